@@ -1,0 +1,20 @@
+const MB = 1024 * 1024;
+
+/** Every ceiling that input can reach. docs/limits.md gives them to users. */
+export const LIMITS = {
+  planBytes: 16 * MB,
+  planSteps: 100_000,
+  /** Plans inside plans. */
+  planDepth: 16,
+  /** Of one `each` or `repeat`. */
+  items: 10_000_000,
+  /** One step's or item's output, and one step's inputs, as JSON. */
+  artifactBytes: 256 * MB,
+  /** Lists and maps inside each other in one value. */
+  valueDepth: 200,
+  /** Of stdout, and of stderr. */
+  commandOutputBytes: 16 * MB,
+  replyBytes: 16 * MB,
+  /** Of a recorded reason for a refusal or a failure. */
+  reasonCharacters: 4_000,
+} as const;
