@@ -1,0 +1,43 @@
+import { isObject, type Json, type JsonSchema } from "../base/json.js";
+import { findJson, theOnly } from "./reply/find.js";
+import { parseJson } from "./reply/json-text.js";
+import { withoutReasoning } from "./reply/reasoning.js";
+
+export type Reading = { kind: "answer"; output: Json } | { kind: "unusable"; reason: string; text: string };
+
+/** Takes the answer out of what a model wrote. It removes what is around the answer, and never repairs it. */
+export function readReply(text: string, schema: JsonSchema | null): Reading {
+  const unusable = (reason: string): Reading => ({ kind: "unusable", reason, text });
+  const types = schema === null ? new Set(["string"]) : typesOf(schema);
+  const takesText = types.has("string") && !types.has("object") && !types.has("array");
+  const body = withoutReasoning(text, takesText ? "text" : "json").trim();
+  if (body === "")
+    return unusable(text.trim() ? "The reply held only reasoning, and no answer." : "The reply was empty.");
+  if (schema === null) return { kind: "answer", output: body };
+
+  const whole = unfenced(body);
+  const value = parseJson(whole);
+  if (takesText && (value === undefined || !types.has(typeOf(value)))) return { kind: "answer", output: whole };
+  const found = value === undefined ? findJson(body, types) : theOnly([whole]);
+  return "fault" in found ? unusable(found.fault) : { kind: "answer", output: found.value };
+}
+
+/** The inside of a reply that is a single plain or JSON code block. */
+function unfenced(body: string): string {
+  const inside = /^```(?:json\b|(?=\r?\n))(.*)```$/is.exec(body)?.[1];
+  return inside === undefined || inside.includes("\n```") ? body : inside.trim();
+}
+
+/** The kinds of value that a schema may accept at its root: all of them where it does not say. */
+function typesOf(schema: JsonSchema): Set<string> {
+  if (schema.type !== undefined) return new Set([schema.type].flat().map((t) => (t === "integer" ? "number" : `${t}`)));
+  if (schema.const !== undefined) return new Set([typeOf(schema.const)]);
+  if (Array.isArray(schema.enum)) return new Set(schema.enum.map(typeOf));
+  const branches = schema.anyOf ?? schema.oneOf;
+  if (Array.isArray(branches)) return new Set(branches.filter(isObject).flatMap((branch) => [...typesOf(branch)]));
+  return new Set(["object", "array", "string", "number", "boolean", "null"]);
+}
+
+function typeOf(value: Json): string {
+  return value === null ? "null" : Array.isArray(value) ? "array" : typeof value;
+}
