@@ -1,0 +1,42 @@
+import type { Json } from "../base/json.js";
+import { buildProgram, type Program } from "./cel/program.js";
+import { Problem } from "./cel/values.js";
+import { excerpt } from "./faults.js";
+import type { Expression } from "./plan.js";
+
+/** An expression could not be computed from the data it was given. The message never quotes a value of that data. */
+export class ExpressionError extends Error {
+  override readonly name = "ExpressionError";
+}
+
+const CACHED_PROGRAMS = 4_096;
+const programs = new Map<string, Program>();
+
+/** `bindings` holds a value for each of `expression.names`. The result may share parts with them. */
+export function evaluate(expression: Expression, bindings: Record<string, Json>): Json {
+  return evaluateSource(expression.source, bindings);
+}
+
+function evaluateSource(source: Json, bindings: Record<string, Json>): Json {
+  if (typeof source === "string") return evaluateCel(source, bindings);
+  if (source === null || typeof source !== "object") return source;
+  if (Array.isArray(source)) return source.map((part) => evaluateSource(part, bindings));
+  return Object.fromEntries(Object.entries(source).map(([key, part]) => [key, evaluateSource(part, bindings)]));
+}
+
+function evaluateCel(source: string, bindings: Record<string, Json>): Json {
+  if (Object.hasOwn(bindings, source)) return bindings[source] as Json;
+  try {
+    let program = programs.get(source);
+    if (!program) {
+      if (programs.size >= CACHED_PROGRAMS) programs.clear();
+      program = buildProgram(source);
+      programs.set(source, program);
+    }
+    return program(bindings);
+  } catch (error) {
+    if (!(error instanceof Problem || error instanceof RangeError)) throw error;
+    const cause = error instanceof Problem ? error.message : "a value is too large or too deeply nested";
+    throw new ExpressionError(`Cannot compute \`${excerpt(source)}\`: ${cause}.`);
+  }
+}

@@ -1,0 +1,190 @@
+/** YAML or JSON text in; a JSON value, and the way back from a path in it to a line, out. */
+import { createRequire } from "node:module";
+import type * as Yaml from "yaml";
+import { isObject, type Json } from "../base/json.js";
+import { LIMITS } from "../base/limits.js";
+import { type Advice, excerpt, type Key, type Place, type Position, type Report } from "./faults.js";
+
+export interface Document {
+  value: Json;
+  place: Place;
+}
+
+export const TOO_LARGE: Advice = {
+  message: `It is larger than ${LIMITS.planBytes / 1024 / 1024} MB.`,
+  fix: "Move data into files that a read step loads, and repeated steps into one step with each.",
+};
+export const TOO_DEEP: Advice = {
+  message: `Lists and maps are nested more than ${LIMITS.valueDepth} deep, or hold themselves.`,
+  fix: "Flatten the value.",
+};
+
+// Required on first use and not imported: a plan given as an object then never loads it, yet compiling stays synchronous.
+let library: typeof Yaml | undefined;
+function yaml(): typeof Yaml {
+  library ??= createRequire(import.meta.url)("yaml") as typeof Yaml;
+  return library;
+}
+
+/** Reports what is wrong with the text, and gives undefined if that leaves no value to check further. */
+export function readYaml(raw: string, file: string | undefined, report: Report): Document | undefined {
+  if (Buffer.byteLength(raw) > LIMITS.planBytes) return report.root({ file }).fault(TOO_LARGE.message, TOO_LARGE.fix);
+  const text = raw.replace(/^\uFEFF/, "");
+  const lineCounter = new (yaml().LineCounter)();
+  // The library's own check of keys takes quadratic time, so `convert` does it.
+  const document = yaml().parseDocument(text, { lineCounter, uniqueKeys: false, prettyErrors: false });
+  const position = (offset: number): Position => {
+    const { line, col } = lineCounter.linePos(offset);
+    return { line: Math.max(line, 1), column: Math.max(col, 1) };
+  };
+  const offsets: Offsets = new Map();
+  let value: Json | undefined;
+  const place = report.root({ file, locate: (path) => position(offsetOf(path, value, offsets)) });
+
+  const errors = [...document.errors, ...document.warnings.filter(({ code }) => code === "TAG_RESOLVE_FAILED")];
+  const told = new Set<number>();
+  for (const error of errors) {
+    const at = position(error.pos[0]);
+    const line = at.line ?? 1;
+    // One slip makes the parser stumble several times on its line.
+    if (told.has(line)) continue;
+    told.add(line);
+    const { message, fix } = adviseSyntax(
+      error,
+      text.slice(lineCounter.lineStarts[line - 1], lineCounter.lineStarts[line]),
+    );
+    place.fault(message, fix, at);
+  }
+  if (errors.length > 0) return undefined;
+
+  value = convert(document.contents, text, offsets, (path, offset, { message, fix }) =>
+    place.at(...path).fault(message, fix, position(offset)),
+  );
+  return value === undefined ? undefined : { value, place };
+}
+
+/** For each list and map, where in the text each of its entries starts. */
+type Offsets = Map<Json | undefined, Map<Key, number>>;
+
+function offsetOf(path: Key[], root: Json | undefined, offsets: Offsets): number {
+  let offset = 0;
+  let value = root;
+  for (const key of path) {
+    const next = offsets.get(value)?.get(key);
+    if (next === undefined) break;
+    offset = next;
+    value = (value as Record<Key, Json>)[key];
+  }
+  return offset;
+}
+
+function convert(
+  root: Yaml.ParsedNode | null,
+  text: string,
+  offsets: Offsets,
+  fault: (path: Key[], offset: number, advice: Advice) => void,
+): Json | undefined {
+  const { isAlias, isMap, isNode, isScalar, isSeq } = yaml();
+  const anchors = new Map<string, { value: Json; size: number }>();
+  // Of the document as it would be with every alias written out.
+  let size = 0;
+  let usable = true;
+
+  function refuse(path: Key[], node: Yaml.ParsedNode, advice: Advice): null {
+    if (usable) fault(path, node.range[0], advice);
+    usable = false;
+    return null;
+  }
+
+  function visit(node: Yaml.ParsedNode | null, path: Key[]): Json {
+    if (node === null || !usable) return null;
+    if (path.length > LIMITS.valueDepth) return refuse([], node, TOO_DEEP);
+    if (isAlias(node)) {
+      const anchor = anchors.get(node.source);
+      if (!anchor) {
+        const fix = `Put text that starts with * in quotes, or define &${node.source} first.`;
+        return refuse(path, node, { message: `The alias *${node.source} has no finished anchor before it.`, fix });
+      }
+      size += anchor.size;
+      if (size <= LIMITS.planBytes) return anchor.value;
+      return refuse(path, node, {
+        message: `Its aliases expand too far. ${TOO_LARGE.message}`,
+        fix: "Use fewer aliases.",
+      });
+    }
+    const before = size++;
+    const value = isMap(node) ? visitMap(node, path) : isSeq(node) ? visitList(node, path) : visitScalar(node, path);
+    if (node.anchor) anchors.set(node.anchor, { value, size: size - before });
+    return value;
+  }
+
+  function visitScalar(node: Yaml.Scalar.Parsed, path: Key[]): Json {
+    const { value, source } = node;
+    size += source.length;
+    if (value === null || typeof value === "string" || typeof value === "boolean") return value;
+    if (typeof value === "number" && (/^-?\d+$/.test(source) ? Number.isSafeInteger(value) : Number.isFinite(value))) {
+      return value;
+    }
+    fault(path, node.range[0], { message: `JSON cannot hold ${excerpt(source)} exactly.`, fix: "Put it in quotes." });
+    return null;
+  }
+
+  function visitList(node: Yaml.YAMLSeq.Parsed, path: Key[]): Json {
+    if (!node.items.every(isNode))
+      return refuse(path, node, { message: "It is not JSON data.", fix: "Remove its tag." });
+    const list = node.items.map((item, index) => visit(item, [...path, index]));
+    offsets.set(list, new Map(node.items.map((item, index) => [index, item.range[0]])));
+    return list;
+  }
+
+  function visitMap(node: Yaml.YAMLMap.Parsed, path: Key[]): Json {
+    const entries = new Map<string, Json>();
+    const starts = new Map<Key, number>();
+    for (const pair of node.items) {
+      if (!isScalar(pair.key)) {
+        const written = text.slice(node.range[0], node.range[1]);
+        const fix = `Put it in quotes: ${JSON.stringify(excerpt(written))}.`;
+        fault(path, node.range[0], { message: "YAML reads this as a map inside a key, not as text.", fix });
+        return written;
+      }
+      const key = pair.key.source;
+      size += key.length;
+      const value = visit(pair.value, [...path, key]);
+      if (key === "<<" && isObject(value)) {
+        for (const [name, merged] of Object.entries(value)) if (!entries.has(name)) entries.set(name, merged);
+      } else if (starts.has(key)) {
+        const advice = { message: `The key "${key}" appears twice.`, fix: "Rename or remove one of them." };
+        fault([...path, key], pair.key.range[0], advice);
+      } else {
+        entries.set(key, value);
+        starts.set(key, pair.key.range[0]);
+      }
+    }
+    const map = Object.fromEntries(entries);
+    offsets.set(map, starts);
+    return map;
+  }
+
+  const value = visit(root, []);
+  return usable ? value : undefined;
+}
+
+function adviseSyntax(error: Yaml.YAMLError, line: string): Advice {
+  if (error.code === "TAB_AS_INDENT") return { message: "A tab is used to indent.", fix: "Indent with spaces." };
+  if (error.code === "RESOURCE_EXHAUSTION") return TOO_DEEP;
+  if (error.code === "MULTIPLE_DOCS") {
+    return { message: "The file holds more than one YAML document.", fix: "Remove the --- line, or split the file." };
+  }
+  const message = `This is not valid YAML: ${error.message}.`;
+  const [, key, value = ""] = /^[\s-]*([\w$]+): +(\S.*)/.exec(line) ?? [];
+  if (/^(\{(?!\{)|\[)/.test(value)) {
+    return {
+      message,
+      fix: "Inside { } and [ ], quote any value that holds one of : , [ ] { }, and close every bracket.",
+    };
+  }
+  if (/: |:$|^[{!@`%*&]|^(["']).*\1./.test(value)) {
+    return { message, fix: `Put the value in quotes: ${key}: ${JSON.stringify(excerpt(value))}` };
+  }
+  return { message, fix: "Check the indentation, quotes and brackets on this line and the one before it." };
+}
