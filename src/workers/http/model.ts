@@ -1,0 +1,75 @@
+import type { LanguageModel } from "ai";
+import type { Message } from "../worker.js";
+import type { Dialect } from "./dialect.js";
+import type { Endpoint } from "./endpoint.js";
+
+type Model = Exclude<LanguageModel, string | { specificationVersion: "v2" }>;
+export type CallOptions = Parameters<Model["doGenerate"]>[0];
+export type Generated = Awaited<ReturnType<Model["doGenerate"]>>;
+
+/** One request, in the terms that both protocols share. */
+export interface Call extends Dialect {
+  messages: Message[];
+  maxTokens: number;
+  reasoningEffort: string | undefined;
+}
+
+/** An AI SDK model that uses `fetch`, and what to call it with. */
+export type Prepare = (call: Call, fetch: typeof globalThis.fetch) => { model: Model; options: CallOptions };
+
+/**
+ * The SDK's models are called directly. Its `generateText` would add retries, telemetry, warnings on the console and
+ * JSON parsing, all of which would have to be turned off again.
+ */
+export function loadProtocol(endpoint: Endpoint): Promise<Prepare> {
+  return endpoint.api.protocol === "anthropic" ? anthropicMessages(endpoint) : chatCompletions(endpoint);
+}
+
+async function chatCompletions({ url, model, provider, api }: Endpoint): Promise<Prepare> {
+  const { createOpenAICompatible } = await import("@ai-sdk/openai-compatible");
+  return (call, fetch) => {
+    const compatible = createOpenAICompatible({
+      name: "belay",
+      baseURL: url,
+      fetch,
+      includeUsage: true,
+      supportsStructuredOutputs: api.structured === "schema",
+    });
+    const belay = {
+      [call.limitKey]: call.maxTokens,
+      strictJsonSchema: call.shape?.strict,
+      reasoningEffort: call.reasoningEffort,
+      // Otherwise OpenRouter drops the middle of a prompt that is too long for a small model.
+      transforms: provider === "openrouter" ? [] : undefined,
+    };
+    return { model: compatible.chatModel(model), options: { ...sharedOptions(call), providerOptions: { belay } } };
+  };
+}
+
+async function anthropicMessages({ url, model }: Endpoint): Promise<Prepare> {
+  const { createAnthropic } = await import("@ai-sdk/anthropic");
+  return (call, fetch) => {
+    const options = sharedOptions(call);
+    const endOfPrefix = options.prompt.at(-2);
+    if (endOfPrefix) endOfPrefix.providerOptions = { anthropic: { cacheControl: { type: "ephemeral" } } };
+    return {
+      // The transport authenticates. Given no key, the SDK would look for one in this process's environment.
+      model: createAnthropic({ baseURL: url, apiKey: "unused", fetch })(model),
+      options: {
+        ...options,
+        maxOutputTokens: call.maxTokens,
+        providerOptions: { anthropic: { effort: call.reasoningEffort } },
+      },
+    };
+  };
+}
+
+function sharedOptions({ messages, temperature, shape }: Call): CallOptions {
+  return {
+    prompt: messages.map(({ role, content }) =>
+      role === "system" ? { role, content } : { role, content: [{ type: "text", text: content }] },
+    ),
+    temperature,
+    responseFormat: shape && { type: "json", name: "answer", schema: shape.schema },
+  };
+}

@@ -1,0 +1,77 @@
+import { type Dispatcher, EnvHttpProxyAgent, request } from "undici";
+import { BelayError } from "../../base/errors.js";
+import { LIMITS } from "../../base/limits.js";
+import type { Endpoint } from "./endpoint.js";
+
+const DEFAULT_IDLE_MS = 120_000;
+
+/** A whole response. */
+export interface Received {
+  status: number;
+  headers: Headers;
+  body: string;
+}
+
+export class OversizedReply extends Error {}
+
+export interface Transport {
+  /** Follows no redirect, which could carry the key to another host. Without a body, it is a GET. */
+  send(
+    url: string,
+    options: { headers?: RequestInit["headers"]; body?: string; signal: AbortSignal },
+  ): Promise<Received>;
+  close(): Promise<void>;
+}
+
+/** Node's own fetch would give up on any model that thinks for five minutes, and ignores proxy settings. */
+export function openTransport(endpoint: Endpoint, env: NodeJS.ProcessEnv, idleMs?: number): Transport {
+  const dispatcher = openDispatcher(env, idleMs);
+  return {
+    async send(url, { headers, body, signal }) {
+      const sent = new Headers(headers);
+      sent.delete("x-api-key");
+      const response = await request(url + endpoint.query, {
+        method: body === undefined ? "GET" : "POST",
+        headers: { ...Object.fromEntries(sent), ...endpoint.headers },
+        body,
+        signal,
+        dispatcher,
+      });
+      const pairs = Object.entries(response.headers).map(([name, value]): [string, string] => [name, `${value}`]);
+      return { status: response.statusCode, headers: new Headers(pairs), body: await readBounded(response.body) };
+    },
+    close: () => dispatcher.destroy(),
+  };
+}
+
+function openDispatcher(env: NodeJS.ProcessEnv, idleMs: number | undefined): Dispatcher {
+  const setting = (name: string): string => env[name] ?? env[name.toUpperCase()] ?? "";
+  const noProxy = setting("no_proxy");
+  try {
+    return new EnvHttpProxyAgent({
+      httpProxy: setting("http_proxy"),
+      httpsProxy: setting("https_proxy"),
+      noProxy: noProxy === "*" ? noProxy : `localhost,127.0.0.1,[::1],${noProxy}`,
+      // A server that does not stream is silent for as long as its model works, so by default only the total
+      // deadline and TCP keep-alive watch over that time.
+      headersTimeout: Math.ceil(idleMs ?? 0),
+      bodyTimeout: Math.ceil(idleMs ?? DEFAULT_IDLE_MS),
+    });
+  } catch {
+    throw new BelayError(
+      "BAD_SETUP",
+      "HTTPS_PROXY or HTTP_PROXY is not a proxy's address. Set it to one like http://proxy:8080.",
+    );
+  }
+}
+
+async function readBounded(body: AsyncIterable<Buffer>): Promise<string> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of body) {
+    bytes += chunk.length;
+    if (bytes > LIMITS.replyBytes) throw new OversizedReply();
+    chunks.push(chunk);
+  }
+  return new TextDecoder().decode(Buffer.concat(chunks));
+}

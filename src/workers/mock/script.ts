@@ -1,0 +1,51 @@
+import { z } from "zod";
+import type { Json } from "../../base/json.js";
+import { parseDocument } from "../../plan/document.js";
+import { duration, readSetupFile } from "../setup-file.js";
+
+/** What happens on one attempt. With neither `reply` nor `text`, the answer is the least that fits the schema. */
+export interface Turn {
+  reply?: Json;
+  /** Read as a model's raw reply would be. */
+  text?: string;
+  /** How many calls fail before this answer is given; true for all of them. */
+  outage?: number | boolean;
+  /** In milliseconds. */
+  delay?: number;
+}
+
+export interface Rule extends Turn {
+  /** A step's path or name. */
+  step?: string;
+  /** Text that the prompt must hold. */
+  match?: string;
+  /** By attempt, the last one repeating. */
+  attempts?: Turn[];
+}
+
+const turn = {
+  reply: z.custom<Json>().optional(),
+  text: z.string().optional(),
+  outage: z.union([z.int().min(0), z.boolean()]).optional(),
+  delay: duration.optional(),
+};
+
+const answersOnce = ({ reply, text, attempts }: Rule): boolean =>
+  [reply, text, attempts].filter((answer) => answer !== undefined).length <= 1;
+
+export const rules: z.ZodType<Rule[]> = z.array(
+  z
+    .strictObject({
+      step: z.string().optional(),
+      match: z.string().optional(),
+      ...turn,
+      attempts: z.array(z.strictObject(turn).refine(answersOnce, "Give only one of reply and text.")).min(1).optional(),
+    })
+    .refine(answersOnce, "Give only one of reply, text and attempts."),
+);
+
+export async function loadScript(dir: string, file: string): Promise<Rule[]> {
+  const script = z.union([rules, z.strictObject({ replies: rules })]);
+  const parsed = parseDocument(await readSetupFile(dir, file), file, script, "BAD_SETUP");
+  return Array.isArray(parsed) ? parsed : parsed.replies;
+}
