@@ -1,0 +1,100 @@
+import { Ajv2020 } from "ajv/dist/2020.js";
+import { Ajv, type Options, type ValidateFunction } from "ajv/dist/ajv.js";
+// The package's main file loads all of Ajv again when bundled; this one is a table of patterns.
+import { fullFormats } from "ajv-formats/dist/formats.js";
+import { messageOf } from "../base/errors.js";
+import { isObject, type Json, type JsonSchema } from "../base/json.js";
+import { suggest } from "../base/words.js";
+import { memberOf, propertyNames, SchemaGuide, schemasOfMember } from "./schema.js";
+import { describeErrors } from "./shape-errors.js";
+import { failWith, type Verdict } from "./verdict.js";
+
+type Draft = typeof Ajv | typeof Ajv2020;
+
+const OPTIONS: Options = {
+  allErrors: true,
+  verbose: true,
+  ownProperties: true,
+  // Without it 19.99 is no multiple of 0.01.
+  multipleOfPrecision: 6,
+  formats: fullFormats,
+  logger: false,
+  strict: false,
+  strictNumbers: true,
+  // Compiling the meta-schema costs several times what a step's schema does, and `checkSchema` has applied it.
+  meta: false,
+  validateSchema: false,
+  code: { optimize: false },
+};
+
+const validators = new WeakMap<JsonSchema, ValidateFunction>();
+const metaCheckers = new Map<Draft, Ajv | Ajv2020>();
+
+export function checkShape(schema: JsonSchema, value: Json): Verdict {
+  try {
+    // An Ajv of its own for each schema: two may share an `$id`, and a shared Ajv would keep them all for ever.
+    const validate = validators.get(schema) ?? new (draftOf(schema))(OPTIONS).compile(schema);
+    validators.set(schema, validate);
+    return validate(value) ? { result: "pass" } : failWith(describeErrors(validate.errors ?? [], value));
+  } catch (error) {
+    return { result: "unchecked", reason: `The schema cannot be applied: ${messageOf(error)}.` };
+  }
+}
+
+/** A copy with null for each absent property that may be null, and with keys in the schema's order. */
+export function withNulls(schema: JsonSchema, value: Json): Json {
+  const guide = new SchemaGuide(schema, "sure");
+  const fill = (given: readonly Json[], part: Json): Json => {
+    if (part === null || typeof part !== "object" || given.length === 0) return part;
+    const schemas = guide.expand(given, part);
+    if (Array.isArray(part)) return part.map((item, index) => fill(schemasOfMember(schemas, index), item));
+    const entries: [string, Json][] = [];
+    for (const key of new Set([...propertyNames(schemas), ...Object.keys(part)])) {
+      const member = memberOf(part, key);
+      const own = schemasOfMember(schemas, key);
+      if (member !== undefined) entries.push([key, fill(own, member)]);
+      else if (guide.isNullable(own)) entries.push([key, null]);
+    }
+    return Object.fromEntries(entries);
+  };
+  return fill([schema], value);
+}
+
+/** Why a schema that a user wrote is invalid, if it is. An unknown keyword or format is a fault, as it checks nothing. */
+export function checkSchema(schema: JsonSchema): string | undefined {
+  if (!isObject(schema)) return "A schema must be a map, such as { type: string }.";
+  const { $schema, ...body } = schema;
+  if ($schema !== undefined && !/\/(draft-0[67]|2020-12)\/schema#?$/.test(String($schema))) {
+    return "$schema must name draft-07 or 2020-12 of JSON Schema, or be left out.";
+  }
+  const draft = draftOf(schema);
+  const meta = metaCheckers.get(draft) ?? new draft({ ...OPTIONS, meta: true });
+  metaCheckers.set(draft, meta);
+  if (!meta.validateSchema(body)) return `${describeErrors(meta.errors ?? [], body).join("; ")}.`;
+
+  const ajv = new draft({ ...OPTIONS, strictSchema: true, allowMatchingProperties: true, keywords: ["$anchor"] });
+  ajv.removeKeyword("$async");
+  try {
+    ajv.compile(schema);
+    return undefined;
+  } catch (error) {
+    const message = messageOf(error).replace(/^strict mode: /, "");
+    const [, kind, name] = /^unknown (keyword|format):? "(.*?)"/.exec(message) ?? [];
+    if (name === undefined) return `${message}.`;
+    return `"${name}" is not a JSON Schema ${kind}. ${suggest(name, Object.keys(kind === "format" ? fullFormats : ajv.RULES.keywords))}`;
+  }
+}
+
+/** With no `$schema`, a list under `items` is the one common thing that only the older draft allows. */
+function draftOf(schema: JsonSchema): Draft {
+  const older = schema.$schema ? /draft-0\d/.test(String(schema.$schema)) : hasTuple(schema);
+  return older ? Ajv : Ajv2020;
+}
+
+function hasTuple(part: Json): boolean {
+  if (part === null || typeof part !== "object") return false;
+  return Object.entries(part).some(
+    ([key, inner]) =>
+      !/^(examples|default|const|enum)$/.test(key) && ((key === "items" && Array.isArray(inner)) || hasTuple(inner)),
+  );
+}
