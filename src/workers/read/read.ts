@@ -1,0 +1,99 @@
+import { readFile, stat } from "node:fs/promises";
+import { resolve } from "node:path";
+import { BelayError, messageOf } from "../../base/errors.js";
+import type { Json } from "../../base/json.js";
+import { LIMITS } from "../../base/limits.js";
+import { count } from "../../base/words.js";
+import type { ReadFormat } from "../../plan/plan.js";
+import { parseJson, parseJsonLines, parseYaml } from "./documents.js";
+import { findFiles, type Search } from "./find.js";
+import { badFile } from "./refuse.js";
+
+export interface ReadRequest extends Search {
+  as: ReadFormat;
+}
+
+const OPEN_FILES = 16;
+const UTF8 = new TextDecoder("utf-8", { fatal: true });
+
+/**
+ * The records of all the files, in the order of their paths. One JSON or YAML file that is named outright gives its
+ * document as it is; a glob always gives a list, so that the shape does not depend on how many files match.
+ */
+export async function readFiles(request: ReadRequest): Promise<Json> {
+  const { paths, single } = await findFiles(request);
+  const sizes = await mapFiles(paths, (path) => sizeOf(request.dir, path));
+  const megabytes = sizes.reduce((sum, size) => sum + size, 0) / 2 ** 20;
+  const limit = LIMITS.artifactBytes / 2 ** 20;
+  if (megabytes > limit) {
+    const problem = `${Math.ceil(megabytes)} MB in ${count(paths.length, "file")} is more than the ${limit} MB that one step can hold`;
+    throw badFile(
+      request.patterns.join(", "),
+      undefined,
+      problem,
+      "Split the data, and read each part in its own step or item.",
+    );
+  }
+  const contents = await mapFiles(paths, async (path) => parse(await textOf(request.dir, path), path, request.as));
+  return single ? (contents[0] ?? null) : contents.flat();
+}
+
+async function parse(text: string, path: string, format: ReadFormat): Promise<Json> {
+  switch (format) {
+    case "text":
+      return [{ path, text }];
+    case "lines":
+      return text.split("\n").filter((line) => line.trim() !== "");
+    case "json":
+      return parseJson(text, path);
+    case "jsonl":
+      return parseJsonLines(text, path);
+    case "yaml":
+      return parseYaml(text, path);
+    case "csv":
+      return (await import("./table.js")).parseTable(text, path);
+  }
+}
+
+async function sizeOf(dir: string, path: string): Promise<number> {
+  const facts = await stat(resolve(dir, path));
+  if (!facts.isFile()) throw badFile(path, undefined, "this is a pipe or a device", "Save its content in a file.");
+  return facts.size;
+}
+
+async function textOf(dir: string, path: string): Promise<string> {
+  const bytes = await readFile(resolve(dir, path));
+  const notText = (): BelayError =>
+    badFile(
+      path,
+      undefined,
+      "this is not UTF-8 text",
+      `Save it as UTF-8 (in Excel, "CSV UTF-8"); convert a PDF or an Office file to text first.`,
+    );
+  if (bytes.includes(0)) throw notText();
+  try {
+    return UTF8.decode(bytes).replace(/\r\n?/g, "\n");
+  } catch {
+    throw notText();
+  }
+}
+
+/** A few files at a time. Of several faults, that of the first path is thrown, so that a rerun says the same. */
+async function mapFiles<T>(paths: string[], work: (path: string) => Promise<T>): Promise<T[]> {
+  const results: T[] = [];
+  for (let from = 0; from < paths.length; from += OPEN_FILES) {
+    const batch = paths.slice(from, from + OPEN_FILES);
+    for (const [index, outcome] of (await Promise.allSettled(batch.map(work))).entries()) {
+      if (outcome.status === "fulfilled") results.push(outcome.value);
+      else if (outcome.reason instanceof BelayError) throw outcome.reason;
+      else
+        throw badFile(
+          batch[index] ?? "",
+          undefined,
+          `it cannot be read (${messageOf(outcome.reason)})`,
+          "Check the file and its permissions.",
+        );
+    }
+  }
+  return results;
+}
