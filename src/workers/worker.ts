@@ -1,4 +1,5 @@
 import type { Json, JsonObject, JsonSchema } from "../base/json.js";
+import type { Usage } from "../core/state.js";
 import type { Example } from "../plan/plan.js";
 
 /** All that a worker is told for one attempt. */
@@ -38,17 +39,7 @@ export interface Request {
   maxTokens?: number;
 }
 
-/** What one call used. */
-export interface Usage {
-  /** Cached ones included. */
-  inputTokens: number;
-  /** Reasoning included. */
-  outputTokens: number;
-  /** Input read from a cache. */
-  cachedTokens: number;
-  /** Null when the price is unknown. */
-  usd: number | null;
-}
+export type { Usage };
 
 /** Each `reason` is a sentence for the user, and says what to do where something can be done. */
 export type Reply = {

@@ -1,0 +1,84 @@
+/** Everything that can happen to a run. The journal stores these as JSON, so changing one changes its format. */
+import type { Budget, Plan, Step } from "../plan/plan.js";
+import type { Answer, Artifact, Driver, GateVerdict, Lease, Origin, Ref, Settings, Stall, Usage } from "./state.js";
+
+export interface Started {
+  type: "started";
+  plan: Plan;
+  source: Ref;
+  inputs: Ref;
+  settings: Settings;
+  /** Laid over the plan's. */
+  budget?: Budget;
+  scripted?: true;
+}
+
+/** The values that a node needed in order to begin. */
+export interface Opened {
+  type: "opened";
+  path: string;
+  /** A task's evaluated `with` and holes, or a scope's `inputs`. */
+  inputs?: Ref;
+  /** A loop's items, and the value of its `carry`. */
+  items?: { pages: Ref; count: number; carry?: Ref };
+  /** A plan computed in the run. */
+  plan?: Plan;
+  /** An output that needs no worker: a computed value, or one kept from earlier. */
+  answer?: Answer & { origin?: Origin };
+  wakeAt?: number;
+}
+
+/** How a lease ended. */
+export type Report =
+  | ({ kind: "answer" } & Answer)
+  /** The verdict of the command gate that the lease was for. */
+  | { kind: "verdict"; verdict: GateVerdict }
+  | { kind: "failed"; reason: string; output?: Ref }
+  | { kind: "unfit"; reason: string }
+  | { kind: "blocked"; reason: string }
+  | { kind: "outage"; reason: string; patienceMs: number; retryAfterMs?: number; unreachable?: true }
+  | { kind: "misconfigured"; reason: string }
+  /** Given back untouched. */
+  | { kind: "released" }
+  /** Stopped midway, so that its outcome is unknown. */
+  | { kind: "interrupted" };
+
+export interface Amended {
+  type: "amended";
+  /** The new plan, in which an unchanged step is only its id. Absent when a retry changes nothing. */
+  change?: { plan: Omit<Plan, "steps">; steps: (Step | string)[]; source: Ref; inputs: Ref };
+  /** Steps to do again even if unchanged. */
+  reopen: string[];
+  /** Unfinished loops keep their accepted items under a new wording. */
+  retry?: true;
+}
+
+export type Event =
+  // The values of expressions, for a node that is due.
+  | { type: "keyed"; path: string; key: string }
+  | Opened
+  | { type: "skipped"; path: string; reason: string; unfinished?: true }
+  | { type: "tested"; path: string; holds: boolean; signature?: string }
+  | { type: "concluded"; path: string; result: Artifact }
+  | { type: "routed"; path: string; verdict?: string; signature?: string }
+  /** The node cannot go on, and no other attempt would help. */
+  | { type: "faulted"; path: string; reason: string }
+  // The claim protocol.
+  | { type: "claimed"; path: string; lease: Lease; scripted?: true }
+  | { type: "renewed"; token: string; expires: number }
+  | { type: "submitted"; token: string; report: Report; usage?: Usage }
+  /** The true cost of a call that answered after its lease had ended. */
+  | { type: "charged"; lane: string; reserve: Usage; usage: Usage }
+  | { type: "stalled"; lane: string; cause: Exclude<Stall["cause"], "outage">; reason: string }
+  // Processes and time.
+  | { type: "joined"; driver: string; holder: Driver["holder"] }
+  | { type: "beat"; driver: string }
+  | { type: "left"; driver: string }
+  | { type: "ticked" }
+  // Steering.
+  | { type: "resumed"; worker?: string; budget?: Budget; keyVariables?: string[] }
+  /** A person has decided that a command of unknown outcome may run again. */
+  | { type: "freed"; path: string }
+  | Amended
+  | { type: "closed" }
+  | { type: "cancelled" };

@@ -1,0 +1,39 @@
+/** How an outcome travels up the tree. */
+import { itemSettled } from "./loops.js";
+import { entryOf, forget, record, setDue } from "./nodes.js";
+import { follow, isRouted } from "./routes.js";
+import { conclude } from "./scopes.js";
+import type { Entry, Node, Outcome, Scope, State } from "./state.js";
+
+/** Ends a node's work. `entry` is its line of history, where there is more to say than the outcome does. */
+export function finish(state: State, node: Node, outcome: Outcome | undefined, entry?: Entry): void {
+  if (outcome === undefined) return;
+  const { parent } = node;
+  if (parent === undefined) {
+    finishRun(state, outcome);
+    return;
+  }
+  record(state, node, entry ?? entryOf(node.path, outcome));
+  if (parent.kind === "loop") {
+    forget(state, node);
+    finish(state, parent, itemSettled(state, parent, node, outcome));
+  } else if (isRouted(node.step) && outcome.status !== "skipped") {
+    node.outcome = outcome;
+    setDue(state, node, "verdict");
+  } else {
+    route(state, node, outcome);
+  }
+}
+
+export function route(state: State, node: Node, outcome: Outcome, verdict?: string, signature?: string): void {
+  const scope = node.parent as Scope;
+  forget(state, node);
+  follow(state, scope, node, outcome, verdict, signature);
+  finish(state, scope, conclude(state, scope));
+}
+
+function finishRun(state: State, outcome: Outcome): void {
+  state.status = outcome.status === "accepted" ? "done" : "failed";
+  state.result = outcome.artifact;
+  if (state.status === "failed") state.root.failure ??= outcome;
+}

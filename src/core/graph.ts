@@ -1,0 +1,63 @@
+import type { Plan, Route, Step } from "../plan/plan.js";
+
+/** A step with the edges that point at it and away from it. */
+export interface Vertex {
+  step: Step;
+  /** Every step that it waits for. */
+  upstream: string[];
+  downstream: string[];
+  /** Steps with a forward route into it. */
+  sources: string[];
+  /** Steps with a backward route into it. */
+  judges: string[];
+}
+
+export type Graph = Map<string, Vertex>;
+
+const graphs = new WeakMap<Plan, Graph>();
+
+export function graphOf(plan: Plan): Graph {
+  let graph = graphs.get(plan);
+  if (graph === undefined) {
+    graph = build(plan);
+    graphs.set(plan, graph);
+  }
+  return graph;
+}
+
+export function vertexOf(plan: Plan, id: string): Vertex {
+  return graphOf(plan).get(id) as Vertex;
+}
+
+function build(plan: Plan): Graph {
+  const graph: Graph = new Map();
+  for (const step of plan.steps) graph.set(step.id, { step, upstream: [], downstream: [], sources: [], judges: [] });
+  for (const step of plan.steps) {
+    for (const route of routesOf(step)) {
+      const into = graph.get(route.to)?.[route.backward ? "judges" : "sources"];
+      if (into !== undefined && into.at(-1) !== step.id) into.push(step.id);
+    }
+  }
+  for (const vertex of graph.values()) {
+    vertex.upstream = [...new Set([...vertex.step.uses, ...vertex.step.needs, ...vertex.sources])];
+    for (const id of vertex.upstream) graph.get(id)?.downstream.push(vertex.step.id);
+  }
+  return graph;
+}
+
+function* routesOf(step: Step): Generator<Route> {
+  for (const first of [...Object.values(step.routes ?? {}), step.then]) {
+    for (let route = first; route !== undefined; route = route.else) yield route;
+  }
+}
+
+/** The plan that a step holds, if it is known before the run. */
+export function nestedPlan(step: Step): Plan | undefined {
+  return "plan" in step.action ? step.action.plan : undefined;
+}
+
+/** A step and all the steps inside it. */
+export function* stepsIn(step: Step): Generator<Step> {
+  yield step;
+  for (const inner of nestedPlan(step)?.steps ?? []) yield* stepsIn(inner);
+}

@@ -1,0 +1,116 @@
+/** Where a task waits for an actor, and the bookkeeping of the lease that takes it from there. */
+import { accountsOf, book, noSpend } from "./budget.js";
+import { type Lease, own, type Queue, type State, type Task, type Usage } from "./state.js";
+
+/** A driver that holds leases and has been silent for this long has lost them. */
+export const DRIVER_LEASE_MS = 60_000;
+
+/** Lanes that are not a worker's name. A function's lane is `CALL_LANE` followed by its name. */
+export const HOST_LANE = "host";
+export const PERSON_LANE = ":person";
+export const COMMAND_LANE = ":command";
+export const READ_LANE = ":read";
+export const CALL_LANE = ":call:";
+
+export function workerOf(state: State, task: Task): string {
+  return task.tier === 0 ? (task.step.worker ?? state.settings.worker) : (task.step.escalate[task.tier - 1] as string);
+}
+
+/** The kind of actor that a task needs next. */
+export function laneOf(state: State, task: Task): string {
+  if (task.candidate) return COMMAND_LANE;
+  const { action } = task.step;
+  switch (action.verb) {
+    case "call":
+      return CALL_LANE + action.name;
+    case "run":
+      return COMMAND_LANE;
+    case "read":
+      return READ_LANE;
+    case "approve":
+      return PERSON_LANE;
+    default:
+      return workerOf(state, task);
+  }
+}
+
+function queueOf(state: State, task: Task): Queue {
+  const lane = laneOf(state, task);
+  const capabilities = task.candidate ? [] : task.step.capabilities;
+  const key = capabilities.length === 0 ? lane : JSON.stringify([lane, capabilities]);
+  let queue = state.index.queues.get(key);
+  if (queue === undefined) {
+    queue = { lane, capabilities, tasks: new Set() };
+    state.index.queues.set(key, queue);
+  }
+  return queue;
+}
+
+export function enqueue(state: State, task: Task): void {
+  queueOf(state, task).tasks.add(task);
+}
+
+export function dequeue(state: State, task: Task): void {
+  queueOf(state, task).tasks.delete(task);
+}
+
+/** Whether a task belongs in a queue. */
+export function isOpen(task: Task): boolean {
+  return !task.due && !task.lease && !task.hold && task.step.action.verb !== "wait";
+}
+
+export function setTimer(state: State, task: Task, at: number): void {
+  state.index.timed.add(task);
+  state.index.soonest = Math.min(state.index.soonest, at);
+}
+
+export function indexLease(state: State, task: Task, lease: Lease): void {
+  const { leases, active } = state.index;
+  leases.set(lease.token, task);
+  active.set(lease.lane, (active.get(lease.lane) ?? 0) + 1);
+  if (lease.expires !== undefined) setTimer(state, task, lease.expires);
+}
+
+export function beginLease(state: State, task: Task, lease: Lease): void {
+  dequeue(state, task);
+  task.lease = lease;
+  indexLease(state, task, lease);
+  const driver = lease.expires === undefined ? state.drivers[lease.actor] : undefined;
+  if (driver) {
+    driver.leases++;
+    driver.expires = state.now + DRIVER_LEASE_MS;
+  }
+  if (lease.reserve) for (const account of accountsOf(state, task)) book(account.reserved, lease.reserve, 1);
+}
+
+/** What a lease's call cost: its usage, nothing because no call was made, or unknown. */
+export type Cost = Usage | "nothing" | "unknown";
+
+export function endLease(state: State, task: Task, lease: Lease, cost: Cost): void {
+  const { leases, active, timed } = state.index;
+  task.lease = undefined;
+  leases.delete(lease.token);
+  active.set(lease.lane, (active.get(lease.lane) as number) - 1);
+  const driver = lease.expires === undefined ? state.drivers[lease.actor] : undefined;
+  if (driver) driver.leases--;
+  else if (task.wakeAt === undefined) timed.delete(task);
+  if (!lease.reserve) return;
+  for (const account of accountsOf(state, task)) {
+    book(account.reserved, lease.reserve, -1);
+    if (cost === "unknown") book(account.unconfirmed, lease.reserve, 1);
+    else if (cost !== "nothing") book(account.spent, cost, 1);
+  }
+  if (typeof cost === "object") chargeWorker(state, lease.lane, cost);
+}
+
+export function chargeWorker(state: State, lane: string, usage: Usage): void {
+  const spend = own(state.workers, lane) ?? noSpend();
+  book(spend, usage, 1);
+  state.workers[lane] = spend;
+}
+
+/** Ends a lease against its holder's will. */
+export function revoke(state: State, task: Task, lease: Lease): void {
+  endLease(state, task, lease, "unknown");
+  state.index.effects.push({ type: "revoke", token: lease.token });
+}

@@ -1,0 +1,103 @@
+/** Adding nodes to the tree and taking them out, with the index kept in step. */
+import type { Plan, Step } from "../plan/plan.js";
+import { nestedPlan } from "./graph.js";
+import { dequeue, isOpen, revoke } from "./leases.js";
+import type { Due, Entry, Keep, Loop, Node, Outcome, Scope, State } from "./state.js";
+
+/** What a scope holds until its plan has been computed. */
+const NO_PLAN: Plan = { name: "", inputs: {}, steps: [] };
+
+interface Birth {
+  path: string;
+  name: string;
+  step: Step;
+  parent: Scope | Loop | undefined;
+  index: number | undefined;
+  keep: Keep | undefined;
+}
+
+export function addNode(state: State, birth: Birth, due: Due): Node {
+  const node = create(birth);
+  state.index.nodes.set(node.path, node);
+  setDue(state, node, due);
+  return node;
+}
+
+// Each kind is written out whole, because objects built by spreading are several times slower to make and to read.
+function create({ path, name, step, parent, index, keep }: Birth): Node {
+  const [due, inputs, outcome] = [undefined, undefined, undefined];
+  if (step.loop && index === undefined) {
+    const items = new Set<Node>();
+    // biome-ignore format: one line a kind
+    return { kind: "loop", path, name, step, parent, index, keep, due, inputs, outcome, list: undefined, count: 0, next: 0, items, failed: 0 };
+  }
+  if (step.action.verb === "steps" || step.action.verb === "use") {
+    const plan = nestedPlan(step) ?? NO_PLAN;
+    // biome-ignore format: one line a kind
+    return { kind: "scope", path, name, step, parent, index, keep, due, inputs, outcome, plan, slots: new Map(), unsettled: 0, live: 0 };
+  }
+  // biome-ignore format: one line a kind
+  return { kind: "task", path, name, step, parent, index, keep, due, inputs, outcome, tier: 0, attempt: 1, expiries: 0, refusal: undefined, lease: undefined, candidate: undefined, wakeAt: undefined, hold: undefined };
+}
+
+export function setDue(state: State, node: Node, due: Due | undefined): void {
+  node.due = due;
+  if (due === undefined) state.index.due.delete(node);
+  else state.index.due.add(node);
+}
+
+export function childrenOf(node: Node): Node[] {
+  if (node.kind === "loop") return [...node.items];
+  if (node.kind === "scope") return [...node.slots.values()].flatMap((slot) => slot.node ?? []);
+  return [];
+}
+
+/** Takes a node that has nothing in flight out of the index. Its parent lets go of it separately. */
+export function forget(state: State, node: Node): void {
+  state.index.nodes.delete(node.path);
+  if (node.due) state.index.due.delete(node);
+  if (node.kind === "task" && node.wakeAt !== undefined) state.index.timed.delete(node);
+}
+
+/** Forgets a node and all below it, whatever they are doing. */
+export function uproot(state: State, node: Node): void {
+  for (const child of childrenOf(node)) uproot(state, child);
+  if (node.kind === "task") {
+    if (node.lease) revoke(state, node, node.lease);
+    else if (isOpen(node)) dequeue(state, node);
+  }
+  forget(state, node);
+}
+
+/** A key cannot end its brackets early, or look like an item that has no key yet. */
+export function itemPath(loop: Loop, key: string): string {
+  return `${loop.path}[${key.replace(/[\]%#]/g, (character) => `%${character.charCodeAt(0).toString(16).toUpperCase()}`)}]`;
+}
+
+/** `outer[3].inner#2` is an execution of `outer.inner`. */
+export function nameOf(path: string): string {
+  return path.replace(/\[[^\]]*\]|#\d+/g, "");
+}
+
+/** Adds a line to a node's history. */
+export function record(state: State, node: Node, entry: Entry): void {
+  if (node.parent?.kind === "loop") {
+    entry.list = node.parent.list?.row;
+    entry.index = node.index;
+  }
+  if (node.kind === "loop" && node.list) {
+    entry.items = { list: node.list.row, name: node.name, count: node.count, pages: node.list };
+  }
+  state.index.effects.push({ type: "entry", name: node.name, entry });
+}
+
+export function entryOf(path: string, { status, reason, artifact, inputs }: Outcome): Entry {
+  return { path, status, reason, inputs, output: artifact };
+}
+
+export const CUT_SHORT: Outcome = {
+  status: "skipped",
+  reason: "its plan failed before it was done",
+  redo: true,
+  cutShort: true,
+};

@@ -1,0 +1,361 @@
+/**
+ * A run's state is a tree of live nodes. A *scope* is one execution of a plan and has a *slot* for each of its steps;
+ * a *loop* is an `each` or `repeat` with a window of open items; a *task* is a step or item that a worker does. A node
+ * leaves the tree when it settles, so the state holds the frontier and never the history. Values live in the journal,
+ * and the state only points at them.
+ */
+import type { Budget, Plan, Step } from "../plan/plan.js";
+
+/** A JSON value in the journal. */
+export interface Ref {
+  row: number;
+  hash: string;
+}
+
+/** A loop's outputs, in order. They are gathered from the entries of its items, and never stored as one value. */
+export interface ListRef {
+  /** The row of the loop's list, which tells its items from those of the same step in another round or scope. */
+  list: number;
+  name: string;
+  count: number;
+}
+
+export type Artifact = Ref | ListRef;
+
+export interface Outcome {
+  status: "accepted" | "failed" | "blocked" | "skipped";
+  artifact?: Artifact;
+  reason?: string;
+  /** The path of the step where the trouble began. */
+  root?: string;
+  inputs?: Ref;
+  /** The step that its forward route chose. */
+  next?: string;
+  /** It fails its plan. */
+  fatal?: true;
+  /** It, or something in it, failed or was cut short, so a retry has work to do here. */
+  redo?: true;
+  /** It was left unfinished only because its plan had failed. */
+  cutShort?: true;
+}
+
+/**
+ * Which of its earlier answers a reopened step may keep: those to the `same` brief, or also `items` whose inputs are
+ * the same though the wording of the task has changed.
+ */
+export type Keep = "same" | "items";
+
+/** The expressions that a node waits for the engine to evaluate. */
+export type Due = "key" | "inputs" | "until" | "result" | "verdict";
+
+/** How many times in a row a loop has come round with nothing changed. */
+export interface Rut {
+  signature: string;
+  times: number;
+}
+
+interface NodeBase {
+  path: string;
+  /** The path without keys and rounds, shared by every execution of one step. */
+  name: string;
+  step: Step;
+  /** Only the root has none. */
+  parent: Scope | Loop | undefined;
+  /** Its position, if it is an item of its parent. */
+  index: number | undefined;
+  keep: Keep | undefined;
+  due: Due | undefined;
+  inputs: Ref | undefined;
+  /** Held here from the end of its work until its route is known. */
+  outcome: Outcome | undefined;
+}
+
+export interface Scope extends NodeBase {
+  kind: "scope";
+  plan: Plan;
+  slots: Map<string, Slot>;
+  unsettled: number;
+  /** Slots that have a node. */
+  live: number;
+  /** Only if the plan has a budget of its own; the root's is `State.account`. */
+  account?: Account;
+  failure?: Outcome;
+  /** It or a plan around it has failed: what is in flight may finish, and nothing more starts. */
+  halted?: true;
+}
+
+export interface Slot {
+  /** From 1. */
+  round: number;
+  /** How many of the steps that it waits for have not settled. */
+  waiting: number;
+  node?: Node;
+  outcome?: Outcome;
+  /** Its last artifact, from any round. */
+  latest?: Artifact;
+  /** By judge. */
+  feedback?: Record<string, Outcome>;
+  /** How often each of its routes has been taken. */
+  taken?: Record<string, number>;
+  rut?: Rut;
+  keep?: Keep;
+}
+
+export interface Loop extends NodeBase {
+  kind: "loop";
+  /** The pages of its items. */
+  list: Ref | undefined;
+  count: number;
+  /** The index of the next item to open. */
+  next: number;
+  items: Set<Node>;
+  failed: number;
+  firstFailure?: Outcome;
+  previous?: Artifact;
+  /** What `previous` was for the item that gave it, which is what `until` sees. */
+  before?: Artifact;
+  /** The path of the item that gave `previous`. */
+  previousPath?: string;
+  rut?: Rut;
+  /** `until` has held. */
+  satisfied?: true;
+  /** An item was neither done nor failed, so the loop cannot give an artifact. */
+  cutShort?: true;
+  redo?: true;
+  halted?: true;
+}
+
+export interface Task extends NodeBase {
+  kind: "task";
+  /** 0 for the step's own worker, then one more for each of `escalate`. */
+  tier: number;
+  /** From 1, on this tier. */
+  attempt: number;
+  expiries: number;
+  /** Why the last attempt was refused. */
+  refusal: string | undefined;
+  lease: Lease | undefined;
+  /** A submitted output that has gates still to pass. */
+  candidate: Candidate | undefined;
+  /** When a `wait` ends, or an approval runs out. */
+  wakeAt: number | undefined;
+  hold: Hold | undefined;
+}
+
+export type Node = Scope | Loop | Task;
+
+/** A task that only a person can move: its command may or may not have happened, or its gate cannot run. */
+export interface Hold {
+  cause: "unknown" | "gate";
+  reason: string;
+}
+
+export interface Lease {
+  token: string;
+  /** A driver's id, or the name that a host gave. */
+  actor: string;
+  lane: string;
+  /** A driver's lease has none: it lasts as long as the driver does. */
+  expires?: number;
+  reserve?: Usage;
+  /** The model behind a named worker. */
+  model?: string;
+}
+
+export interface GateVerdict {
+  gate: string;
+  result: "pass" | "fail" | "unchecked";
+  reason?: string;
+}
+
+/** An output, with the verdicts that it has so far. */
+export interface Answer {
+  output: Ref;
+  verdicts: GateVerdict[];
+  /** The quotes and offsets that its gates found. */
+  evidence?: Ref;
+}
+
+/** Who made an output, and at what cost. */
+export interface Origin {
+  worker?: string;
+  model?: string;
+  attempt?: number;
+  usage?: Usage;
+  /** A host's token, so that a repeated submit can be told what became of the first. */
+  token?: string;
+  /** The run that the output was kept from. */
+  from?: string;
+}
+
+export interface Candidate extends Answer {
+  origin: Origin;
+}
+
+/** What one call used. */
+export interface Usage {
+  /** Cached ones included. */
+  inputTokens: number;
+  /** Reasoning included. */
+  outputTokens: number;
+  /** Input read from a cache. */
+  cachedTokens: number;
+  /** Null when the price is unknown. */
+  usd: number | null;
+}
+
+export interface Spend {
+  calls: number;
+  inputTokens: number;
+  outputTokens: number;
+  cachedTokens: number;
+  /** For the calls whose price is known. */
+  usd: number;
+  unpricedTokens: number;
+}
+
+export interface Account {
+  budget: Budget;
+  spent: Spend;
+  /** For calls in flight. */
+  reserved: Spend;
+  /** What was reserved for calls that never reported back. It may have been charged, so it stays counted. */
+  unconfirmed: Spend;
+  /** The run's `workedMs` when the account was opened. */
+  sinceMs: number;
+}
+
+/** A lane that hands out no work: until a time, or until the run is resumed. */
+export interface Stall {
+  cause: "outage" | "setup" | "budget";
+  reason: string;
+  until?: number;
+  tries: number;
+  waitedMs: number;
+}
+
+/** A process that is working on the run. */
+export interface Driver {
+  holder: { machine: string; pid: number; started: string };
+  expires: number;
+  leases: number;
+}
+
+export interface Settings {
+  /** The worker of steps that name none. */
+  worker: string;
+  /** The only actor who may amend the plan. */
+  owner: string;
+  durability: "machine" | "process";
+  /** Variables whose values are masked, by whichever process records output. */
+  keyVariables: string[];
+  /** The most items that an outermost `each` takes. */
+  limit?: number;
+  /** The run to take unchanged answers from. */
+  reuse?: string;
+}
+
+/** Tasks that wait for the same kind of actor, oldest first. */
+export interface Queue {
+  lane: string;
+  capabilities: string[];
+  tasks: Set<Task>;
+}
+
+/** What can be derived from the tree, kept up as it changes. Pending effects are `due` and `queues`. */
+export interface Index {
+  nodes: Map<string, Node>;
+  due: Set<Node>;
+  queues: Map<string, Queue>;
+  /** By token. */
+  leases: Map<string, Task>;
+  /** Leases by lane. */
+  active: Map<string, number>;
+  /** Tasks with a `wakeAt` or a lease that expires. */
+  timed: Set<Task>;
+  /** No timer of `timed` is earlier. */
+  soonest: number;
+  /** Of the event being applied. */
+  effects: Effect[];
+}
+
+export interface State {
+  status: "running" | "done" | "failed" | "cancelled";
+  root: Scope;
+  result?: Artifact;
+  settings: Settings;
+  /** The plan as written, with the files that it uses. */
+  source: Ref;
+  /** From 1; each amendment and retry adds one. */
+  revision: number;
+  closed?: true;
+  scripted?: true;
+  startedAt: number;
+  /** The time of the latest event. */
+  now: number;
+  workedMs: number;
+  account: Account;
+  /** By worker. A worker that has ever answered is here. */
+  workers: Record<string, Spend>;
+  /** By lane. */
+  stalls: Record<string, Stall>;
+  drivers: Record<string, Driver>;
+  tally: Tally;
+  index: Index;
+}
+
+export interface Tally {
+  /** Tasks accepted, and how many of them were kept from earlier. */
+  accepted: number;
+  kept: number;
+  failed: number;
+  escalations: number;
+  /** By gate. */
+  refusals: Record<string, number>;
+  lastRefusal?: { path: string; reason: string };
+}
+
+/** One line of a step's history: a refused attempt, or how it settled. */
+export interface Entry extends Origin {
+  path: string;
+  status: Outcome["status"] | "rejected";
+  /** For an item: its loop's `ListRef.list`, and its position. */
+  list?: number;
+  index?: number;
+  reason?: string;
+  /** The start of the step's `briefHash`. With `inputs`, it identifies the brief. */
+  brief?: string;
+  inputs?: Ref;
+  /** What was accepted, or what was refused. */
+  output?: Artifact;
+  verdicts?: GateVerdict[];
+  evidence?: Ref;
+  /** For a loop: its items, even if it failed. */
+  items?: ListRef & { pages: Ref };
+}
+
+export type Effect =
+  | { type: "entry"; name: string; entry: Entry }
+  /** A step of the root plan gained or lost its artifact. */
+  | { type: "artifact"; step: string }
+  /** Whoever holds this lease should stop. */
+  | { type: "revoke"; token: string }
+  | { type: "stall"; lane: string; stall: Stall };
+
+export function emptyIndex(): Index {
+  return {
+    nodes: new Map(),
+    due: new Set(),
+    queues: new Map(),
+    leases: new Map(),
+    active: new Map(),
+    timed: new Set(),
+    soonest: Number.POSITIVE_INFINITY,
+    effects: [],
+  };
+}
+
+/** Reads a table whose keys are users' words, which may be `constructor`. */
+export function own<T>(table: Record<string, T> | undefined, key: string): T | undefined {
+  return table !== undefined && Object.hasOwn(table, key) ? table[key] : undefined;
+}

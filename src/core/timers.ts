@@ -1,0 +1,70 @@
+/** Time and processes: what ends when a clock runs out or a driver goes away. */
+import { revoke } from "./leases.js";
+import type { State, Task } from "./state.js";
+import { expire, interrupted, wake } from "./tasks.js";
+
+/** A busy driver writes at least this often. */
+export const BEAT_MS = 10_000;
+
+/** A longer silence means that the computer slept or the process was dead, and neither is work. */
+const SILENCE_MS = 3 * BEAT_MS;
+
+export function passTime(state: State, now: number): void {
+  const gap = now - state.now;
+  if (gap === 0) return;
+  if (gap > 0 && gap <= SILENCE_MS && Object.values(state.drivers).some((driver) => driver.leases > 0))
+    state.workedMs += gap;
+  state.now = now;
+}
+
+/** No timer is earlier than this, though there may be none at it. */
+export function nextTimer(state: State): number {
+  let soonest = state.index.soonest;
+  for (const id in state.drivers) {
+    const driver = state.drivers[id];
+    if (driver && driver.leases > 0) soonest = Math.min(soonest, driver.expires);
+  }
+  return soonest;
+}
+
+export function fireTimers(state: State): void {
+  const { index, now } = state;
+  for (const [id, driver] of Object.entries(state.drivers)) {
+    if (driver.expires <= now) for (const task of tasksOf(state, id)) if (task.lease) expire(state, task, task.lease);
+  }
+  for (const task of inOrder(index.timed)) {
+    // One timer can settle its plan, and take other tasks with it.
+    if (!index.timed.has(task)) continue;
+    if (task.wakeAt !== undefined && task.wakeAt <= now) wake(state, task);
+    else if (task.lease?.expires !== undefined && task.lease.expires <= now) expire(state, task, task.lease);
+  }
+  index.soonest = Number.POSITIVE_INFINITY;
+  for (const task of index.timed) {
+    index.soonest = Math.min(index.soonest, task.wakeAt ?? index.soonest, task.lease?.expires ?? index.soonest);
+  }
+}
+
+/** A process that is gone frees its leases at once, and that is not held against the steps. */
+export function leave(state: State, driver: string): void {
+  interruptAll(state, tasksOf(state, driver));
+  delete state.drivers[driver];
+}
+
+export function interruptAll(state: State, tasks: Iterable<Task>): void {
+  for (const task of inOrder(tasks)) {
+    if (!task.lease) continue;
+    revoke(state, task, task.lease);
+    interrupted(state, task);
+  }
+}
+
+function tasksOf(state: State, driver: string): Task[] {
+  return inOrder(state.index.leases.values()).filter(
+    ({ lease }) => lease?.actor === driver && lease.expires === undefined,
+  );
+}
+
+/** The order of an index depends on whether it was rebuilt from a snapshot, so nothing may be decided by it. */
+export function inOrder(tasks: Iterable<Task>): Task[] {
+  return [...tasks].sort((a, b) => (a.path < b.path ? -1 : 1));
+}

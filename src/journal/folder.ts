@@ -1,0 +1,57 @@
+/** The layout of `.belay/`, and the heads that it keeps outside the database. */
+import {
+  closeSync,
+  existsSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  writeFileSync,
+  writeSync,
+} from "node:fs";
+import { join } from "node:path";
+import type { Head } from "./journal.js";
+
+export const stateFolder = (dir: string): string => join(dir, ".belay");
+export const journalFile = (dir: string): string => join(stateFolder(dir), "journal.sqlite");
+export const runFolder = (dir: string, run: string): string => join(stateFolder(dir), "runs", run);
+export const headFile = (dir: string, run: string): string => join(runFolder(dir, run), "head");
+
+export function createStateFolder(dir: string): void {
+  mkdirSync(stateFolder(dir), { recursive: true });
+  const ignore = join(stateFolder(dir), ".gitignore");
+  if (!existsSync(ignore)) writeFileSync(ignore, "*\n");
+}
+
+export function readHead(dir: string, run: string): Head | undefined {
+  const file = headFile(dir, run);
+  const [, row, hash] = (existsSync(file) && /^(\d+) ([0-9a-f]{64})\n$/.exec(readFileSync(file, "latin1"))) || [];
+  return hash === undefined || Number(row) === 0 ? undefined : { row: Number(row), hash };
+}
+
+/** The runs that have committed anything, going by their heads. */
+export function witnessedRuns(dir: string): string[] {
+  const runs = join(stateFolder(dir), "runs");
+  return existsSync(runs) ? readdirSync(runs).filter((run) => readHead(dir, run)) : [];
+}
+
+/** Every head has the same length and is written in place, so noting one is a single write that needs no free space. */
+export class HeadWriter {
+  readonly #descriptor: number;
+
+  constructor(dir: string, run: string) {
+    const file = headFile(dir, run);
+    const fresh = !existsSync(file);
+    mkdirSync(runFolder(dir, run), { recursive: true });
+    this.#descriptor = openSync(file, fresh ? "w" : "r+");
+    if (fresh) this.write({ row: 0, hash: "0".repeat(64) });
+  }
+
+  write({ row, hash }: Head): void {
+    writeSync(this.#descriptor, `${String(row).padStart(10, "0")} ${hash}\n`, 0, "latin1");
+  }
+
+  close(): void {
+    closeSync(this.#descriptor);
+  }
+}

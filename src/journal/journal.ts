@@ -1,0 +1,65 @@
+/**
+ * A run's log is a sequence of rows, numbered from 1, that only grows. A row is either a *value* (an input, a brief's
+ * data, an output) or a *commit*: the events decided together, which name values by row and hash, and a hash that
+ * chains it to the commit before.
+ *
+ * Now and then a commit is a *checkpoint*. It brings a snapshot of the state, and *pages*: the history entries since
+ * the last checkpoint, by step. Both follow from the log, and exist so that nothing need read all of it.
+ */
+
+/** The version of everything stored: tables, events, entries and the frozen plan. */
+export const FORMAT = 1;
+
+export interface Head {
+  row: number;
+  hash: string;
+}
+
+export interface Commit extends Head {
+  body: string;
+}
+
+export interface Snapshot {
+  /** The checkpoint that it was taken at. */
+  head: Head;
+  version: number;
+  body: string;
+  bodyHash: string;
+}
+
+export interface Page {
+  name: string;
+  body: string;
+}
+
+export interface Write {
+  /** They take the rows just before the commit's. */
+  values: string[];
+  commit: Commit;
+  checkpoint?: { snapshot: Snapshot; pages: Page[] };
+}
+
+/** One run's part of a journal. A run exists from its first commit. Failures are BelayErrors with the code JOURNAL. */
+export interface Log {
+  /** Takes the write lock, which `append` or `unlock` gives back. With `sync`, `append` waits for the disk. */
+  lock(sync: boolean): Promise<void>;
+  /** Stores all of a write or none of it. */
+  append(write: Write): Promise<void>;
+  unlock(): Promise<void>;
+  /** The next commits after a row, oldest first: as many as are convenient, and none only at the end. */
+  commitsAfter(row: number): Promise<Commit[]>;
+  /** The bodies of the rows from `first` to `last`. */
+  rows(first: number, last: number): Promise<string[]>;
+  snapshot(): Promise<Snapshot | undefined>;
+  /** A step's pages up to a checkpoint, oldest first, or only those that contain a text. */
+  pages(name: string, upTo: number, containing?: string): AsyncIterable<{ row: number; body: string }>;
+  /** The last head that was noted outside the database. The log must reach it. */
+  witness(): Head | undefined;
+}
+
+export interface Journal {
+  log(run: string): Log;
+  /** Ids, newest first. */
+  runs(limit: number): Promise<string[]>;
+  close(): Promise<void>;
+}

@@ -1,0 +1,247 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { BelayError } from "../base/errors.js";
+import { type Connection, openForReading, openForWriting, ROWS_PER_RUN } from "./connection.js";
+import { explain, lostTail, SQLITE, sqliteCode } from "./errors.js";
+import { HeadWriter, journalFile, readHead, witnessedRuns } from "./folder.js";
+import type { Commit, Head, Journal, Log, Snapshot, Write } from "./journal.js";
+
+const LOCK_PATIENCE_MS = 120_000;
+const COMMITS_AT_ONCE = 500;
+
+/** One file for all the runs of a working folder, or none at all for a journal that is only a rehearsal. */
+export class SqliteJournal implements Journal {
+  readonly dir: string | undefined;
+  #reader: Connection | undefined;
+  #writer: Connection | undefined;
+  #sync = true;
+  #locked = false;
+  /** Callers in this process that wait for the lock, in order. */
+  readonly #waiting: (() => void)[] = [];
+  #head: { run: string; writer: HeadWriter } | undefined;
+  #surveyed = false;
+
+  constructor(dir: string | undefined) {
+    this.dir = dir;
+  }
+
+  log(run: string): Log {
+    return new SqliteLog(this, run);
+  }
+
+  async runs(limit: number): Promise<string[]> {
+    await this.survey();
+    const rows = await this.read((db) => db.statement("SELECT id FROM runs ORDER BY key DESC LIMIT ?").all(limit));
+    return (rows ?? []).map((row) => row.id);
+  }
+
+  async close(): Promise<void> {
+    this.#head?.writer.close();
+    this.#reader?.close();
+    this.#writer?.close();
+    this.#head = this.#reader = this.#writer = undefined;
+  }
+
+  /** Gives undefined if nothing has been stored yet. */
+  read<T>(query: (db: Connection) => T): Promise<T | undefined> {
+    return this.#patiently(() => {
+      if (this.#writer) return query(this.#writer);
+      this.#reader ??= this.dir === undefined ? undefined : openForReading(this.dir);
+      return this.#reader && query(this.#reader);
+    });
+  }
+
+  async lock(sync: boolean): Promise<Connection> {
+    if (this.#locked) await new Promise<void>((resolve) => this.#waiting.push(resolve));
+    this.#locked = true;
+    try {
+      if (!this.#writer) await this.survey();
+      return await this.#patiently(() => this.#begin(sync));
+    } catch (error) {
+      this.unlock();
+      throw error;
+    }
+  }
+
+  #begin(sync: boolean): Connection {
+    this.#writer ??= openForWriting(this.dir);
+    this.#reader?.close();
+    this.#reader = undefined;
+    if (sync !== this.#sync) this.#writer.exec(`PRAGMA synchronous = ${sync ? "FULL" : "NORMAL"}`);
+    this.#sync = sync;
+    this.#writer.statement("BEGIN IMMEDIATE").run();
+    return this.#writer;
+  }
+
+  unlock(): void {
+    this.#writer?.rollBack();
+    const next = this.#waiting.shift();
+    if (next) next();
+    else this.#locked = false;
+  }
+
+  headWriter(run: string): HeadWriter | undefined {
+    if (this.dir === undefined) return undefined;
+    if (this.#head?.run !== run) {
+      const writer = new HeadWriter(this.dir, run);
+      this.#head?.writer.close();
+      this.#head = { run, writer };
+    }
+    return this.#head.writer;
+  }
+
+  /**
+   * Sees that no run has lost its tail. SQLite opens a file whose write-ahead log is gone without complaint, and one
+   * write to it would end all hope of putting that log back.
+   */
+  async survey(): Promise<void> {
+    const { dir } = this;
+    if (this.#surveyed || dir === undefined) return;
+    for (const run of await this.#patiently(() => witnessedRuns(dir))) {
+      const log = new SqliteLog(this, run);
+      const witnessed = log.witness()?.row ?? 0;
+      const reached = await log.lastRow();
+      if (reached < witnessed) throw lostTail(dir, run, reached, witnessed);
+    }
+    await this.read(() => undefined);
+    this.#surveyed = true;
+  }
+
+  /** SQLite's own wait for a lock would block the event loop, and favours whoever came last. */
+  async #patiently<T>(action: () => T): Promise<T> {
+    for (let waitedMs = 0; ; ) {
+      try {
+        return action();
+      } catch (error) {
+        if (sqliteCode(error) !== SQLITE.BUSY) throw explain(this.dir ?? "", error);
+      }
+      if (waitedMs > LOCK_PATIENCE_MS) {
+        const file = journalFile(this.dir ?? "");
+        throw new BelayError(
+          "JOURNAL",
+          `Another process has kept ${file} locked for two minutes. End it, and try again.`,
+        );
+      }
+      const waitMs = 1 + Math.random() * 8;
+      waitedMs += waitMs;
+      await sleep(waitMs);
+    }
+  }
+}
+
+class SqliteLog implements Log {
+  readonly #journal: SqliteJournal;
+  readonly #run: string;
+  #key: number | undefined;
+  #locked: Connection | undefined;
+
+  constructor(journal: SqliteJournal, run: string) {
+    this.#journal = journal;
+    this.#run = run;
+  }
+
+  async lock(sync: boolean): Promise<void> {
+    this.#locked = await this.#journal.lock(sync);
+  }
+
+  async unlock(): Promise<void> {
+    if (!this.#locked) return;
+    this.#locked = undefined;
+    this.#journal.unlock();
+  }
+
+  async append({ values, commit, checkpoint }: Write): Promise<void> {
+    const db = this.#locked as Connection;
+    try {
+      const head = this.#journal.headWriter(this.#run);
+      const key = this.#key ?? Number(db.statement("INSERT INTO runs (id) VALUES (?)").run(this.#run).lastInsertRowid);
+      const insert = db.statement("INSERT INTO log VALUES (?, ?, ?)");
+      let id = key * ROWS_PER_RUN + commit.row - values.length;
+      for (const value of values) insert.run(id++, null, value);
+      insert.run(id, commit.hash, commit.body);
+      if (checkpoint) {
+        const { head, version, bodyHash, body } = checkpoint.snapshot;
+        db.statement("REPLACE INTO snapshots VALUES (?, ?, ?, ?, ?, ?)").run(
+          key,
+          head.row,
+          head.hash,
+          version,
+          bodyHash,
+          body,
+        );
+        const insertPage = db.statement("INSERT INTO pages VALUES (?, ?, ?, ?)");
+        for (const page of checkpoint.pages) insertPage.run(key, page.name, commit.row, page.body);
+      }
+      db.statement("COMMIT").run();
+      this.#key = key;
+      head?.write(commit);
+    } catch (error) {
+      throw explain(this.#journal.dir ?? "", error);
+    } finally {
+      this.#locked = undefined;
+      this.#journal.unlock();
+    }
+  }
+
+  async commitsAfter(row: number): Promise<Commit[]> {
+    const sql = `SELECT id % ${ROWS_PER_RUN} AS row, hash, body FROM log WHERE id > ? AND id < ? AND hash IS NOT NULL LIMIT ${COMMITS_AT_ONCE}`;
+    return (
+      (await this.#query((db, key) => db.statement(sql).all(key * ROWS_PER_RUN + row, (key + 1) * ROWS_PER_RUN))) ?? []
+    );
+  }
+
+  async rows(first: number, last: number): Promise<string[]> {
+    const sql = "SELECT body FROM log WHERE id BETWEEN ? AND ?";
+    const rows = await this.#query((db, key) =>
+      db.statement(sql).all(key * ROWS_PER_RUN + first, key * ROWS_PER_RUN + last),
+    );
+    return (rows ?? []).map((row) => row.body);
+  }
+
+  async lastRow(): Promise<number> {
+    const sql = `SELECT max(id) % ${ROWS_PER_RUN} AS row FROM log WHERE id BETWEEN ? AND ?`;
+    return (
+      (await this.#query((db, key) => db.statement(sql).get(key * ROWS_PER_RUN, (key + 1) * ROWS_PER_RUN - 1)))?.row ??
+      0
+    );
+  }
+
+  async snapshot(): Promise<Snapshot | undefined> {
+    const found = await this.#query((db, key) => db.statement("SELECT * FROM snapshots WHERE run = ?").get(key));
+    return (
+      found && {
+        head: { row: found.row, hash: found.hash },
+        version: found.version,
+        bodyHash: found.body_hash,
+        body: found.body,
+      }
+    );
+  }
+
+  async *pages(name: string, upTo: number, containing = ""): AsyncIterable<{ row: number; body: string }> {
+    const sql =
+      "SELECT row, body FROM pages WHERE run = ? AND name = ? AND row > ? AND row <= ? AND instr(body, ?) ORDER BY row LIMIT 1";
+    for (let after = 0; ; ) {
+      const page = await this.#query((db, key) => db.statement(sql).get(key, name, after, upTo, containing));
+      if (page === undefined) return;
+      yield page;
+      after = page.row;
+    }
+  }
+
+  witness(): Head | undefined {
+    const { dir } = this.#journal;
+    try {
+      return dir === undefined ? undefined : readHead(dir, this.#run);
+    } catch (error) {
+      throw explain(dir ?? "", error);
+    }
+  }
+
+  /** Gives undefined if the run does not exist. */
+  #query<T>(query: (db: Connection, key: number) => T): Promise<T | undefined> {
+    return this.#journal.read((db) => {
+      this.#key ??= db.statement("SELECT key FROM runs WHERE id = ?").get(this.#run)?.key;
+      return this.#key === undefined ? undefined : query(db, this.#key);
+    });
+  }
+}
