@@ -1,0 +1,59 @@
+import type { LlamaContextSequence, LlamaModel } from "node-llama-cpp";
+import { batchSize } from "./generate.js";
+import type { Runtime } from "./runtime.js";
+
+/** Room for tokens in all contexts together, unless one call needs more. The large model takes 0.2 MB a token. */
+const KEPT_TOKENS = 12_288;
+const SMALLEST = 2_048;
+
+/**
+ * One llama.cpp context for each prompt prefix in use, so that steps which take turns do not read their instructions
+ * and examples again. A context is sized for the calls that it has seen, since its memory is taken up front.
+ */
+export class Prefixes {
+  /** Least recently used first. */
+  private readonly kept = new Map<string, LlamaContextSequence>();
+
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly model: LlamaModel,
+    private readonly contextTokens: number,
+  ) {}
+
+  /** A sequence with room for `tokens`, holding whatever the last call with this prefix left in it. */
+  async sequenceFor(prefix: string, tokens: number): Promise<LlamaContextSequence> {
+    let sequence = this.kept.get(prefix);
+    if (!sequence || sequence.contextSize < tokens) {
+      await this.drop(prefix);
+      const size = Math.min(this.contextTokens, Math.max(SMALLEST, 2 ** Math.ceil(Math.log2(tokens))));
+      await this.shrinkTo(KEPT_TOKENS - size);
+      sequence = await this.create(size).catch(async () => {
+        await this.shrinkTo(0);
+        return this.create(size);
+      });
+    }
+    this.kept.delete(prefix);
+    this.kept.set(prefix, sequence);
+    return sequence;
+  }
+
+  async drop(prefix: string): Promise<void> {
+    await this.kept.get(prefix)?.context.dispose();
+    this.kept.delete(prefix);
+  }
+
+  private async shrinkTo(tokens: number): Promise<void> {
+    for (const prefix of this.kept.keys()) {
+      if ([...this.kept.values()].reduce((sum, sequence) => sum + sequence.contextSize, 0) <= tokens) return;
+      await this.drop(prefix);
+    }
+  }
+
+  private async create(contextSize: number): Promise<LlamaContextSequence> {
+    const { llama, threads } = this.runtime;
+    // A context never uses more threads than were allowed when it was made.
+    llama.maxThreads = threads;
+    const context = await this.model.createContext({ contextSize, batchSize: batchSize(this.model), threads });
+    return context.getSequence();
+  }
+}

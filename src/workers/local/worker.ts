@@ -1,0 +1,82 @@
+import { BelayError, messageOf } from "../../base/errors.js";
+import { limitsOf, NOTHING_USED } from "../defaults.js";
+import type { Reply, Request, Worker } from "../worker.js";
+import type { Notify } from "./install.js";
+import { LoadedModel, type ModelSettings, replyLimit, STOPPED } from "./model.js";
+import { findLibrary, startRuntime } from "./runtime.js";
+import { sourceOf } from "./source.js";
+
+export interface LocalOptions extends ModelSettings {
+  /** Where relative paths start. */
+  dir: string;
+  env: NodeJS.ProcessEnv;
+  timeoutMs?: number | undefined;
+}
+
+/** Allows for what a chat template adds to a message, before the template is known. */
+const TEMPLATE_TOKENS = 64;
+
+/** `name` is `tiny`, `small`, `large`, `PATH.gguf` or `hf:…`. Nothing heavy is loaded until `warm` or `ask`. */
+export async function openLocalWorker(name: string, options: LocalOptions): Promise<Worker> {
+  const source = sourceOf(name, options.dir, options.env);
+  const importLibrary = findLibrary(options.dir);
+  let model: LoadedModel | undefined;
+  let queue: Promise<unknown> = Promise.resolve();
+
+  function inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const result = queue.then(work);
+    queue = result.catch(() => {});
+    return result;
+  }
+
+  async function load(notify: Notify, signal: AbortSignal): Promise<LoadedModel> {
+    signal.throwIfAborted();
+    if (model) return model;
+    // The runtime comes first, so that nobody downloads gigabytes for a computer that cannot run them.
+    const runtime = await startRuntime(importLibrary);
+    const path = await source.obtain(runtime.library, notify, signal);
+    notify({ message: `Loading the local model ${name}.` });
+    model = await LoadedModel.load(runtime, path, options, signal);
+    return model;
+  }
+
+  async function ask(request: Request, signal: AbortSignal): Promise<Reply> {
+    try {
+      return await (await load(() => {}, signal)).answer(request, signal);
+    } catch (error) {
+      return signal.aborted ? STOPPED : { kind: "misconfigured", reason: messageOf(error), usage: NOTHING_USED };
+    }
+  }
+
+  return {
+    ...limitsOf({ model: name, timeout: options.timeoutMs }, 1),
+    scripted: false,
+    ceiling: (request) => ({
+      ...NOTHING_USED,
+      inputTokens:
+        model?.tokenize(request.messages)?.length ??
+        request.messages.reduce((sum, { content }) => sum + Buffer.byteLength(content) + TEMPLATE_TOKENS, 0),
+      outputTokens: replyLimit(request, options),
+    }),
+    warm: (notify, signal) => inTurn(async () => void (await load(notify, signal))),
+    ask: (request, signal) => inTurn(() => ask(request, signal)),
+    close: () =>
+      inTurn(async () => {
+        await model?.close();
+        model = undefined;
+      }),
+  };
+}
+
+/** Starts the runtime, but fetches and loads no model. */
+export async function probeLocal(name: string, options: LocalOptions): Promise<{ ok: boolean; detail: string }> {
+  try {
+    const source = sourceOf(name, options.dir, options.env);
+    const { library, llama, threads } = await startRuntime(findLibrary(options.dir));
+    const device = llama.gpu ? `the GPU (${llama.gpu})` : `the CPU (threads: ${threads})`;
+    return { ok: true, detail: `Runs on ${device}; ${await source.describe(library)}.` };
+  } catch (error) {
+    if (error instanceof BelayError) return { ok: false, detail: error.message };
+    throw error;
+  }
+}
