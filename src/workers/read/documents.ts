@@ -6,6 +6,8 @@ import { badFile } from "./refuse.js";
 const AS_TEXT = "Put it in quotes, to read it as text.";
 
 export function parseJson(text: string, path: string): Json {
+  if (text.trim() === "")
+    throw badFile(path, undefined, "the file is empty", "Write [] in it if there are no records.");
   return parseJsonAt(text, path, 1, "Correct it; if the file holds one value a line, use `as: jsonl`.");
 }
 

@@ -29,11 +29,14 @@ export function isBlank(cell: string): boolean {
 function delimiterOf(text: string, path: string): string {
   const [best, second] = DELIMITERS.map((delimiter) => {
     const { rows } = split(text, delimiter, { to: SAMPLE_ROWS, skip_empty_lines: true });
-    const widths = rows.map(({ cells }) => cells.length).filter((width) => width > 1);
-    const agreeing = Math.max(0, ...widths.map((width) => widths.filter((other) => other === width).length));
+    const widths = rows.map(({ cells }) => cells.length);
+    const wide = widths.filter((width) => width > 1);
+    const agreeing = Math.max(0, ...wide.map((width) => wide.filter((other) => other === width).length));
+    const firstWide = widths.findIndex((width) => width > 1);
     // Commas in amounts can be as regular as the true delimiter, but they are not in the header.
-    const inHeader = (rows[0]?.cells.length ?? 0) > 1;
-    return { delimiter, score: agreeing + (inHeader ? 1.5 : 0) };
+    if (firstWide === 0) return { delimiter, score: agreeing + 1.5 };
+    // Either a table under a title, or one column with the odd semicolon in it.
+    return { delimiter, score: agreeing > 1 && 2 * agreeing > widths.length - firstWide ? agreeing : 0 };
   }).sort((a, b) => b.score - a.score);
   if (!best || best.score === 0) return ",";
   if (second?.score === best.score && ![best, second].some(({ delimiter }) => delimiter === "\t")) {

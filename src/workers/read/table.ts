@@ -4,12 +4,29 @@ import { count } from "../../base/words.js";
 import { badFile } from "./refuse.js";
 import { isBlank, type Row, rowsOf } from "./rows.js";
 
+const TOTAL = /^(?:(?:grand |sub-?)?totals?|sum|summe|gesamt|totale|totaal|合计|总计|合計):?$/i;
+const UNIT = /^(?:[-%\p{Sc}]|\([^\d()]{1,8}\)|\[[^\d[\]]{1,8}\])$/u;
+
 export function parseTable(text: string, path: string): JsonObject[] {
   const rows = rowsOf(text, path).filter((row) => filledCells(row) > 0);
   const [header, ...body] = rows.slice(headerIndex(rows, path));
   if (!header) throw badFile(path, undefined, "the file is empty", "A CSV file begins with a row of column names.");
   const names = namesOf(header, path);
+  refuseNonRecords(body, path);
   return body.map((row) => recordOf(row, header, names, path));
+}
+
+/** Rows that have a record's shape, but would spoil a count or double a sum. Their place is part of the evidence. */
+function refuseNonRecords(body: Row[], path: string): void {
+  const [first, last] = [body[0], body.at(-1)];
+  if (!first || !last || first === last) return;
+  const fix = "Remove it; if it is a record, move it among the others.";
+  if (first.cells.every((cell) => isBlank(cell) || UNIT.test(cell))) {
+    throw badFile(path, first.line, "the row under the header seems to hold units", fix);
+  }
+  if (TOTAL.test(last.cells.find((cell) => !isBlank(cell)) ?? "") && last.cells.some((cell) => /\d/.test(cell))) {
+    throw badFile(path, last.line, "the last row seems to hold totals", fix);
+  }
 }
 
 /**
@@ -24,7 +41,6 @@ function headerIndex(rows: Row[], path: string): number {
   const isSetApart = header.line > title.line + 1;
   const isNames = !header.cells.some((cell) => /^[\d\s.,:/+-]+$/.test(cell));
   if (isNames && (isPadded || isSetApart) && index < rows.length - index) return index;
-  if (index > 1 && rows[0]?.cells.length === 1 && !isNames) return 0;
   const problem = `line ${rows[0]?.line} names one column, but this row has ${count(filledCells(header), "cell")}`;
   throw badFile(
     path,
