@@ -17,8 +17,13 @@ export function readReply(text: string, schema: JsonSchema | null): Reading {
 
   const whole = unfenced(body);
   const value = parseJson(whole);
-  if (takesText && (value === undefined || !types.has(typeOf(value)))) return { kind: "answer", output: whole };
   const found = value === undefined ? findJson(body, types) : theOnly([whole]);
+  if (takesText) {
+    // Text may quote a line of its own, so a string inside prose is the answer only with some sign that it is.
+    const signed = value !== undefined || schema.enum !== undefined || /```json\s*"/i.test(body);
+    const fits = "value" in found && signed && (types.has(typeOf(found.value)) || isObject(value));
+    if (!fits) return { kind: "answer", output: whole };
+  }
   return "fault" in found ? unusable(found.fault) : { kind: "answer", output: found.value };
 }
 

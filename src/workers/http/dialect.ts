@@ -47,7 +47,7 @@ export class Dialects {
     };
   }
 
-  /** The next way to put a request that the server refused with these words, if there is one. Each change is made once. */
+  /** Another way, if any is left, to put a request that the server refused with these words. */
   next(first: Dialect, last: Dialect, clues: string): Dialect | undefined {
     const wrongKey =
       /unsupported|not supported|unknown|unrecognized|not permitted|extra/i.test(clues) &&

@@ -14,7 +14,7 @@ export interface Completion {
   model: string | undefined;
   /** Absent if the server did not count. */
   tokens: Tokens | undefined;
-  /** Why `text` may not be what the model wrote. */
+  /** Why `text` is no answer, though it may look like one. */
   flaw?: string;
 }
 
@@ -74,9 +74,14 @@ export async function exchange(
   const streamed = isEventStream(received.body);
   const [read] = streamed === call.stream ? [first] : await Promise.allSettled([streamed ? readStream() : readWhole()]);
   if (read.status === "rejected") return { failure: failureOfBody(received, endpoint) };
-  // Anthropic's older models answer through a tool call, whose numbers the SDK has already parsed.
-  const flaw = !streamed && read.value.finish.raw === "tool_use" ? flawOf(received.body) : undefined;
-  return { completion: { ...read.value, flaw } };
+  return { completion: { ...read.value, flaw: hiddenFlaw(received.body, read.value, endpoint) } };
+}
+
+/** The SDK passes a refusal off as text, and has already parsed an answer that came as a tool call. */
+function hiddenFlaw(body: string, { finish }: Completion, { api }: Endpoint): string | undefined {
+  if (api.protocol === "openai")
+    return /"refusal"\s*:\s*"[^"]/.test(body) ? "The model declined to answer." : undefined;
+  return finish.raw === "tool_use" && !isEventStream(body) ? flawOf(body) : undefined;
 }
 
 function unsendable(why: string): Failure {

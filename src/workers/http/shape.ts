@@ -40,7 +40,7 @@ const STRICT_FORMAT = /^(date-time|time|date|duration|email|hostname|ipv4|ipv6|u
 /** Strict mode refuses these. Leaving them out loses nothing, since the shape gate has the whole schema. */
 const LEFT_OUT = /^(minLength|maxLength|uniqueItems|default|examples|\$comment)$/;
 
-/** Strict mode wants every object closed and every field required, so an optional field qualifies only if it may be null. */
+/** Strict mode wants every object closed and every field required, so an optional field must allow null. */
 function strictForm(schema: Json | undefined): JsonSchema | undefined {
   if (!isObject(schema)) return undefined;
   const kept = Object.entries(schema).filter(

@@ -8,7 +8,7 @@ const TOKENS_PER_SCHEMA = 700;
 /** Pieces that a tokenizer seldom joins: a word, two CJK characters, three digits, a run of marks. */
 const PIECE = /[\u2e80-\ud7af]{1,2}|[^\s\p{L}\p{N}]?[\p{L}\p{M}]{1,10}|\p{N}{1,3}|[^\s\p{L}\p{N}]{1,32}/gu;
 
-/** No token is shorter than a byte, so this holds for any text and tokenizer. It is about four times too high for English. */
+/** No token is shorter than a byte, so this holds for any text. For English it is about four times too high. */
 export function mostTokens({ messages, schema }: Request): number {
   const text = messages.reduce((sum, { content }) => sum + Buffer.byteLength(content) + TOKENS_PER_MESSAGE, 0);
   return TOKENS_PER_CALL + text + (schema ? TOKENS_PER_SCHEMA + Buffer.byteLength(JSON.stringify(schema)) : 0);

@@ -15,7 +15,7 @@ const SCALAR_LINE = /^[ \t]*(?:-?\d[\d.eE+-]*|true|false|null|".*")[ \t]*$/gm;
 /** Between values: what is left of an object that lost a brace, or of reasoning whose end was hidden by a quote. */
 const DEBRIS = new RegExp(String.raw`^[ \t]*"[^"\n]*"[ \t]*:|,(?<=[}\]],)\s*"[^"\n]*":|${CLOSING_MARK}`, "im");
 
-/** Finds the one JSON value in prose. `types` are the kinds wanted, which tell an answer from a footnote like `[1]`. */
+/** Finds the one JSON value in prose. The `types` wanted tell an answer from a footnote like `[1]`. */
 export function findJson(text: string, types: Set<string>): Found {
   const parts = splitAtBrackets(text);
   if (parts === undefined || DEBRIS.test(parts.prose)) return DAMAGED;
