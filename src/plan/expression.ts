@@ -36,7 +36,8 @@ function evaluateCel(source: string, bindings: Record<string, Json>): Json {
     return program(bindings);
   } catch (error) {
     if (!(error instanceof Problem || error instanceof RangeError)) throw error;
-    const cause = error instanceof Problem ? error.message : "a value is too large or too deeply nested";
+    const cause =
+      error instanceof Problem ? error.message : "it handles too many items, or a value that is too large or too deep";
     throw new ExpressionError(`Cannot compute \`${excerpt(source)}\`: ${cause}.`);
   }
 }

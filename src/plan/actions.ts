@@ -1,0 +1,68 @@
+import type { Json, JsonObject } from "../base/json.js";
+import { freezeCommand, freezeEnv } from "./commands.js";
+import type { Draft } from "./draft.js";
+import { type Compilation, freezeNested } from "./freeze.js";
+import type { Action, ReadFormat } from "./plan.js";
+import type { Holes, Scope } from "./scope.js";
+import { checkLiteral } from "./shape.js";
+import { asList } from "./source.js";
+import { parseWait } from "./time.js";
+import { freezeUse } from "./use.js";
+
+/** Stands for an action that has a fault, in a plan that will never be returned. */
+const FAULTY: Action = { verb: "value", value: { source: null, names: [] } };
+
+export function freezeAction(draft: Draft, scope: Scope, holes: Holes, compilation: Compilation): Action {
+  const { source, place } = draft;
+  const { untrusted, functions } = compilation.options;
+  if (source.ask !== undefined) return freezeAsk(source.ask, draft, holes);
+  if (source.run !== undefined) {
+    if (untrusted)
+      place.at("run").fault("A plan that a model wrote may not hold a run step.", "Use ask, read or value.");
+    const command = freezeCommand(source.run, holes, place.at("run"));
+    const env = { ...freezeEnv(source.env, holes, place.at("env")), ...command.env };
+    return { verb: "run", command: { ...command, env }, idempotent: source.idempotent ?? false };
+  }
+  if (source.read !== undefined) {
+    const paths = asList(source.read).map((path) => holes.template(path, place.at("read")));
+    return { verb: "read", paths, as: (source.as ?? "text") as ReadFormat, ...(untrusted && { confined: true }) };
+  }
+  if (source.value !== undefined) return { verb: "value", value: scope.expression(source.value, place.at("value")) };
+  if (source.call !== undefined) {
+    if (functions && !functions.includes(source.call)) {
+      const fix =
+        functions.length > 0
+          ? place.report.suggest(source.call, () => functions)
+          : "Give it to openEngine() under functions.";
+      place.at("call").fault(`There is no function "${source.call}".`, fix);
+    }
+    return { verb: "call", name: source.call };
+  }
+  if (source.steps !== undefined) return { verb: "steps", plan: freezeNested(draft, scope, compilation) };
+  if (source.use !== undefined) return freezeUse(source.use, draft, scope, compilation) ?? FAULTY;
+  if (source.approve !== undefined)
+    return { verb: "approve", text: holes.template(source.approve, place.at("approve")) };
+  if (source.wait === undefined) return FAULTY;
+
+  const text = String(source.wait);
+  if (!text.includes("{{") && parseWait(text, 0) === undefined) {
+    place
+      .at("wait")
+      .fault(`"${text}" is not a duration or a time.`, "Write one like 30s, 2 days, 09:00 or 2030-01-31T09:00:00Z.");
+  }
+  return { verb: "wait", until: holes.template(text, place.at("wait")) };
+}
+
+function freezeAsk(text: string, { source, place, output }: Draft, holes: Holes): Action {
+  const examples = (source.examples ?? []).map((example, i) => {
+    checkLiteral(example.output as Json, output, place.at("examples", i, "output"));
+    return { with: (example.with ?? {}) as JsonObject, output: example.output as Json };
+  });
+  return {
+    verb: "ask",
+    text: holes.template(text, place.at("ask")),
+    examples,
+    forbidden: asList(source.forbidden),
+    ...(source.max_tokens && { maxTokens: source.max_tokens }),
+  };
+}

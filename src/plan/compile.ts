@@ -1,0 +1,48 @@
+import { normalize } from "node:path";
+import type { JsonObject, JsonSchema } from "../base/json.js";
+import { type Advice, Report } from "./faults.js";
+import { freezePlan } from "./freeze.js";
+import { readObject } from "./object.js";
+import type { Plan } from "./plan.js";
+import { type Document, readYaml } from "./yaml.js";
+
+export interface CompileOptions {
+  /** Named in faults, and the base of `use: file`. */
+  file?: string;
+  /** For `use: file`, whose path comes joined to the folder of the file that holds it. Throws if it is missing. */
+  readFile?: (path: string) => string;
+  /** Says what is wrong with a worker's name, if anything is. */
+  checkWorker?: (name: string) => Advice | undefined;
+  /** If given, `call` must name one of these. */
+  functions?: readonly string[];
+  /** Says what is wrong with a JSON Schema, if anything is. */
+  checkSchema?: (schema: JsonSchema) => string | undefined;
+  /** A model wrote the plan: it may start no command and use no file, and its reads are confined. */
+  untrusted?: boolean;
+}
+
+export interface Compiled {
+  plan: Plan;
+  /** The plan as it was written, which is what an amendment changes. */
+  source: JsonObject;
+}
+
+/** Checks and freezes a plan given as an object. Throws BAD_PLAN with every fault. */
+export function compile(source: unknown, options: CompileOptions = {}): Compiled {
+  const report = new Report();
+  return finish(readObject(source, report.root({ file: options.file })), report, options);
+}
+
+/** The same for YAML or JSON text, whose faults also have a line and a column. */
+export function compileText(text: string, options: CompileOptions = {}): Compiled {
+  const report = new Report();
+  return finish(readYaml(text, options.file, report), report, options);
+}
+
+function finish(document: Document | undefined, report: Report, options: CompileOptions): Compiled {
+  const files = options.file === undefined ? [] : [normalize(options.file)];
+  const plan =
+    document && freezePlan(document, { options, files, depth: 0, documents: new Map(), total: { steps: 0 } });
+  if (!plan || !report.clean) throw report.error("BAD_PLAN", options.file ?? "The plan");
+  return { plan, source: document.value as JsonObject };
+}

@@ -1,0 +1,73 @@
+/** The first pass over a step: what the other steps of its plan must know before any expression is checked. */
+import { isObject, type Json, type JsonObject, type JsonSchema } from "../base/json.js";
+import { ANY, listOf, mapOf, STRING, type Type, typeOfSchema } from "./cel/types.js";
+import type { CompileOptions } from "./compile.js";
+import type { Place } from "./faults.js";
+import { checkKeys, explainKey } from "./keys.js";
+import type { Named } from "./scope.js";
+import { expandShape } from "./shape.js";
+import { IDENTIFIER, type StepSource, stepSchema, type Verb } from "./source.js";
+import { sift } from "./validate.js";
+
+export interface Draft extends Named {
+  position: number;
+  place: Place;
+  /** The keys that have the right form. */
+  source: StepSource;
+  /** Counts faulty keys too, so that one fault does not cause others. */
+  has(key: keyof StepSource): boolean;
+  verb: Verb | undefined;
+  schema: JsonSchema | undefined;
+  /** Of one attempt, where `artifact` is of the whole step. */
+  output: Type;
+}
+
+const RESERVED = new Set(
+  `inputs item index previous output feedback stop fail outcome latest true false null in as break const continue else
+   for function if import let loop package namespace return var void while prototype`.split(/\s+/),
+);
+
+export function draftStep(id: string, raw: Json, position: number, place: Place, options: CompileOptions): Draft {
+  checkId(id, place);
+  const written: JsonObject = isObject(raw) ? raw : {};
+  const has = (key: string): boolean => Object.hasOwn(written, key);
+  const source = sift(stepSchema, raw, place, explainKey);
+  const verb = isObject(raw) ? checkKeys(raw, place) : undefined;
+  const schema =
+    source.output === undefined
+      ? (source.schema as JsonSchema | undefined)
+      : expandShape(source.output as Json, place.at("output"));
+  if (schema && source.schema) checkSchema(schema, place.at("schema"), options);
+  const output = has("output") || has("schema") ? typeOfSchema(schema) : plainOutput(verb, written);
+  const artifact = has("carry") || has("repeat") ? ANY : has("each") ? listOf(output) : output;
+  return { id, position, place, source, has, verb, schema, output, artifact, uses: new Set(), needs: new Set() };
+}
+
+export function checkSchema(schema: JsonSchema, place: Place, options: CompileOptions): void {
+  const verdict = options.checkSchema?.(schema);
+  if (verdict !== undefined)
+    place.fault(`This is not valid JSON Schema: ${verdict}`, "Correct it, or use the shorthand for shapes.");
+}
+
+function checkId(id: string, place: Place): void {
+  if (!IDENTIFIER.test(id)) {
+    const mended = id.replace(/\W+/g, "_").replace(/^(?=\d|$)/, "step_");
+    const example = /[a-z]/i.test(mended) ? `, as in "${mended}"` : "";
+    place.fault(
+      `"${id}" cannot name a step, since expressions could not refer to it.`,
+      `Use ASCII letters, digits and underscores${example}.`,
+    );
+  } else if (RESERVED.has(id) || id in Object.prototype) {
+    place.fault(`"${id}" is a reserved word, and cannot name a step.`, `Choose another name, such as "${id}_step".`);
+  }
+}
+
+function plainOutput(verb: Verb | undefined, step: JsonObject): Type {
+  const texts = (...keys: string[]): [string, Type][] => keys.map((key) => [key, STRING]);
+  if (verb === "ask") return STRING;
+  if (verb === "run") return mapOf(texts("stdout", "stderr"));
+  if (verb === "approve")
+    return mapOf([["verdict", { ...STRING, choices: ["approved", "rejected"] }], ...texts("note")]);
+  if (verb === "read" && (step.as ?? "text") === "text") return listOf(mapOf(texts("path", "text")));
+  return ANY;
+}

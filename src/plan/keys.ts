@@ -1,0 +1,117 @@
+/** Which keys of a step go together. */
+import type { JsonObject } from "../base/json.js";
+import type { Advice, Place } from "./faults.js";
+import { type StepSource, VERBS, type Verb } from "./source.js";
+
+const LATER =
+  "vote best_of crosscheck review module mind tool tools access write protect report red_first workspace".split(" ");
+
+/** What other workflow tools call our keys. */
+const OTHER_NAMES = new Map(
+  Object.entries({
+    prompt: "ask",
+    model: "worker",
+    command: "run",
+    shell: "run",
+    depends_on: "needs",
+    after: "needs",
+    if: "when",
+    for_each: "each",
+    foreach: "each",
+    retries: "attempts",
+    retry: "attempts",
+    input: "with",
+    inputs: "with",
+    uses: "use",
+    output: "result",
+    outputs: "result",
+    on: "route_on",
+  }),
+);
+
+const CHECKED: Verb[] = ["ask", "run", "call", "value", "read"];
+const VERBS_OF_KEY: Partial<Record<keyof StepSource, Verb[]>> = {
+  output: CHECKED,
+  schema: CHECKED,
+  gates: CHECKED,
+  attempts: CHECKED,
+  timeout: ["ask", "run", "call", "approve"],
+  worker: ["ask"],
+  escalate: ["ask"],
+  capabilities: ["ask"],
+  forbidden: ["ask"],
+  examples: ["ask"],
+  max_tokens: ["ask"],
+  env: ["run"],
+  idempotent: ["run"],
+  as: ["read"],
+  result: ["steps"],
+  budget: ["steps", "use"],
+};
+const REQUIRES: Partial<Record<keyof StepSource, (keyof StepSource)[]>> = {
+  key: ["each"],
+  concurrency: ["each"],
+  until: ["repeat"],
+  carry: ["each", "repeat"],
+  route_on: ["routes"],
+};
+const CONFLICTS: [keyof StepSource, keyof StepSource, string][] = [
+  ["repeat", "each", "Keep one, or put a step with repeat inside the steps of one with each."],
+  ["concurrency", "carry", "Remove concurrency: with carry, items go one at a time."],
+  ["schema", "output", "Keep one: output is the shorthand, and schema is JSON Schema."],
+];
+
+export function explainKey(key: string, known: string[]): Advice | undefined {
+  if (LATER.includes(key)) return { message: `"${key}" is not available in this version.`, fix: "Remove it." };
+  const ours = OTHER_NAMES.get(key);
+  if (ours && known.includes(ours)) return { message: `Unknown key "${key}".`, fix: `Did you mean "${ours}"?` };
+  if (key === "assert" || key === "quote" || key === "cite") {
+    return { message: `"${key}" is a gate.`, fix: `List it under a step's gates: gates: [{ ${key}: ... }].` };
+  }
+  return undefined;
+}
+
+/** The one of `choices` that a step or a gate has as a key. */
+export function chooseOne<T extends string>(
+  noun: string,
+  choices: readonly T[],
+  source: JsonObject,
+  place: Place,
+): T | undefined {
+  const [first, second] = choices.filter((key) => Object.hasOwn(source, key));
+  if (second) place.at(second).fault(`It has more than one ${noun}: ${first} and ${second}.`, "Split it in two.");
+  // A key of a later version has been refused already, and was probably meant as the choice.
+  if (
+    !first &&
+    !Object.keys(source).some((key) => ["module", "tool", "crosscheck", "review", "protect"].includes(key))
+  ) {
+    place.fault(`It has no ${noun}.`, `Add one of: ${choices.join(", ")}.`);
+  }
+  return first;
+}
+
+/** Gives the step's verb, and reports the keys that make no sense beside it or beside each other. */
+export function checkKeys(step: JsonObject, place: Place): Verb | undefined {
+  const has = (key: string): boolean => Object.hasOwn(step, key);
+  const verb = chooseOne("verb", VERBS, step, place);
+  for (const key of Object.keys(step)) {
+    if (key in Object.prototype) continue;
+    const verbs = VERBS_OF_KEY[key as keyof StepSource];
+    if (verb && verbs && !verbs.some(has)) {
+      place.at(key).fault(`"${key}" means nothing beside ${verb}.`, `Remove it. It goes with: ${verbs.join(", ")}.`);
+    }
+    const required = REQUIRES[key as keyof StepSource];
+    if (required && !required.some(has)) {
+      place
+        .at(key)
+        .fault(`"${key}" means nothing without ${required.join(" or ")}.`, `Add ${required[0]}, or remove ${key}.`);
+    }
+  }
+  for (const [key, other, fix] of CONFLICTS) {
+    if (has(key) && has(other)) place.at(key).fault(`A step cannot have both ${other} and ${key}.`, fix);
+  }
+  if (typeof step.tolerate === "number" && !has("each")) {
+    place.at("tolerate").fault("A number of failures means nothing without each.", "Write tolerate: true.");
+  }
+  return verb;
+}

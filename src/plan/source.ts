@@ -1,0 +1,249 @@
+/** A plan as it is written: the types for programs that build one, and the schemas that check one. */
+import { z } from "zod";
+import { LIMITS } from "../base/limits.js";
+
+/** JSON that may have been declared `as const`. */
+export type Literal =
+  null | boolean | number | string | readonly Literal[] | { readonly [key: string]: Literal | undefined };
+/** A value in which every string is CEL. */
+export type ExpressionSource = Literal;
+/** A shell line, or a program and its arguments. Either may hold `{{ }}` holes. */
+export type CommandSource = string | readonly (string | number)[];
+/** A step, `stop`, `fail`, or one of those with a limit. */
+export type RouteSource = string | { to: string; limit?: number; else?: RouteSource };
+
+export interface BudgetSource {
+  usd?: number;
+  hours?: number;
+  tokens?: number;
+  calls?: number;
+}
+
+/** Has exactly one of `assert`, `quote`, `cite` and `command`. */
+export interface GateSource {
+  assert?: string | boolean;
+  message?: string;
+  quote?: { text: ExpressionSource; in: ExpressionSource };
+  cite?: ExpressionSource;
+  command?: CommandSource;
+}
+
+/** Has exactly one verb: `ask`, `run`, `read`, `value`, `call`, `steps`, `use`, `approve` or `wait`. */
+export interface StepSource {
+  ask?: string;
+  run?: CommandSource;
+  read?: string | readonly string[];
+  value?: ExpressionSource;
+  call?: string;
+  steps?: Record<string, StepSource>;
+  use?: string | { plan: ExpressionSource };
+  approve?: string;
+  wait?: string | number;
+
+  description?: string;
+  with?: Record<string, ExpressionSource | undefined>;
+  needs?: string | readonly string[];
+  when?: string | boolean;
+  each?: ExpressionSource;
+  key?: string;
+  concurrency?: number;
+  carry?: ExpressionSource;
+  repeat?: number;
+  until?: string | boolean;
+  output?: Literal;
+  schema?: Record<string, unknown>;
+  gates?: readonly GateSource[];
+  attempts?: number;
+  timeout?: string | number;
+  tolerate?: boolean | number;
+  routes?: Record<string, RouteSource>;
+  route_on?: string;
+  then?: RouteSource;
+
+  worker?: string;
+  escalate?: string | readonly string[];
+  capabilities?: string | readonly string[];
+  forbidden?: string | readonly string[];
+  examples?: readonly { with?: Record<string, Literal | undefined>; output: Literal }[];
+  max_tokens?: number;
+  env?: Record<string, string | number | boolean>;
+  idempotent?: boolean;
+  /** The last member lets through a plan declared apart from its use, whose strings TypeScript has widened. */
+  as?: "text" | "csv" | "jsonl" | "json" | "yaml" | "lines" | (string & {});
+  result?: ExpressionSource;
+  budget?: BudgetSource;
+}
+
+export interface PlanSource {
+  $schema?: string;
+  name?: string;
+  description?: string;
+  /** For each input, a type such as `string`, a list of choices, or JSON Schema keywords. */
+  inputs?: Record<string, Literal>;
+  budget?: BudgetSource;
+  open?: boolean;
+  steps?: Record<string, StepSource>;
+  result?: ExpressionSource;
+}
+
+export const VERBS = ["ask", "run", "read", "value", "call", "steps", "use", "approve", "wait"] as const;
+export const GATE_KINDS = ["assert", "quote", "cite", "command"] as const;
+export const IDENTIFIER = /^[A-Za-z_]\w*$/;
+export type Verb = (typeof VERBS)[number];
+
+const text = z.string().min(1);
+const texts = z.union([text, z.array(text)]);
+const positive = z.int().min(1);
+const literal = z
+  .union([z.string(), z.number(), z.boolean(), z.null(), z.array(z.unknown()), z.record(z.string(), z.unknown())])
+  .meta({ id: "value" });
+const test = z.union([text, z.boolean()]);
+const map = z.record(z.string(), z.unknown());
+const command = z.union([text, z.array(z.union([z.string(), z.number()])).min(1)]);
+const duration = z.union([text, z.number().min(0)]);
+
+const budget = z
+  .strictObject({
+    usd: z.number().min(0).describe("The most to spend, in US dollars."),
+    hours: z.number().positive().describe("The most hours of work."),
+    tokens: z.int().min(0).describe("The most tokens, in and out together."),
+    calls: z.int().min(0).describe("The most calls to models."),
+  })
+  .partial()
+  .meta({ id: "budget" });
+
+const route: z.ZodType<RouteSource> = z
+  .union([
+    text,
+    z.strictObject({
+      to: text.describe("A step of the same plan, stop or fail."),
+      limit: positive.optional().describe("How often the route may be taken. A backward route must have one."),
+      get else() {
+        return route.optional().describe("Taken past the limit. The default is fail.");
+      },
+    }),
+  ])
+  .meta({ id: "route" });
+
+const jsonType = z.enum(["string", "number", "integer", "boolean", "array", "object", "null"]);
+const OTHER_KEYWORDS =
+  "title examples const format pattern minLength maxLength minimum maximum exclusiveMinimum exclusiveMaximum multipleOf " +
+  "items prefixItems contains minItems maxItems uniqueItems properties patternProperties additionalProperties " +
+  "propertyNames minProperties maxProperties anyOf oneOf allOf not $ref $defs";
+
+export const inputSchema = z
+  .strictObject({
+    type: z.union([jsonType, z.array(jsonType)]),
+    default: literal.describe("Used when the input is not given. An input without one must be given."),
+    description: z.string(),
+    enum: z.array(z.unknown()).min(1),
+    required: z.array(z.string()).describe("The keys that an input of type object must have."),
+    ...Object.fromEntries(OTHER_KEYWORDS.split(" ").map((keyword) => [keyword, z.unknown()])),
+  })
+  .partial();
+
+export const gateSchema = z
+  .strictObject({
+    assert: test.describe("Passes when this expression is true."),
+    message: text.describe("With assert: what the worker is told when it is false."),
+    quote: z
+      .strictObject({ text: literal, in: literal })
+      .describe("Passes when `text` occurs in `in`, white space aside."),
+    cite: literal.describe("Passes when every string and number of the output occurs in this source."),
+    command: command.describe("Passes when this command, given the output as JSON on stdin, exits 0."),
+  })
+  .partial();
+
+/** `steps` and `gate` are parameters because compiling checks each part by itself, to go on past a faulty one. */
+function describeStep(steps: z.ZodType, gate: z.ZodType): z.ZodObject {
+  return z
+    .strictObject({
+      ask: text.describe("The task for a model or an agent. Takes {{ }} holes."),
+      run: command.describe("A shell line, or a program and its arguments. Takes {{ }} holes."),
+      read: z.union([text, z.array(text).min(1)]).describe("Paths or globs, relative to the working folder."),
+      value: literal.describe("An expression whose value is the artifact."),
+      call: text.describe("The name of a function given to the library."),
+      steps: steps.describe("A nested plan, which sees the names around it."),
+      use: z
+        .union([text, z.strictObject({ plan: literal })])
+        .describe("A plan file, or an expression that gives a plan."),
+      approve: text.describe("A question for a person. Takes {{ }} holes."),
+      wait: duration.describe("A duration, a date and time, or HH:MM."),
+
+      description: z.string().describe("For readers of the plan. No worker sees it."),
+      with: map.describe("The step's data: a map of expressions."),
+      needs: texts.describe("Steps to wait for without using their artifacts."),
+      when: test.describe("The step, or the item, is skipped unless this is true."),
+      each: literal.describe("A list: the step is done once for each item."),
+      key: text.describe("With each: an expression that names the item. The default is index."),
+      concurrency: positive.describe("With each: how many items are open at a time."),
+      carry: literal.describe("With each or repeat: the first value of `previous`. Items then go one at a time."),
+      repeat: positive.max(LIMITS.items).describe("The most times to do the step."),
+      until: test.describe("With repeat: ends the loop when true of `output`."),
+      output: literal.describe("The shape of the output, in shorthand."),
+      schema: map.describe("The shape of the output, as JSON Schema."),
+      gates: z.array(gate).describe("Checks that an output must pass."),
+      attempts: positive.describe("Tries for each worker. The default is 3 for ask, else 1."),
+      timeout: duration.describe("The longest that one attempt may take."),
+      tolerate: z
+        .union([z.boolean(), z.int().min(0)])
+        .describe("Failure does not fail the plan. With each, a number of items."),
+      routes: z.record(z.string(), route).describe("Where each verdict leads."),
+      route_on: text.describe("An expression of `output` that gives the verdict. The default is output.verdict."),
+      then: route.describe("The route taken on success when none of routes is."),
+
+      worker: text.describe("With ask: provider/model, or a name from belay.yaml."),
+      escalate: texts.describe("With ask: the workers to try next, in order."),
+      capabilities: texts.describe("With ask: what an actor must have to claim the step."),
+      forbidden: texts.describe("With ask: what the worker must not do."),
+      examples: z
+        .array(z.strictObject({ with: map.optional(), output: literal }))
+        .describe("With ask: worked examples, as plain values."),
+      max_tokens: positive.describe("With ask: the longest reply."),
+      env: z
+        .record(z.string(), z.union([text, z.number(), z.boolean()]))
+        .describe("With run: environment variables, as expressions."),
+      idempotent: z.boolean().describe("With run: it is safe to run again when its outcome is unknown."),
+      as: z.enum(["text", "csv", "jsonl", "json", "yaml", "lines"]).describe("With read: how to parse the files."),
+      result: literal.describe("With steps: the expression that gives the artifact."),
+      budget: budget.describe("With steps or use: limits within those of the run."),
+    } satisfies Record<keyof StepSource, z.ZodType>)
+    .partial();
+}
+
+function describePlan(steps: z.ZodType, input: z.ZodType): z.ZodObject {
+  return z
+    .strictObject({
+      $schema: z.string(),
+      name: text.describe("The default is the name of the file."),
+      description: z.string(),
+      inputs: z.record(z.string(), input).describe("What a run is given, by name."),
+      budget: budget.describe("Limits for the whole run."),
+      open: z.boolean().describe("The run waits for amendments until it is closed."),
+      steps: steps.describe("The steps, by name."),
+      result: literal.describe("The expression that gives the run's result."),
+    } satisfies Record<keyof PlanSource, z.ZodType>)
+    .partial();
+}
+
+export const stepSchema = describeStep(map, z.unknown()) as z.ZodType<StepSource>;
+export const planSchema = describePlan(map, z.unknown()) as z.ZodType<PlanSource>;
+
+/** The JSON Schema that editors use. */
+export function planJsonSchema(): Record<string, unknown> {
+  const requireOne = (keys: readonly string[]): object[] => keys.map((key) => ({ required: [key] }));
+  const steps = z.record(
+    z.string().regex(IDENTIFIER),
+    z.lazy((): z.ZodType => step),
+  );
+  const gate = gateSchema.meta({ id: "gate", oneOf: requireOne(GATE_KINDS) });
+  const step = describeStep(steps, gate).meta({ id: "step", oneOf: requireOne(VERBS) });
+  const plan = describePlan(steps, z.union([text, z.array(z.unknown()), inputSchema]));
+  return z.toJSONSchema(plan.meta({ title: "Belay plan", anyOf: requireOne(["steps", "open"]) }), {
+    target: "draft-7",
+  });
+}
+
+export function asList(value: string | readonly string[] | undefined): string[] {
+  return typeof value === "string" ? [value] : [...(value ?? [])];
+}

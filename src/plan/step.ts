@@ -1,0 +1,117 @@
+/** The second pass over a step, which checks its expressions and freezes it. */
+import { sha256 } from "../base/hash.js";
+import { freezeAction } from "./actions.js";
+import { ANY, type Type, WHOLE } from "./cel/types.js";
+import type { Draft } from "./draft.js";
+import type { Compilation } from "./freeze.js";
+import { freezeGates } from "./gates.js";
+import type { Action, Expression, Loop, Step } from "./plan.js";
+import { checkVerdicts, type Routing } from "./routes.js";
+import { Holes, type Scope } from "./scope.js";
+import { asList, type StepSource } from "./source.js";
+import { parseDuration } from "./time.js";
+
+/** `outer` holds the names that the step has before its own loop adds any. */
+export function freezeStep(draft: Draft, routing: Routing, outer: Scope, compilation: Compilation): Step {
+  const { id, source, place, schema, verb } = draft;
+  for (const [i, name] of asList(source.needs).entries()) outer.need(name, place.at("needs", i));
+  const { loop, when, inner } = freezeLoop(draft, outer);
+
+  const given = source.with && inner.check(source.with, place.at("with"));
+  // A number that has been passed on is data, which divides without truncating.
+  const keys = new Map(
+    [...(given?.type.fields ?? [])].map(([key, type]) => [key, type.whole ? { kind: type.kind } : type]),
+  );
+  const holes = new Holes(inner.knowing(keys, true));
+  const action = freezeAction(draft, inner.knowing(keys, false), holes, compilation);
+  const gateScope = holes.scope.plus({ output: draft.output });
+  const gates = freezeGates(source.gates ?? [], gateScope, place.at("gates"), compilation.options.untrusted ?? false);
+  if (loop && source.until !== undefined) {
+    loop.until = gateScope.knowing(keys, false).expression(source.until, place.at("until"), "bool");
+  }
+  const routeOn = source.route_on
+    ? outer.knowing(keys, false).plus({ output: draft.artifact }).check(source.route_on, place.at("route_on"))
+    : undefined;
+  checkVerdicts(draft, routeOn?.type);
+  checkWorkers(draft, compilation);
+
+  const rest = withoutUndefined({
+    uses: [...draft.uses].sort(),
+    needs: [...draft.needs].filter((name) => !draft.uses.has(name)).sort(),
+    when,
+    loop,
+    with: keys.size > 0 ? given?.expression : undefined,
+    holes: holes.expression,
+    schema,
+    gates,
+    attempts: source.attempts ?? (verb === "ask" ? 3 : 1),
+    worker: source.worker,
+    escalate: asList(source.escalate),
+    capabilities: asList(source.capabilities),
+    timeoutMs: freezeTimeout(draft),
+    routes: routing.routes,
+    routeOn: routeOn?.expression,
+    then: routing.then,
+    tolerate: source.tolerate === true ? (true as const) : undefined,
+  });
+  const briefHash = sha256(JSON.stringify([essenceOf(action), schema]));
+  return { id, hash: sha256(JSON.stringify([id, briefHash, rest])), briefHash, action, ...rest };
+}
+
+function freezeLoop({ source, place, has }: Draft, outer: Scope): { loop?: Loop; when?: Expression; inner: Scope } {
+  const check = (scope: Scope, key: keyof StepSource, wanted?: Type["kind"]): Expression | undefined =>
+    source[key] === undefined ? undefined : scope.expression(source[key] as string, place.at(key), wanted);
+  if (!has("each") && !has("repeat")) return { when: check(outer, "when", "bool"), inner: outer };
+
+  const each = source.each === undefined ? undefined : outer.check(source.each, place.at("each"), "list");
+  const variables = {
+    item: has("each") && (each?.type.of ?? ANY),
+    index: WHOLE,
+    previous: (has("carry") || has("repeat")) && ANY,
+  };
+  const inner = outer.plus(variables);
+  const when = check(inner, "when", "bool");
+  const perItem = Object.entries(variables).some(([name, type]) => type && when?.names.includes(name));
+  const loop = withoutUndefined({
+    each: each?.expression,
+    repeat: source.repeat,
+    key: check(inner, "key"),
+    concurrency: source.concurrency,
+    carry: check(outer, "carry"),
+    when: perItem ? when : undefined,
+    tolerate:
+      source.tolerate === true && each
+        ? Number.MAX_SAFE_INTEGER
+        : typeof source.tolerate === "number"
+          ? source.tolerate
+          : undefined,
+  });
+  return { loop, when: perItem ? undefined : when, inner };
+}
+
+function freezeTimeout({ source: { timeout }, place }: Draft): number | undefined {
+  if (timeout === undefined) return undefined;
+  const fix = "Write a duration above zero, such as 30s, 5 min or 1h30m.";
+  return parseDuration(timeout) || place.at("timeout").fault(`"${timeout}" cannot be a timeout.`, fix);
+}
+
+function checkWorkers({ source, place }: Draft, { options }: Compilation): void {
+  for (const key of ["worker", "escalate"] as const) {
+    for (const [i, name] of asList(source[key]).entries()) {
+      const advice = options.checkWorker?.(name);
+      if (advice) (Array.isArray(source[key]) ? place.at(key, i) : place.at(key)).fault(advice.message, advice.fix);
+    }
+  }
+}
+
+/** An action as it is hashed: a nested plan stands as the hashes of its steps, and without its descriptions. */
+function essenceOf(action: Action): unknown {
+  if (!("plan" in action)) return action;
+  const { inputs, budget, steps, result } = action.plan;
+  const undescribed = Object.entries(inputs).map(([name, schema]) => [name, { ...schema, description: undefined }]);
+  return [action.verb, undescribed, budget, steps.map(({ hash }) => hash), result];
+}
+
+function withoutUndefined<T extends object>(object: T): T {
+  return Object.fromEntries(Object.entries(object).filter(([, value]) => value !== undefined)) as T;
+}
