@@ -39,7 +39,7 @@ export function draftStep(id: string, raw: Json, position: number, place: Place,
       : expandShape(source.output as Json, place.at("output"));
   if (schema && source.schema) checkSchema(schema, place.at("schema"), options);
   const output = has("output") || has("schema") ? typeOfSchema(schema) : plainOutput(verb, written);
-  const artifact = has("carry") || has("repeat") ? ANY : has("each") ? listOf(output) : output;
+  const artifact = has("carry") ? ANY : (has("each") || has("repeat")) && !has("until") ? listOf(output) : output;
   return { id, position, place, source, has, verb, schema, output, artifact, uses: new Set(), needs: new Set() };
 }
 

@@ -23,6 +23,11 @@ export function freezeRouting(step: Draft, steps: ReadonlyMap<string, Draft>): R
   const { source, place } = step;
   const routes = new Map<string, Route>();
   for (const [key, route] of Object.entries(source.routes ?? {})) {
+    // zod passes over this one key, so its route has not been checked.
+    if (key === "__proto__") {
+      place.at("routes", key).fault(`"${key}" cannot be a verdict.`, "Choose another word.");
+      continue;
+    }
     const verdict = verdictOf(step, key);
     if (routes.has(verdict)) place.at("routes", key).fault(`The verdict "${verdict}" has two routes.`, "Remove one.");
     routes.set(verdict, freezeRoute(route, step, steps, place.at("routes", key)));

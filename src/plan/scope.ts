@@ -98,6 +98,8 @@ export class Scope {
   }
 
   #checkText(source: string, place: Place, names: Set<string>): Type {
+    if (/^\d{4}-\d\d-\d\d$/.test(source))
+      place.fault(`As an expression, ${source} is a subtraction.`, adviseText(source));
     try {
       return checkCel(parseCel(source), {
         fault: (message, fix) => place.fault(message, fix),
@@ -181,10 +183,9 @@ function adviseSyntax(source: string): string {
   if (source.split("(").length !== source.split(")").length) {
     return "Close its brackets. Inside YAML's { } and [ ], quote an expression that holds a comma.";
   }
-  if (/\s(and|or)\s|^not\s|[^=!<>]=[^=]|===/.test(source) && /[.=<>]\s*\S/.test(source)) {
-    return "Write && for and, || for or, ! for not, and == to compare.";
-  }
-  return `Correct the expression. ${adviseText(source)}`;
+  const foreign = /\s(and|or)\s|^not\s|[^=!<>]=[^=]|===/.test(source);
+  const advice = foreign ? "Write && for and, || for or, ! for not, and == to compare." : "Correct the expression.";
+  return `${advice} ${adviseText(source)}`;
 }
 
 /** Gathers the holes of one action or gate into a single expression. */

@@ -85,7 +85,10 @@ function advise(issue: Issue): Advice {
   const choice = new Intl.ListFormat("en-GB", { type: "disjunction" }).format(wanted);
   if (wanted.length > 0) {
     if (input === undefined)
-      return { message: `"${String(issue.path.at(-1))}" is missing.`, fix: `Add it: ${choice}.` };
+      return {
+        message: `"${String(issue.path.at(-1))}" is missing.`,
+        fix: wanted.includes("nothing") ? "Add it." : `Add it: ${choice}.`,
+      };
     if (issue.code !== "invalid_type" && typeof input === "string" && wanted.length > 3) {
       return { message: `"${input}" is not one of the choices.`, fix: suggest(input, wanted) };
     }
