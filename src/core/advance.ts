@@ -130,7 +130,7 @@ function apply(state: State, event: Event): void {
       chargeWorker(state, event.lane, event.usage);
       break;
     case "stalled":
-      stall(state, event.lane, { cause: event.cause, reason: event.reason, tries: 0, waitedMs: 0 });
+      stall(state, event.lane, { cause: event.cause, reason: event.reason, more: event.more, tries: 0, waitedMs: 0 });
       break;
     case "joined":
       state.drivers[event.driver] = { holder: event.holder, expires: state.now + DRIVER_LEASE_MS, leases: 0 };

@@ -69,7 +69,7 @@ export type Event =
   | { type: "submitted"; token: string; report: Report; usage?: Usage }
   /** The true cost of a call that answered after its lease had ended. */
   | { type: "charged"; lane: string; reserve: Usage; usage: Usage }
-  | { type: "stalled"; lane: string; cause: Exclude<Stall["cause"], "outage">; reason: string }
+  | { type: "stalled"; lane: string; cause: Exclude<Stall["cause"], "outage">; reason: string; more?: Budget }
   // Processes and time.
   | { type: "joined"; driver: string; holder: Driver["holder"] }
   | { type: "beat"; driver: string }

@@ -230,6 +230,8 @@ export interface Stall {
   cause: "outage" | "setup" | "budget";
   reason: string;
   until?: number;
+  /** A budget to suggest, under which the run could go on. */
+  more?: Budget;
   tries: number;
   waitedMs: number;
 }

@@ -147,7 +147,7 @@ function refuse(state: State, task: Task, gate: string, entry: Entry): void {
     state.tally.escalations++;
     offer(state, task);
   } else {
-    fail(state, task, "failed", reason);
+    fail(state, task, "failed", reason, { token: entry.token });
   }
 }
 

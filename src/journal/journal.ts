@@ -41,11 +41,11 @@ export interface Write {
 
 /** One run's part of a journal. A run exists from its first commit. Failures are BelayErrors with the code JOURNAL. */
 export interface Log {
-  /** Takes the write lock, which `append` or `unlock` gives back. With `sync`, `append` waits for the disk. */
+  /** Takes the write lock, which `unlock` gives back. With `sync`, `append` waits for the disk. */
   lock(sync: boolean): Promise<void>;
-  /** Stores all of a write or none of it. */
+  /** Stores all of a write or none of it, once for each lock. */
   append(write: Write): Promise<void>;
-  unlock(): Promise<void>;
+  unlock(): void;
   /** The next commits after a row, oldest first: as many as are convenient, and none only at the end. */
   commitsAfter(row: number): Promise<Commit[]>;
   /** The bodies of the rows from `first` to `last`. */
@@ -53,12 +53,16 @@ export interface Log {
   snapshot(): Promise<Snapshot | undefined>;
   /** A step's pages up to a checkpoint, oldest first, or only those that contain a text. */
   pages(name: string, upTo: number, containing?: string): AsyncIterable<{ row: number; body: string }>;
+  /** The bodies of the pages that one checkpoint stored for these steps. */
+  pagesAt(row: number, names: string[]): Promise<(string | undefined)[]>;
   /** The last head that was noted outside the database. The log must reach it. */
   witness(): Head | undefined;
 }
 
 export interface Journal {
   log(run: string): Log;
+  /** The id as it was stored, which may be in another case. */
+  find(run: string): Promise<string | undefined>;
   /** Ids, newest first. */
   runs(limit: number): Promise<string[]>;
   close(): Promise<void>;

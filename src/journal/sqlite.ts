@@ -28,6 +28,10 @@ export class SqliteJournal implements Journal {
     return new SqliteLog(this, run);
   }
 
+  async find(run: string): Promise<string | undefined> {
+    return (await this.read((db) => db.statement("SELECT id FROM runs WHERE id = ?").get(run)))?.id;
+  }
+
   async runs(limit: number): Promise<string[]> {
     await this.survey();
     const rows = await this.read((db) => db.statement("SELECT id FROM runs ORDER BY key DESC LIMIT ?").all(limit));
@@ -143,8 +147,7 @@ class SqliteLog implements Log {
     this.#locked = await this.#journal.lock(sync);
   }
 
-  async unlock(): Promise<void> {
-    if (!this.#locked) return;
+  unlock(): void {
     this.#locked = undefined;
     this.#journal.unlock();
   }
@@ -176,9 +179,6 @@ class SqliteLog implements Log {
       head?.write(commit);
     } catch (error) {
       throw explain(this.#journal.dir ?? "", error);
-    } finally {
-      this.#locked = undefined;
-      this.#journal.unlock();
     }
   }
 
@@ -226,6 +226,11 @@ class SqliteLog implements Log {
       yield page;
       after = page.row;
     }
+  }
+
+  async pagesAt(row: number, names: string[]): Promise<(string | undefined)[]> {
+    const sql = "SELECT body FROM pages WHERE run = ? AND name = ? AND row = ?";
+    return (await this.#query((db, key) => names.map((name) => db.statement(sql).get(key, name, row)?.body))) ?? [];
   }
 
   witness(): Head | undefined {

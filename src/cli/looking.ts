@@ -1,0 +1,108 @@
+/** `show`, `export` and `verify`. */
+import { createWriteStream } from "node:fs";
+import { rename, rm } from "node:fs/promises";
+import { resolve } from "node:path";
+import { finished, pipeline } from "node:stream/promises";
+import { BelayError } from "../base/errors.js";
+import { count } from "../base/words.js";
+import { type ExportRow, exportRows } from "../engine/export.js";
+import { openRun, resolveRunId } from "../engine/run.js";
+import { type Attempt, showStep } from "../engine/show.js";
+import type { Site } from "../engine/site.js";
+import { verifyRun } from "../engine/verify.js";
+import { EXIT, indent, type JsonFlag, print, printJson, readable, say } from "./output.js";
+import { describeUsage } from "./summary.js";
+
+export async function show(site: Site, { json }: JsonFlag, id: string, step: string): Promise<number> {
+  const report = await showStep(await openRun(site, id), step);
+  const { status, reason, prompt, inputs, history, output, evidence, scripted } = report;
+  const sections = [
+    `${report.step} is ${status}${scripted ? " (in a scripted run)" : ""}${reason ? `: ${reason}` : "."}`,
+  ];
+  const section = (title: string, body: string): number => sections.push(`${title}:\n${indent(body)}`);
+  if (prompt !== null) section("Brief", prompt);
+  else if (inputs !== null) section("Inputs", readable(inputs));
+  if (history.length > 1 || history[0]?.attempt || history[0]?.keptFrom)
+    section("History", history.map(describeAttempt).join("\n"));
+  if (status === "accepted") section("Output", readable(output));
+  if (evidence !== null) section("Evidence", readable(evidence));
+  if (json) printJson(report);
+  else print(sections.join("\n\n"));
+  return EXIT.done;
+}
+
+function describeAttempt({ status, reason, worker, attempt, usage, keptFrom, verdicts, output }: Attempt): string {
+  const who = keptFrom
+    ? `kept from ${keptFrom}, `
+    : attempt
+      ? `attempt ${attempt}${worker ? ` by ${worker}` : ""} `
+      : "";
+  const passed = verdicts.filter((verdict) => verdict.result === "pass").map((verdict) => verdict.gate);
+  const details = [
+    passed.length > 0 && `passed: ${passed.join(", ")}`,
+    usage && `used: ${describeUsage({ ...usage, calls: 1 })}`,
+    output !== undefined && `gave: ${JSON.stringify(output)}`,
+  ];
+  const head = `${who}${status === "rejected" ? "refused" : status}${reason ? `: ${reason}` : ""}`;
+  return [head, ...details.flatMap((detail) => (detail ? indent(detail) : []))].join("\n");
+}
+
+export async function exportStep(
+  site: Site,
+  flags: JsonFlag & { csv?: boolean; out?: string },
+  id: string,
+  step: string,
+): Promise<number> {
+  const rows = await exportRows(await openRun(site, id), step);
+  const csv = flags.csv || (!flags.json && flags.out?.toLowerCase().endsWith(".csv"));
+  const write = async (out: NodeJS.WritableStream): Promise<void> =>
+    csv ? (await import("../engine/csv.js")).writeCsv(rows, out) : pipeline(jsonList(rows()), out, { end: false });
+  const path = flags.out === undefined ? undefined : resolve(site.dir, flags.out);
+  // Written beside its place and then moved there, so that a failure leaves the last export as it was.
+  const draft = `${path}.${process.pid}.part`;
+  try {
+    if (path === undefined) {
+      await write(process.stdout);
+      return EXIT.done;
+    }
+    const out = createWriteStream(draft);
+    await Promise.all([finished(out), write(out).then(() => out.end())]);
+    await rename(draft, path);
+    print(path);
+  } catch (error) {
+    if (path) await rm(draft, { force: true });
+    const { code, syscall } = error as NodeJS.ErrnoException;
+    if (syscall === undefined) throw error;
+    if (code !== "EPIPE")
+      throw new BelayError(
+        "BAD_INPUT",
+        `Cannot write ${flags.out ?? "the output"} (${code}). Name a file in a folder that exists, is writable and has room.`,
+      );
+  }
+  return EXIT.done;
+}
+
+async function* jsonList(rows: AsyncIterable<ExportRow>): AsyncIterable<string> {
+  let opening = "[\n";
+  for await (const row of rows) {
+    yield opening + JSON.stringify(row);
+    opening = ",\n";
+  }
+  yield opening === "[\n" ? "[]\n" : "\n]\n";
+}
+
+export async function verify(site: Site, { json }: JsonFlag, id = "last"): Promise<number> {
+  const found = await verifyRun(site, await resolveRunId(site, id));
+  const { run, valid, problems, head, scripted } = found;
+  const counted = [
+    count(found.commits, "commit"),
+    count(found.values, "value"),
+    count(found.verdicts, "gate verdict"),
+    count(found.files, "file"),
+  ];
+  if (json) printJson(found);
+  else if (valid)
+    print(`The receipt of ${scripted ? "scripted run" : "run"} ${run} is valid: ${counted.join(", ")}.\nHead: ${head}`);
+  if (!valid) say([`The receipt of run ${run} is NOT valid.`, ...problems].join("\n"));
+  return valid ? EXIT.done : EXIT.failed;
+}

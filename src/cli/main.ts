@@ -1,0 +1,27 @@
+#!/usr/bin/env node
+import { CommanderError } from "commander";
+import { BelayError } from "../base/errors.js";
+import { EXIT, printJson, say } from "./output.js";
+import { createProgram } from "./program.js";
+
+// A reader that has seen enough, such as `head`, is no error, and must not stop a run.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on("error", (error: NodeJS.ErrnoException) => {
+    if (error.code !== "EPIPE") throw error;
+  });
+}
+
+try {
+  await createProgram().parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? EXIT.done : EXIT.badInput;
+  } else if (error instanceof BelayError) {
+    const { code, message, faults } = error;
+    say(message);
+    if (process.argv.includes("--json")) printJson({ error: { code, message, faults } });
+    process.exitCode = code === "JOURNAL" || code === "STALE_LEASE" ? EXIT.failed : EXIT.badInput;
+  } else {
+    throw error;
+  }
+}

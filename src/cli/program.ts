@@ -1,0 +1,125 @@
+/** The commands and their flags. Each command's code is loaded only when it is the one being run. */
+import { Command, InvalidArgumentError, Option } from "commander";
+import manifest from "../../package.json" with { type: "json" };
+import { closeSite, openSite, type Site } from "../engine/site.js";
+
+export function createProgram(): Command {
+  const program = new Command("belay")
+    .description("Runs plans of small, checked steps on cheap models, with state on disk and a hard budget.")
+    .version(manifest.version)
+    .exitOverride()
+    .showHelpAfterError("Add --help to see how the command is used.")
+    .addHelpText("after", '\nRUN is an id, or "last". Exit codes: 0 done, 1 failed, 2 bad input, 3 paused.');
+  const add = (usage: string, description: string): Command =>
+    program.command(usage).description(description).option("--json", "print one JSON object");
+  const driving = (command: Command): Command =>
+    command
+      .option("--worker <worker>", "the worker of steps that name none, such as openai/gpt-4o-mini")
+      .option("--budget <measure=amount>", "a total for the run: usd, hours, tokens or calls (repeatable)", collect)
+      .option("--capabilities <a,b>", "what this process can do, for steps that ask", list)
+      .option("--detach", "go on in the background");
+
+  program.commandsGroup("Running:");
+  driving(add("run <file>", "run a plan"))
+    .option("--input <name=value>", "an input of the plan (repeatable)", collect)
+    .option("--id <id>", "the run's id")
+    .option("--limit <n>", "try only the first n items of each list", wholeNumber)
+    .option("--reuse <run>", "keep that run's answers wherever the brief is unchanged")
+    .option("--dry-run", "say which calls would be made, and make none")
+    .action(on(async () => (await import("./running.js")).run));
+  add("check <file>", "find a plan's faults without running it").action(
+    on(async () => (await import("./setup.js")).check),
+  );
+  driving(add("resume [run]", "go on with a paused or interrupted run")).action(
+    on(async () => (await import("./running.js")).resume),
+  );
+  driving(add("retry [run] [step]", "do again only what failed"))
+    .option("--plan <file>", "under this edited plan")
+    .action(on(async () => (await import("./running.js")).retry));
+  program
+    .command("attend <run>", { hidden: true })
+    .option("--capabilities <a,b>", "", list)
+    .action(on(async () => (await import("./running.js")).attend));
+
+  program.commandsGroup("Looking:");
+  add("status [run]", "where a run stands").action(on(async () => (await import("./status.js")).status));
+  add("runs", "list the runs in this folder")
+    .option("--limit <n>", "how many", wholeNumber, 20)
+    .action(on(async () => (await import("./status.js")).runs));
+  add("show <run> <step>", "a step's brief, attempts and output").action(
+    on(async () => (await import("./looking.js")).show),
+  );
+  program
+    .command("export <run> <step>")
+    .description("a step's results, with each item's source, status and reason")
+    .addOption(new Option("--csv", "as CSV").conflicts("json"))
+    .option("--json", "as a JSON list (the default, unless the file's name ends in .csv)")
+    .option("-o, --out <file>", "write a file, and print its path")
+    .action(on(async () => (await import("./looking.js")).exportStep));
+  add("verify [run]", "re-check a run's receipt").action(on(async () => (await import("./looking.js")).verify));
+
+  program.commandsGroup("Steering:");
+  add("approve <run> <step>", "say yes to a step that waits for a person")
+    .option("--note <text>", "kept with the verdict")
+    .option("--file <file>", "the output of an interrupted command that did take effect, as JSON")
+    .action(on(async () => (await import("./steering.js")).approve));
+  add("reject <run> <step>", "say no to it")
+    .option("--note <text>", "kept with the verdict")
+    .action(on(async () => (await import("./steering.js")).reject));
+  add("cancel <run>", "stop a run, wherever it is running").action(
+    on(async () => (await import("./steering.js")).cancel),
+  );
+  add("amend <run> <file>", "add, replace or drop steps").action(on(async () => (await import("./steering.js")).amend));
+  add("close <run>", "let an open plan end").action(on(async () => (await import("./steering.js")).close));
+
+  program.commandsGroup("For a host agent:");
+  add("next <run>", "claim a ready step, and print its brief as JSON")
+    .option("--limit <n>", "claim up to n steps", wholeNumber)
+    .option("--actor <name>", "who is claiming")
+    .option("--capabilities <a,b>", "what the actor can do", list)
+    .action(on(async () => (await import("./hosting.js")).next));
+  const leased = (usage: string, description: string): Command =>
+    add(usage, description).requiredOption("--token <token>", "from `belay next`");
+  leased("submit <run> <step>", "hand in a step's output, and hear its gates")
+    .requiredOption("--file <file>", "the output, or - for standard input")
+    .action(on(async () => (await import("./hosting.js")).submit));
+  leased("renew <run> <step>", "extend a lease").action(on(async () => (await import("./hosting.js")).renew));
+  leased("release <run> <step>", "give a step back").action(on(async () => (await import("./hosting.js")).release));
+
+  program.commandsGroup("Setting up:");
+  add("init", "write a first plan, its data and a belay.yaml").action(
+    on(async () => (await import("./setup.js")).init),
+  );
+  add("doctor", "check this computer, the journal and the workers")
+    .option("--worker <worker>", "check this worker too")
+    .action(on(async () => (await import("./setup.js")).doctor));
+  return program;
+}
+
+/** A handler gets the site, its command's flags and then its arguments, and gives the exit code. */
+type Handler = (site: Site, flags: never, ...args: never[]) => Promise<number>;
+
+function on(load: () => Promise<Handler>): (this: Command) => Promise<void> {
+  return async function () {
+    const flags = this.opts();
+    const site = openSite({ capabilities: flags.capabilities });
+    try {
+      process.exitCode = await (await load())(site, flags as never, ...(this.processedArgs as never[]));
+    } finally {
+      await closeSite(site);
+    }
+  };
+}
+
+function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+function list(value: string): string[] {
+  return value.split(",").map((name) => name.trim());
+}
+
+function wholeNumber(value: string): number {
+  if (/^[1-9]\d{0,14}$/.test(value)) return Number(value);
+  throw new InvalidArgumentError("It must be a whole number, 1 or more.");
+}

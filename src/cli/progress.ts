@@ -1,0 +1,147 @@
+/** Tells how a run is going: a live display on a terminal, and plain lines anywhere else. */
+import { formatDuration, grouped } from "../base/words.js";
+import type { Loop } from "../core/state.js";
+import type { RunEvent } from "../engine/events.js";
+import type { Run } from "../engine/run.js";
+import { usageOf } from "../engine/status.js";
+import { oneLine, say } from "./output.js";
+import { describeCost } from "./summary.js";
+
+const REDRAW_MS = 200;
+const PLAIN_MS = 5_000;
+/** Past this many lines in a second, news is counted and not printed. All of it is in the journal. */
+const LINES_PER_SECOND = 20;
+const LIVE_LOOPS = 4;
+
+export class Progress {
+  readonly #run: Run;
+  readonly #live = process.stderr.isTTY === true && process.env.TERM !== "dumb";
+  readonly #timer: NodeJS.Timeout;
+  /** Where each loop stood when it was first seen, so that a resumed run's rate is its own. */
+  readonly #marks = new WeakMap<Loop, { done: number; at: number }>();
+  readonly #toldWaits = new Set<string>();
+  #drawn = 0;
+  #setup: string | undefined;
+  #second = { began: 0, lines: 0, unsaid: 0 };
+  #plain = { at: performance.now(), text: "" };
+
+  constructor(run: Run) {
+    this.#run = run;
+    this.#timer = setInterval(() => this.#tick(), REDRAW_MS);
+  }
+
+  readonly hear = (event: RunEvent): void => {
+    if (event.type === "notice") {
+      const { message, progress } = event;
+      this.#setup =
+        progress && progress.done < progress.total
+          ? `${message} ${Math.floor((100 * progress.done) / progress.total)}%`
+          : undefined;
+      if (!progress) this.note(message);
+    } else if (event.type === "stall") {
+      const wait = event.until === undefined ? undefined : formatDuration(Math.max(0, event.until - Date.now()));
+      if (wait) this.note(`${event.worker}: ${event.reason} Trying again in ${wait}.`);
+    } else {
+      this.#setup = undefined;
+      this.#step(event);
+    }
+  };
+
+  note(text: string): void {
+    this.#erase();
+    say(text);
+  }
+
+  stop(): void {
+    clearInterval(this.#timer);
+    this.#erase();
+    this.#sayUnsaid();
+  }
+
+  #step({ step, status, reason, attempt, worker, keptFrom }: Extract<RunEvent, { type: "step" }>): void {
+    const trouble = status !== "accepted" && status !== "skipped";
+    if (!trouble && step.includes("[")) return;
+    const now = performance.now();
+    if (now - this.#second.began > 1000) {
+      this.#sayUnsaid();
+      this.#second = { began: now, lines: 0, unsaid: 0 };
+    }
+    if (++this.#second.lines > LINES_PER_SECOND) {
+      this.#second.unsaid++;
+      return;
+    }
+    const what =
+      status === "rejected"
+        ? `attempt ${attempt ?? 1}${worker ? ` by ${worker}` : ""} refused`
+        : keptFrom
+          ? `kept from ${keptFrom}`
+          : status;
+    this.note(oneLine(`${step}: ${what}${reason ? `: ${reason}` : ""}`, 300));
+  }
+
+  #sayUnsaid(): void {
+    if (this.#second.unsaid > 0) this.note(`… and ${grouped(this.#second.unsaid)} more such lines`);
+    this.#second.unsaid = 0;
+  }
+
+  #tick(): void {
+    const { state } = this.#run;
+    for (const { path, step, wakeAt } of state.index.timed) {
+      if (step.action.verb !== "wait" || this.#toldWaits.has(path) || step.loop) continue;
+      this.#toldWaits.add(path);
+      this.note(`${path}: waiting until ${new Date(wakeAt as number).toLocaleString()}`);
+    }
+    const lines = this.#setup ? [this.#setup] : this.#lines();
+    if (this.#live) {
+      const { lastRefusal } = state.tally;
+      this.#draw(lastRefusal ? [...lines, `last refusal: ${lastRefusal.path}: ${lastRefusal.reason}`] : lines);
+      return;
+    }
+    const text = this.#setup ?? String(state.tally.accepted + state.tally.failed);
+    if (performance.now() - this.#plain.at < PLAIN_MS || text === this.#plain.text) return;
+    this.#plain = { at: performance.now(), text };
+    say(lines.join("; "));
+  }
+
+  #lines(): string[] {
+    const { root, account, index } = this.#run.state;
+    const loops = [...index.nodes.values()].filter(
+      (node): node is Loop => node.kind === "loop" && node.list !== undefined,
+    );
+    const usage = usageOf(account.spent);
+    const spend =
+      usage.calls > 0
+        ? `, ${grouped(usage.calls)} calls, ${grouped(usage.inputTokens + usage.outputTokens)} tokens, ${describeCost(usage)}`
+        : "";
+    const total = root.slots.size;
+    return [
+      ...loops.slice(0, LIVE_LOOPS).map((loop) => this.#loopLine(loop)),
+      `${grouped(total - root.unsettled)} of ${grouped(total)} steps${spend}`,
+    ];
+  }
+
+  #loopLine(loop: Loop): string {
+    const done = loop.next - loop.items.size;
+    const now = performance.now();
+    // The clock starts at the first item that is seen to finish, which leaves out loading a model.
+    const mark = this.#marks.get(loop) ?? { done, at: now };
+    if (done > 0) this.#marks.set(loop, mark);
+    const perMs = done > mark.done ? (done - mark.done) / (now - mark.at) : 0;
+    const rate = perMs >= 0.001 ? `${grouped(Math.round(perMs * 1000))}/s` : `${(perMs * 60_000).toFixed(1)}/min`;
+    const pace = perMs > 0 ? `, ${rate}, ${formatDuration(Math.max(1000, (loop.count - done) / perMs))} left` : "";
+    return `${loop.path}: ${grouped(done)} of ${grouped(loop.count)} done${loop.failed > 0 ? `, ${grouped(loop.failed)} failed` : ""}${pace}`;
+  }
+
+  /** With wrapping off, so that each line is one row whatever its characters' widths. */
+  #draw(lines: string[]): void {
+    this.#erase();
+    const width = (process.stderr.columns || 80) - 1;
+    process.stderr.write(`\x1b[?7l${lines.map((line) => `${oneLine(line, width)}\n`).join("")}\x1b[?7h`);
+    this.#drawn = lines.length;
+  }
+
+  #erase(): void {
+    if (this.#drawn > 0) process.stderr.write(`\x1b[${this.#drawn}F\x1b[J`);
+    this.#drawn = 0;
+  }
+}

@@ -1,0 +1,121 @@
+/** The commands that work on a run: `run`, `resume` and `retry`. */
+import { BelayError } from "../base/errors.js";
+import type { JsonObject } from "../base/json.js";
+import { own } from "../core/state.js";
+import { type DriveOptions, drive } from "../engine/driver.js";
+import type { Overrides } from "../engine/options.js";
+import { openRun, type Run } from "../engine/run.js";
+import type { Site } from "../engine/site.js";
+import { statusOf } from "../engine/status.js";
+import * as steer from "../engine/steer.js";
+import { coerceInput } from "../plan/inputs.js";
+import type { Plan } from "../plan/plan.js";
+import { detach } from "./detach.js";
+import { refuseFromWithin } from "./guard.js";
+import { type JsonFlag, say } from "./output.js";
+import { Progress } from "./progress.js";
+import { conclude } from "./summary.js";
+
+/** How long a detached process stays for a person or a host, when it has nothing else to do. */
+const LINGER_MS = 24 * 3_600_000;
+
+interface DriveFlags extends JsonFlag {
+  worker?: string;
+  budget?: string[];
+  detach?: boolean;
+}
+
+interface RunFlags extends DriveFlags {
+  input?: string[];
+  id?: string;
+  limit?: number;
+  reuse?: string;
+  dryRun?: boolean;
+}
+
+export async function run(site: Site, flags: RunFlags, file: string): Promise<number> {
+  const loaded = await (await import("../engine/plans.js")).loadPlan(site, file);
+  const { id, limit, reuse } = flags;
+  const options = { ...overridesOf(flags), id, limit, reuse, inputs: inputsOf(loaded.plan, flags.input) };
+  if (flags.dryRun) return (await import("./dry-run.js")).dryRun(site, loaded, options, flags);
+  const started = await (await import("../engine/start.js")).startRun(site, loaded, options);
+  if (!flags.detach) say(`Run ${started.id} has started.`);
+  return work(started, flags);
+}
+
+export async function resume(site: Site, flags: DriveFlags, id = "last"): Promise<number> {
+  const run = refuseFromWithin(await openRun(site, id));
+  await steer.reopen(run, overridesOf(flags));
+  return work(run, flags);
+}
+
+export async function retry(
+  site: Site,
+  flags: DriveFlags & { plan?: string },
+  id = "last",
+  step?: string,
+): Promise<number> {
+  const run = refuseFromWithin(await openRun(site, id));
+  await steer.retry(run, { ...overridesOf(flags), step, plan: flags.plan });
+  return work(run, flags);
+}
+
+/** What `--detach` leaves running. */
+export async function attend(site: Site, _flags: unknown, id: string): Promise<number> {
+  const run = await openRun(site, id);
+  await watch(run, { lingerMs: LINGER_MS, onJoin: () => process.connected && process.disconnect() });
+  return conclude(await statusOf(run, false), {});
+}
+
+async function work(run: Run, flags: DriveFlags): Promise<number> {
+  if (flags.detach && run.state.status === "running") return detach(run, flags);
+  await watch(run, {});
+  return conclude(await statusOf(run), flags);
+}
+
+/** Drives a run with its progress on stderr. One Ctrl-C pauses it, and a second does not wait for commands. */
+export async function watch(run: Run, options: DriveOptions): Promise<void> {
+  const progress = new Progress(run);
+  const [pause, force] = [new AbortController(), new AbortController()];
+  const interrupt = (): void => {
+    if (force.signal.aborted) process.exit(130);
+    if (!pause.signal.aborted) progress.note("Pausing. Press Ctrl-C again to stop without waiting.");
+    (pause.signal.aborted ? force : pause).abort();
+  };
+  const signals = ["SIGINT", "SIGTERM"] as const;
+  for (const signal of signals) process.on(signal, interrupt);
+  try {
+    await drive(run, { ...options, onEvent: progress.hear, signal: pause.signal, force: force.signal });
+  } finally {
+    progress.stop();
+    for (const signal of signals) process.off(signal, interrupt);
+  }
+}
+
+function overridesOf({ worker, budget }: DriveFlags): Overrides {
+  const amounts = pairs(
+    "--budget",
+    budget?.flatMap((text) => text.split(/,(?=\s*[a-z]+=)/)),
+  );
+  const entries = amounts.map(([measure, amount]) => [measure, amount.trim() === "" ? Number.NaN : Number(amount)]);
+  return { worker, budget: budget && Object.fromEntries(entries) };
+}
+
+function inputsOf(plan: Plan, given: string[] | undefined): JsonObject {
+  return Object.fromEntries(
+    pairs("--input", given).map(([name, text]) => [name, coerceInput(text, own(plan.inputs, name) ?? {})]),
+  );
+}
+
+function pairs(flag: string, texts: string[] = []): [string, string][] {
+  const seen = new Set<string>();
+  return texts.map((text) => {
+    const at = text.indexOf("=");
+    const name = text.slice(0, Math.max(0, at)).trim();
+    const example = flag === "--budget" ? "usd=20" : "folder=tickets";
+    if (name === "") throw new BelayError("BAD_INPUT", `${flag} takes a name and a value, as in ${flag} ${example}.`);
+    if (seen.has(name)) throw new BelayError("BAD_INPUT", `${flag} gives ${name} twice. Give it once.`);
+    seen.add(name);
+    return [name, text.slice(at + 1)];
+  });
+}

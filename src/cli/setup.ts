@@ -1,0 +1,84 @@
+/** `check`, `init` and `doctor`. */
+import { accessSync, constants, cpSync, existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { BelayError, messageOf } from "../base/errors.js";
+import { count } from "../base/words.js";
+import { stepsIn } from "../core/graph.js";
+import type { Site } from "../engine/site.js";
+import { listRuns } from "../engine/status.js";
+import { stateFolder } from "../journal/folder.js";
+import { type Probe, probeWorker } from "../workers/registry.js";
+import { EXIT, type JsonFlag, print, printJson, table } from "./output.js";
+
+export async function check(site: Site, { json }: JsonFlag, file: string): Promise<number> {
+  const { plan } = await (await import("../engine/plans.js")).loadPlan(site, file, true);
+  const steps = plan.steps.flatMap((step) => [...stepsIn(step)]).length;
+  if (json) printJson({ valid: true, name: plan.name, steps });
+  else print(`${file} has no faults: ${count(steps, "step")}.`);
+  return EXIT.done;
+}
+
+export async function init({ dir }: Site, { json }: JsonFlag): Promise<number> {
+  // Relative to the built file, which lies directly in dist/.
+  const template = fileURLToPath(new URL("../library/templates/starter", import.meta.url));
+  const names = readdirSync(template);
+  const taken = names.filter(
+    (name) => existsSync(join(dir, name)) || (name === "belay.yaml" && existsSync(join(dir, "belay.yml"))),
+  );
+  const clashes = taken.filter((name) => name !== "belay.yaml");
+  if (clashes.length > 0) {
+    throw new BelayError(
+      "REFUSED",
+      `This folder already has ${clashes.join(" and ")}, so nothing was written. Run \`belay init\` in an empty folder.`,
+    );
+  }
+  const written = names.filter((name) => !taken.includes(name));
+  try {
+    for (const name of written) cpSync(join(template, name), join(dir, name), { recursive: true, force: false });
+  } catch (cause) {
+    throw new BelayError(
+      "REFUSED",
+      `Cannot write in ${dir}: ${messageOf(cause)}. Use a folder that you can write to.`,
+      { cause },
+    );
+  }
+  if (json) printJson({ written });
+  else
+    print(
+      `Wrote ${written.join(", ")}.\nTry it with scripted answers: belay run plan.yaml --worker mock/replies.yaml\nOr on a real model:           belay run plan.yaml`,
+    );
+  return EXIT.done;
+}
+
+export async function doctor(site: Site, flags: JsonFlag & { worker?: string }): Promise<number> {
+  const checks: (Probe & { name: string })[] = [];
+  const examine = async (name: string, probe: () => Promise<Probe | string>): Promise<void> => {
+    const found = await probe().catch((error): Probe => ({ ok: false, detail: messageOf(error) }));
+    checks.push({ name, ...(typeof found === "string" ? { ok: true, detail: found } : found) });
+  };
+  await examine("node", async () => {
+    const [major = 0, minor = 0] = process.versions.node.split(".").map(Number);
+    const ok = major > 20 || (major === 20 && minor >= 19);
+    return { ok, detail: ok ? process.version : `${process.version} is too old. Install Node 20.19 or later.` };
+  });
+  await examine("folder", async () => {
+    accessSync(existsSync(stateFolder(site.dir)) ? stateFolder(site.dir) : site.dir, constants.W_OK);
+    return `State is kept in ${stateFolder(site.dir)}.`;
+  });
+  await examine("journal", async () => {
+    const paused = (await listRuns(site, 20)).filter(({ status }) => status === "paused").map(({ run }) => run);
+    return `No run has lost its tail.${paused.length > 0 ? ` Paused: ${paused.join(", ")}.` : ""}`;
+  });
+  await examine("belay.yaml", async () => {
+    const { worker = "local", workers } = await site.workers.config();
+    return `The default worker is ${worker}, with ${count(Object.keys(workers).length, "named worker")}.`;
+  });
+  const config = await site.workers.config().catch(() => undefined);
+  const workers = config ? new Set([flags.worker ?? config.worker ?? "local", ...Object.keys(config.workers)]) : [];
+  for (const name of workers) await examine(`worker ${name}`, () => probeWorker(name, config ?? { workers: {} }, site));
+  const ok = checks.every((check) => check.ok);
+  if (flags.json) printJson({ ok, checks });
+  else print(table(checks.map(({ ok, name, detail }) => [ok ? "ok" : "FAULT", name, detail])));
+  return ok ? EXIT.done : EXIT.failed;
+}

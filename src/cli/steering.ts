@@ -1,0 +1,63 @@
+/** The commands that record a decision and leave the work to whichever process drives the run. */
+import { decide } from "../engine/protocol.js";
+import { openRun, type Run } from "../engine/run.js";
+import type { Site } from "../engine/site.js";
+import { statusOf } from "../engine/status.js";
+import * as steer from "../engine/steer.js";
+import type { Amendment } from "../plan/amend.js";
+import { parseJson, parseYaml } from "../workers/read/documents.js";
+import { readArgument } from "./files.js";
+import { refuseFromWithin } from "./guard.js";
+import { EXIT, type JsonFlag, print, printJson } from "./output.js";
+import { headline, obstacles } from "./summary.js";
+
+interface DecisionFlags extends JsonFlag {
+  note?: string;
+  file?: string;
+}
+
+export function approve(site: Site, flags: DecisionFlags, id: string, step: string): Promise<number> {
+  return steering(site, flags, id, async (run) => {
+    const { note, file } = flags;
+    await decide(run, step, true, {
+      note,
+      output: file === undefined ? undefined : parseJson(await readArgument(site, file), file),
+    });
+    return `Approved ${step}.`;
+  });
+}
+
+export function reject(site: Site, flags: DecisionFlags, id: string, step: string): Promise<number> {
+  return steering(site, flags, id, (run) =>
+    decide(run, step, false, { note: flags.note }).then(() => `Rejected ${step}.`),
+  );
+}
+
+export function cancel(site: Site, flags: JsonFlag, id: string): Promise<number> {
+  return steering(site, flags, id, (run) => steer.cancel(run).then(() => "What was accepted is kept."));
+}
+
+export function amend(site: Site, flags: JsonFlag, id: string, file: string): Promise<number> {
+  return steering(site, flags, id, async (run) => {
+    const amendment = (await parseYaml(await readArgument(site, file), file)) as unknown as Amendment;
+    return `The plan is now at revision ${await steer.amend(run, amendment, steer.DEFAULT_OWNER)}.`;
+  });
+}
+
+export function close(site: Site, flags: JsonFlag, id: string): Promise<number> {
+  return steering(site, flags, id, (run) => steer.close(run, steer.DEFAULT_OWNER).then(() => "The plan is closed."));
+}
+
+async function steering(
+  site: Site,
+  { json }: JsonFlag,
+  id: string,
+  change: (run: Run) => Promise<string>,
+): Promise<number> {
+  const run = refuseFromWithin(await openRun(site, id));
+  const said = await change(run);
+  const status = await statusOf(run, json === true);
+  if (json) printJson(status);
+  else print([`${said} ${headline(status)}`, ...obstacles(status)].join("\n"));
+  return EXIT.done;
+}

@@ -1,0 +1,71 @@
+/** A run's status in words. */
+import { count, formatDuration, formatUsd, grouped } from "../base/words.js";
+import type { RunStatus, RunUsage } from "../engine/status.js";
+import { EXIT, type JsonFlag, print, printJson, readable, say } from "./output.js";
+
+export function describeCost({ usd }: RunUsage): string {
+  return usd === null ? "price unknown" : formatUsd(usd);
+}
+
+export function describeUsage(usage: RunUsage): string {
+  const cached = usage.cachedTokens > 0 ? ` (${grouped(usage.cachedTokens)} cached)` : "";
+  const tokens = `${grouped(usage.inputTokens)} tokens in${cached}, ${grouped(usage.outputTokens)} out`;
+  return `${count(usage.calls, "call")}, ${tokens}, ${describeCost(usage)}`;
+}
+
+export function headline({ run, status, scripted, limit }: RunStatus): string {
+  const notes = [
+    scripted && "scripted answers, not a model's",
+    limit !== null && `first ${count(limit, "item")} only`,
+  ].filter(Boolean);
+  return `Run ${run} ${status === "failed" ? "has failed" : `is ${status}`}${notes.length > 0 ? ` (${notes.join("; ")})` : ""}.`;
+}
+
+export function accounts({ usage, unconfirmed, tally, workers, workedMs }: RunStatus): string[] {
+  const lines: string[] = [];
+  if (usage.calls > 0) lines.push(`Used: ${describeUsage(usage)}, in ${formatDuration(workedMs)} of work.`);
+  if (Object.keys(workers).length > 1) {
+    for (const [worker, used] of Object.entries(workers)) lines.push(`  ${worker}: ${describeUsage(used)}`);
+  }
+  if (unconfirmed.calls > 0) {
+    const most =
+      unconfirmed.usd === null
+        ? count(unconfirmed.inputTokens + unconfirmed.outputTokens, "token")
+        : formatUsd(unconfirmed.usd);
+    lines.push(
+      `Unconfirmed: ${count(unconfirmed.calls, "call")} reported no usage, so the budget counts up to ${most} more.`,
+    );
+  }
+  const refusals = Object.entries(tally.refusals).map(([gate, times]) => `${times} ${BY[gate] ?? `by ${gate}`}`);
+  if (refusals.length > 0) lines.push(`Attempts refused: ${refusals.join(", ")}.`);
+  if (tally.escalations > 0) lines.push(`Escalated: ${count(tally.escalations, "time")}.`);
+  if (tally.kept > 0) lines.push(`Kept from earlier: ${count(tally.kept, "answer")}.`);
+  return lines;
+}
+
+const BY: Record<string, string> = { attempt: "with no usable output", unfit: "too large for the worker" };
+
+export function obstacles({ status, reason, waiting, next, steps }: RunStatus): string[] {
+  const lines = status === "failed" ? [reason as string] : [];
+  for (const { reason, until, next: command } of waiting) {
+    lines.push(`${reason}${until ? ` (until ${new Date(until).toLocaleString()})` : ""}`);
+    if (command && waiting.length > 1) lines.push(`  ${command}`);
+  }
+  const tolerated = status === "done" && next ? steps.filter((step) => step.reason && step.status !== "skipped") : [];
+  for (const step of tolerated) lines.push(`${step.step}: ${step.reason}`);
+  const command = next ?? (waiting.length === 1 ? waiting[0]?.next : undefined);
+  if (command) lines.push(`${status === "done" ? "To try again what failed" : "Next"}: ${command}`);
+  return lines;
+}
+
+/** How `run`, `resume` and `retry` end. */
+export function conclude(status: RunStatus, { json }: JsonFlag): number {
+  say([headline(status), ...accounts(status), ...obstacles(status)].join("\n"));
+  if (json) printJson(status);
+  else if (status.result !== null) print(readable(status.result));
+  return status.status === "done"
+    ? EXIT.done
+    : status.status === "failed" || status.status === "cancelled"
+      ? EXIT.failed
+      : EXIT.paused;
+}

@@ -1,0 +1,34 @@
+/** The frame around every command that writes. */
+import { nextTimer } from "../core/timers.js";
+import { writeArtifacts } from "./artifacts.js";
+import { evaluateDue } from "./evaluate.js";
+import { deadDrivers } from "./presence.js";
+import type { Run } from "./run.js";
+
+/** Frees the leases of processes that have died. */
+export function reap(run: Run, except?: string): void {
+  for (const driver of deadDrivers(run.state, except)) {
+    run.emit({ type: "left", driver });
+    // It may have died between a commit and the files that follow from it.
+    for (const step of run.state.root.slots.keys()) run.staleFiles.add(step);
+  }
+}
+
+export function fireOverdue(run: Run): void {
+  if (run.state.status === "running" && nextTimer(run.state) <= run.now) run.emit({ type: "ticked" });
+}
+
+/** Brings the run up to the present, commits `decide`, and takes every pure step that follows from it. */
+export async function act<T>(run: Run, decide: () => T | Promise<T>): Promise<T> {
+  const result = await run.transact(async () => {
+    reap(run);
+    fireOverdue(run);
+    await evaluateDue(run);
+    const decided = await decide();
+    await evaluateDue(run);
+    return decided;
+  });
+  while (run.state.status === "running" && run.state.index.due.size > 0) await run.transact(() => evaluateDue(run));
+  await writeArtifacts(run);
+  return result;
+}

@@ -1,0 +1,102 @@
+/** Storing an output and putting it through the gates that need no lease: all but the commands. */
+import { asText, isObject, type Json } from "../base/json.js";
+import { isStray, verdictsOf } from "../core/routes.js";
+import type { Answer, Node, Ref, Task } from "../core/state.js";
+import type { Verdict } from "../gates/verdict.js";
+import { ExpressionError } from "../plan/expression.js";
+import type { Gate } from "../plan/plan.js";
+import { compute, type Given } from "./bindings.js";
+import { inputsOf } from "./briefs.js";
+import type { Run } from "./run.js";
+import { toJson } from "./values.js";
+
+let shapes: typeof import("../gates/shape.js") | undefined;
+
+/** Loaded on first use, because most commands never check a shape. */
+export async function loadShapes(): Promise<NonNullable<typeof shapes>> {
+  shapes ??= await import("../gates/shape.js");
+  return shapes;
+}
+
+export async function checkAnswer(run: Run, task: Task, output: unknown, inputs: Ref | undefined): Promise<Answer> {
+  const { step } = task;
+  if (!step.schema && step.gates.length === 0 && !step.routes)
+    return { output: run.values.store(output), verdicts: [] };
+  const shapes = step.schema && (await loadShapes());
+  // The gates see the very value that is stored, after masking and after the trip through JSON.
+  const ref = run.values.store(
+    shapes && step.schema ? shapes.withNulls(step.schema, JSON.parse(toJson(output))) : output,
+  );
+  const value = await run.values.load(ref);
+  const answer: Answer = { output: ref, verdicts: [] };
+  const evidence: Json[] = [];
+  const passes = (gate: string, verdict: Verdict): boolean => {
+    const { result } = verdict;
+    answer.verdicts.push(result === "pass" ? { gate, result } : { gate, result, reason: run.reason(verdict.reason) });
+    if (result === "pass" && verdict.evidence) evidence.push({ gate, found: verdict.evidence });
+    return result === "pass";
+  };
+  if (shapes && step.schema && !passes("shape", shapes.checkShape(step.schema, value))) return answer;
+  const given: Given = { first: { output: value }, last: (await inputsOf(run, inputs)).with };
+  for (const gate of step.gates) {
+    if (gate.kind !== "command" && !passes(gate.kind, await attempt(() => checkGate(run, task, gate, given))))
+      return answer;
+  }
+  if (step.routes && task.index === undefined && step.action.verb === "ask") {
+    const routable = await attempt(() => checkRoutable(run, task, value));
+    if (routable.result !== "pass") passes("route", routable);
+  }
+  if (evidence.length > 0) answer.evidence = run.values.store(evidence);
+  return answer;
+}
+
+async function attempt(check: () => Promise<Verdict>): Promise<Verdict> {
+  try {
+    return await check();
+  } catch (error) {
+    if (error instanceof ExpressionError) return { result: "unchecked", reason: `could not check: ${error.message}` };
+    throw error;
+  }
+}
+
+async function checkGate(
+  run: Run,
+  task: Task,
+  gate: Exclude<Gate, { kind: "command" }>,
+  given: Given,
+): Promise<Verdict> {
+  switch (gate.kind) {
+    case "assert": {
+      const holds = await compute(run, task, gate.test, given);
+      const source = asText(gate.test.source);
+      if (holds === true) return { result: "pass" };
+      if (holds === false)
+        return { result: "fail", reason: gate.message ?? `this must be true, and is not: ${source}` };
+      return { result: "unchecked", reason: `could not check: \`${source}\` is neither true nor false` };
+    }
+    case "quote": {
+      const { checkQuote } = await import("../gates/quote.js");
+      return checkQuote(await compute(run, task, gate.text, given), await compute(run, task, gate.in, given));
+    }
+    case "cite": {
+      const { checkCite } = await import("../gates/cite.js");
+      return checkCite(given.first?.output as Json, await compute(run, task, gate.source, given), task.step.schema);
+    }
+  }
+}
+
+/** A model that gives a verdict with no route gets another attempt, rather than failing the plan. */
+async function checkRoutable(run: Run, task: Task, output: Json): Promise<Verdict> {
+  const stray = isStray(task.step, await verdictOf(run, task, output));
+  return stray ? { result: "fail", reason: strayReason(task) } : { result: "pass" };
+}
+
+export function strayReason({ step }: Node): string {
+  return `the verdict must be one of: ${verdictsOf(step).join(", ")}`;
+}
+
+export async function verdictOf(run: Run, node: Node, output: Json): Promise<string | undefined> {
+  const { routeOn } = node.step;
+  if (routeOn) return asText(await compute(run, node, routeOn, { first: { output } }));
+  return isObject(output) && output.verdict !== undefined ? asText(output.verdict) : undefined;
+}

@@ -1,0 +1,108 @@
+/** What the names in an expression stand for, seen from one place in a run. */
+import type { Json, JsonObject } from "../base/json.js";
+import { vertexOf } from "../core/graph.js";
+import { isSequential } from "../core/loops.js";
+import {
+  type Artifact,
+  type Loop,
+  type Node,
+  type Outcome,
+  own,
+  type Ref,
+  type Scope,
+  type Slot,
+} from "../core/state.js";
+import { evaluate } from "../plan/expression.js";
+import type { Expression } from "../plan/plan.js";
+import { itemAt } from "./items.js";
+import type { Run } from "./run.js";
+
+/** Names that the caller supplies: `first` wins over everything, and `last` (the step's `with`) over nothing. */
+export interface Given {
+  first?: JsonObject;
+  last?: JsonObject;
+}
+
+const NOTHING: Given = {};
+
+export async function compute(run: Run, node: Node, expression: Expression, given = NOTHING): Promise<Json> {
+  return evaluate(expression, await bind(run, node, expression.names, given));
+}
+
+export async function bind(run: Run, node: Node, names: string[], given = NOTHING): Promise<JsonObject> {
+  const bindings: JsonObject = {};
+  for (const name of names) {
+    let value = own(given.first, name);
+    if (value === undefined && name === node.step.id) value = own(given.last, name);
+    if (value === undefined) value = await lookUp(run, node, name);
+    bindings[name] = value === undefined ? (own(given.last, name) ?? null) : value;
+  }
+  return bindings;
+}
+
+/** Walks outward from a node, as far as the nearest plan that has names of its own. */
+function lookUp(run: Run, from: Node, name: string): Json | undefined | Promise<Json> {
+  // A scope sees its own steps only for its result; all else that it evaluates belongs to the plan around it.
+  let [below, above]: [Node | undefined, Scope | Loop | undefined] =
+    from.kind === "scope" && from.due === "result" ? [undefined, from] : [from, from.parent];
+  for (; above !== undefined; below = above, above = above.parent) {
+    if (above.kind === "loop") {
+      const index = below?.index as number;
+      if (name === "index") return index;
+      if (name === "item" && above.step.loop?.each) return itemOf(run, above, index);
+      if (name === "previous" && isSequential(above.step)) return load(run, above.previous);
+      continue;
+    }
+    if (name === "inputs" && above.inputs) return load(run, above.inputs);
+    if (name === "feedback" && below && vertexOf(above.plan, below.step.id).judges.length > 0) {
+      return feedbackOf(run, above.slots.get(below.step.id) as Slot);
+    }
+    const found = fromSlots(run, above, name);
+    if (found !== undefined || above.step.action.verb === "use") return found;
+  }
+  return undefined;
+}
+
+function fromSlots(run: Run, scope: Scope, name: string): Json | undefined | Promise<Json> {
+  const [, view, id = name] = name.endsWith(")") ? (/^(\w+)\((.*)\)$/.exec(name) ?? []) : [];
+  const slot = scope.slots.get(id);
+  if (slot === undefined) return undefined;
+  if (view === "latest") return load(run, slot.latest);
+  return view === "outcome" ? describe(slot.outcome as Outcome) : load(run, slot.outcome?.artifact);
+}
+
+function describe({ status, reason, root }: Outcome): Json {
+  return { status, reason: reason ?? null, root: root ?? null };
+}
+
+export function load(run: Run, artifact: Artifact | undefined): null | Promise<Json> {
+  return artifact === undefined ? null : run.values.load(artifact);
+}
+
+export async function itemOf(run: Run, loop: Loop, index: number): Promise<Json> {
+  return (await itemAt(run.values, loop.list as Ref, index)).item;
+}
+
+/** Each judge's artifact, or how it failed. */
+export async function feedbackOf(run: Run, { feedback }: Slot): Promise<Json> {
+  if (feedback === undefined) return null;
+  const said: JsonObject = {};
+  for (const [judge, outcome] of Object.entries(feedback)) {
+    said[judge] = outcome.artifact ? await run.values.load(outcome.artifact) : describe(outcome);
+  }
+  return said;
+}
+
+/** The scope that a step or item belongs to. */
+export function scopeOf(node: Node): Scope {
+  return (node.parent?.kind === "loop" ? node.parent.parent : node.parent) as Scope;
+}
+
+/** The slot of a step that a node names, in its own plan or one around it. */
+export function slotNamed(node: Node, id: string): Slot | undefined {
+  for (let above = node.parent; above !== undefined; above = above.parent) {
+    const slot = above.kind === "scope" ? above.slots.get(id) : undefined;
+    if (slot) return slot;
+  }
+  return undefined;
+}

@@ -1,0 +1,220 @@
+/**
+ * Works on a run for as long as this process can move it. Each turn is one commit: it reports the jobs that have
+ * finished, evaluates what follows, and claims the next. Any number of drivers may share a run.
+ */
+import { randomBytes } from "node:crypto";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { count } from "../base/words.js";
+import { COMMAND_LANE, DRIVER_LEASE_MS } from "../core/leases.js";
+import type { Effect, Task } from "../core/state.js";
+import { BEAT_MS } from "../core/timers.js";
+import type { Notice } from "../workers/worker.js";
+import { thisProcess } from "../workspace/holder.js";
+import { fireOverdue, reap } from "./act.js";
+import { writeArtifacts } from "./artifacts.js";
+import { Crew } from "./crew.js";
+import { Dispatcher } from "./dispatch.js";
+import { evaluateDue } from "./evaluate.js";
+import { eventOf, type RunEvent } from "./events.js";
+import type { Assignment } from "./jobs.js";
+import type { Rehearsal } from "./open-task.js";
+import { abandoned } from "./presence.js";
+import { report } from "./reports.js";
+import type { Run } from "./run.js";
+
+/** How often a driver looks at the clock and at what other processes have done. */
+const POLL_MS = 100;
+/** Quick steps never leave the microtask queue, so signals and timers get their turn this often. */
+const YIELD_MS = 20;
+const FILES_MS = 1_000;
+
+export interface DriveOptions {
+  onEvent?: (event: RunEvent) => void;
+  /** Pauses the run. A command that is not `idempotent` is left to finish, and all else is stopped. */
+  signal?: AbortSignal;
+  /** Stops those commands too. */
+  force?: AbortSignal;
+  /** How long to stay, with nothing to do, for a person or a host to answer. */
+  lingerMs?: number;
+  /** Returns rather than sit out a `wait` or an outage. */
+  impatient?: boolean;
+  /** Takes only these tasks, and does not wait for others. */
+  only?: (task: Task) => boolean;
+  rehearsal?: Rehearsal;
+  /** Called once the run is known to have this driver. */
+  onJoin?: () => void;
+}
+
+export function drive(run: Run, options: DriveOptions = {}): Promise<void> {
+  return new Driver(run, options).drive();
+}
+
+class Driver {
+  readonly #id = randomBytes(4).toString("hex");
+  readonly #run: Run;
+  readonly #options: DriveOptions;
+  readonly #crew: Crew;
+  readonly #dispatcher: Dispatcher;
+  readonly #leaving = new AbortController();
+  #woken = false;
+  #sleeper: (() => void) | undefined;
+  #polled = true;
+  #stopping = false;
+  #over = false;
+  #busyAt = 0;
+  /** The first error of the caller's `onEvent`, which must not be allowed to break a commit. */
+  #thrown: { error: unknown } | undefined;
+
+  constructor(run: Run, options: DriveOptions) {
+    this.#run = run;
+    this.#options = options;
+    this.#crew = new Crew(run.id, this.#wake);
+    const { only = () => true } = options;
+    const { signal } = this.#leaving;
+    this.#dispatcher = new Dispatcher(run, {
+      driver: this.#id,
+      wants: only,
+      rehearsing: options.rehearsal !== undefined,
+      wake: this.#wake,
+      notify: this.#notify,
+      signal,
+    });
+  }
+
+  async drive(): Promise<void> {
+    const run = this.#run;
+    const poll = setInterval(this.#poll, POLL_MS);
+    run.listener = this.#hear;
+    try {
+      await this.#loop();
+      await this.#writeFiles();
+      await run.transact(() => {
+        if (run.state.drivers[this.#id]) run.emit({ type: "left", driver: this.#id });
+        run.settleUp();
+      });
+    } catch (error) {
+      abandoned.add(this.#id);
+      this.#crew.stopAll(false);
+      throw error;
+    } finally {
+      clearInterval(poll);
+      this.#leaving.abort();
+      run.listener = undefined;
+    }
+    if (this.#thrown) throw this.#thrown.error;
+  }
+
+  async #loop(): Promise<void> {
+    let [yieldedAt, filedAt, joined] = [performance.now(), performance.now(), false];
+    while (!this.#over) {
+      this.#woken = false;
+      const assignments = await this.#run.transact(this.#turn);
+      if (!joined) this.#options.onJoin?.();
+      joined = true;
+      const now = performance.now();
+      // A command may read the files of the steps before it.
+      if (this.#run.staleFiles.size > 0 && (now - filedAt > FILES_MS || assignments.some(isCommand))) {
+        await this.#writeFiles();
+        filedAt = performance.now();
+      }
+      for (const assignment of assignments) this.#crew.start(assignment);
+      if (now - yieldedAt > YIELD_MS) {
+        await nextTurn();
+        yieldedAt = performance.now();
+      }
+      if (!this.#woken && !this.#over) {
+        await new Promise<void>((resolve) => {
+          this.#sleeper = resolve;
+        });
+      }
+    }
+  }
+
+  readonly #turn = async (): Promise<Assignment[]> => {
+    const run = this.#run;
+    const { state } = run;
+    this.#attend();
+    const { finished } = this.#crew;
+    this.#crew.finished = [];
+    for (const { assignment, result } of finished) await report(run, assignment.lease, result);
+    fireOverdue(run);
+    await evaluateDue(run, this.#options.rehearsal);
+    this.#heedSignals();
+    const going = state.status === "running" && !this.#stopping;
+    const assignments = going ? await this.#dispatcher.claim(!this.#options.impatient) : [];
+    const more = going && state.status === "running" && state.index.due.size > 0;
+    if (more) this.#wake();
+    this.#over = assignments.length === 0 && this.#crew.idle && !more && !(going && this.#hasCauseToStay());
+    return assignments;
+  };
+
+  /** Shows that this process is alive before any timer is looked at, so that a sleep does not cost it its leases. */
+  #attend(): void {
+    const run = this.#run;
+    const me = run.state.drivers[this.#id];
+    if (me === undefined) run.emit({ type: "joined", driver: this.#id, holder: thisProcess() });
+    else if (me.leases > 0 && me.expires - run.now <= DRIVER_LEASE_MS - BEAT_MS)
+      run.emit({ type: "beat", driver: this.#id });
+    if (this.#polled) reap(run, this.#id);
+    this.#polled = false;
+  }
+
+  #hasCauseToStay(): boolean {
+    const { state, now } = this.#run;
+    const { impatient, only, lingerMs = 0 } = this.#options;
+    if (state.status !== "running") return false;
+    const othersAtWork = Object.values(state.drivers).some((driver) => driver.leases > 0);
+    const waits = [...state.index.timed].some((task) => task.step.action.verb === "wait");
+    const busy = this.#dispatcher.expecting || (!only && !impatient && (othersAtWork || waits));
+    if (busy || this.#busyAt < state.now) this.#busyAt = busy ? now : state.now;
+    return busy || (now - this.#busyAt < lingerMs && Object.keys(state.stalls).length === 0);
+  }
+
+  #heedSignals(): void {
+    const { signal, force } = this.#options;
+    if (force?.aborted) this.#crew.stopAll(false);
+    if (this.#stopping || !(signal?.aborted || force?.aborted || this.#thrown)) return;
+    this.#stopping = true;
+    this.#leaving.abort();
+    const spared = this.#crew.stopAll(!force?.aborted);
+    if (spared.length > 0)
+      this.#notify({ message: `Waiting for ${count(spared.length, "command")} to finish (${spared[0]}).` });
+  }
+
+  #writeFiles(): Promise<void> | undefined {
+    return this.#options.rehearsal ? undefined : writeArtifacts(this.#run);
+  }
+
+  readonly #wake = (): void => {
+    this.#woken = true;
+    this.#sleeper?.();
+    this.#sleeper = undefined;
+  };
+
+  readonly #poll = (): void => {
+    this.#polled = true;
+    this.#crew.sweep();
+    this.#wake();
+  };
+
+  readonly #hear = (effect: Effect): void => {
+    if (effect.type === "revoke") this.#crew.stop(effect.token);
+    else if (this.#options.onEvent) this.#tell(eventOf(this.#run.id, effect));
+  };
+
+  readonly #notify = (notice: Notice): void => {
+    this.#tell({ type: "notice", run: this.#run.id, ...notice });
+  };
+
+  #tell(event: RunEvent | undefined): void {
+    try {
+      if (event) this.#options.onEvent?.(event);
+    } catch (error) {
+      this.#thrown ??= { error };
+    }
+  }
+}
+
+function isCommand({ lease }: Assignment): boolean {
+  return lease.lane === COMMAND_LANE;
+}

@@ -1,0 +1,196 @@
+import { BelayError } from "../base/errors.js";
+import type { Amendment } from "../plan/amend.js";
+import type { PlanSource } from "../plan/source.js";
+import { drive } from "./driver.js";
+import { follow, type RunEvent } from "./events.js";
+import { type ExportRow, exportRows } from "./export.js";
+import type { Overrides } from "./options.js";
+import type { Loaded } from "./plans.js";
+import type { Preview } from "./preview.js";
+import * as protocol from "./protocol.js";
+import { openRun, type Run, resolveRunId } from "./run.js";
+import { type StepReport, showStep } from "./show.js";
+import { closeSite, type EngineOptions, openSite, type Site } from "./site.js";
+import type { StartOptions } from "./start.js";
+import { listRuns, type RunStatus, statusOf } from "./status.js";
+import * as steer from "./steer.js";
+import { DEFAULT_OWNER } from "./steer.js";
+import { type Verification, verifyRun } from "./verify.js";
+
+/** A plan, or the path of its file from the working folder. */
+export type PlanInput = PlanSource | string;
+
+export interface Watch {
+  /** Hears what happens while this call works on the run. If it throws, the run pauses and the call rejects. */
+  onEvent?: (event: RunEvent) => void;
+  /** Pauses the run. */
+  signal?: AbortSignal;
+}
+
+export async function openEngine(options: EngineOptions = {}): Promise<Engine> {
+  return new Engine(options);
+}
+
+/** A run that fails or pauses is a status, not an error. A method rejects, with a BelayError, if it cannot be done. */
+export class Engine {
+  readonly #site: Site;
+  readonly #closing = new AbortController();
+  readonly #busy = new Set<Promise<unknown>>();
+  /** Held between calls, so that a host's claim and submit need not load the run again. */
+  #lent: Run | undefined;
+
+  constructor(options: EngineOptions) {
+    this.#site = openSite(options);
+  }
+
+  /** Starts a run, and works on it until it is done, has failed or has to pause. */
+  run(plan: PlanInput, options: StartOptions & Watch = {}): Promise<RunStatus> {
+    return this.#track(async () => {
+      const { startRun } = await import("./start.js");
+      return this.#drive(await startRun(this.#site, await this.#load(plan), options), options);
+    });
+  }
+
+  resume(id: string, options: Overrides & Watch = {}): Promise<RunStatus> {
+    return this.#steerAndDrive(id, options, (run) => steer.reopen(run, options));
+  }
+
+  /** Does again what failed and what follows from it, keeping every answer that still fits. */
+  retry(id: string, options: Omit<steer.RetryOptions, "plan"> & { plan?: PlanInput } & Watch = {}): Promise<RunStatus> {
+    return this.#steerAndDrive(id, options, (run) => steer.retry(run, options));
+  }
+
+  /** Rejects with BAD_PLAN, and every fault, if the plan has any. */
+  async check(plan: PlanInput): Promise<void> {
+    await this.#load(plan);
+  }
+
+  /** Says which calls a run would make. It makes none, and records nothing. */
+  dryRun(plan: PlanInput, options: StartOptions = {}): Promise<Preview> {
+    return this.#track(async () =>
+      (await import("./preview.js")).previewRun(this.#site, await this.#load(plan), options),
+    );
+  }
+
+  status(id: string): Promise<RunStatus> {
+    return this.#with(id, (run) => statusOf(run));
+  }
+
+  /** The newest first, without their results. */
+  runs(limit = 20): Promise<RunStatus[]> {
+    return this.#track(() => listRuns(this.#site, limit));
+  }
+
+  show(id: string, step: string): Promise<StepReport> {
+    return this.#with(id, (run) => showStep(run, step));
+  }
+
+  /** A row for each item of a step, whatever became of it. */
+  async *export(id: string, step: string): AsyncIterable<ExportRow> {
+    yield* (await this.#track(async () => exportRows(await openRun(this.#site, id), step)))();
+  }
+
+  /** Every step event and stall from the run's beginning, from any process, until it ends or the engine closes. */
+  events(id: string): AsyncIterable<RunEvent> {
+    return follow(this.#site, id, this.#closing.signal);
+  }
+
+  verify(id: string): Promise<Verification> {
+    return this.#track(async () => verifyRun(this.#site, await resolveRunId(this.#site, id)));
+  }
+
+  /** Takes ready steps whose worker is `host`. */
+  claim(id: string, options: protocol.ClaimOptions = {}): Promise<{ steps: protocol.ClaimedStep[] }> {
+    return this.#with(id, async (run) => ({ steps: await protocol.claim(run, options) }));
+  }
+
+  /** Resolves once the step's gates have spoken. */
+  submit(id: string, step: string, { token, output }: { token: string; output: unknown }): Promise<protocol.Submitted> {
+    return this.#with(id, (run) => protocol.submit(run, step, token, output, this.#closing.signal));
+  }
+
+  /** Resolves to the ISO time at which the lease now runs out. */
+  renew(id: string, step: string, token: string): Promise<string> {
+    return this.#with(id, (run) => protocol.renew(run, step, token));
+  }
+
+  release(id: string, step: string, token: string): Promise<void> {
+    return this.#with(id, (run) => protocol.release(run, step, token));
+  }
+
+  approve(id: string, step: string, decision: protocol.Decision = {}): Promise<RunStatus> {
+    return this.#steer(id, (run) => protocol.decide(run, step, true, decision));
+  }
+
+  reject(id: string, step: string, decision: protocol.Decision = {}): Promise<RunStatus> {
+    return this.#steer(id, (run) => protocol.decide(run, step, false, decision));
+  }
+
+  cancel(id: string): Promise<RunStatus> {
+    return this.#steer(id, steer.cancel);
+  }
+
+  amend(id: string, amendment: Amendment, { actor = DEFAULT_OWNER } = {}): Promise<RunStatus> {
+    return this.#steer(id, (run) => steer.amend(run, amendment, actor));
+  }
+
+  /** Lets a plan with `open: true` end. */
+  closePlan(id: string, { actor = DEFAULT_OWNER } = {}): Promise<RunStatus> {
+    return this.#steer(id, (run) => steer.close(run, actor));
+  }
+
+  /** Stops all work, leaving its runs to be resumed, and lets go of the journal and the models. */
+  async close(): Promise<void> {
+    this.#closing.abort();
+    await Promise.allSettled(this.#busy);
+    await closeSite(this.#site);
+  }
+
+  async #load(plan: PlanInput): Promise<Loaded> {
+    return (await import("./plans.js")).loadPlan(this.#site, plan);
+  }
+
+  async #drive(run: Run, { onEvent, signal }: Watch): Promise<RunStatus> {
+    await drive(run, { onEvent, signal, force: this.#closing.signal });
+    return statusOf(run);
+  }
+
+  #steerAndDrive(id: string, watch: Watch, change: (run: Run) => Promise<unknown>): Promise<RunStatus> {
+    return this.#with(id, async (run) => {
+      await change(run);
+      return this.#drive(run, watch);
+    });
+  }
+
+  #steer(id: string, change: (run: Run) => Promise<unknown>): Promise<RunStatus> {
+    return this.#with(id, async (run) => {
+      await change(run);
+      return statusOf(run);
+    });
+  }
+
+  /** Each call has a run to itself, so that none sees another's transaction half-way. */
+  #with<T>(id: string, use: (run: Run) => Promise<T>): Promise<T> {
+    return this.#track(async () => {
+      const lent = this.#lent?.id === id ? this.#lent : undefined;
+      this.#lent = undefined;
+      await lent?.catchUp();
+      const run = lent ?? (await openRun(this.#site, id));
+      const result = await use(run);
+      this.#lent = run;
+      return result;
+    });
+  }
+
+  async #track<T>(work: () => Promise<T>): Promise<T> {
+    if (this.#closing.signal.aborted)
+      throw new BelayError("REFUSED", "This engine is closed. Open another with openEngine().");
+    const promise = work();
+    this.#busy.add(promise);
+    try {
+      return await promise;
+    } finally {
+      this.#busy.delete(promise);
+    }
+  }
+}

@@ -1,0 +1,179 @@
+/** Evaluates what the core says is due, and tells it the values. All of this happens inside a transaction. */
+import { BelayError } from "../base/errors.js";
+import { sha256 } from "../base/hash.js";
+import { asText, type Json, type JsonObject } from "../base/json.js";
+import { LIMITS } from "../base/limits.js";
+import type { Event, Opened } from "../core/events.js";
+import { vertexOf } from "../core/graph.js";
+import { isInsideLoop } from "../core/loops.js";
+import { isStray, routeFor, verdictsOf } from "../core/routes.js";
+import { slotOf } from "../core/scopes.js";
+import type { Loop, Node, Outcome, Ref, Scope } from "../core/state.js";
+import { ExpressionError, evaluate } from "../plan/expression.js";
+import type { Expression, Loop as LoopRule } from "../plan/plan.js";
+import { strayReason, verdictOf } from "./answers.js";
+import { bind, compute, itemOf, load } from "./bindings.js";
+import { asksModel, hashOf } from "./fingerprints.js";
+import { resolveInputs } from "./inputs.js";
+import { itemAt, storeItems } from "./items.js";
+import { openTask, type Rehearsal } from "./open-task.js";
+import type { Run } from "./run.js";
+
+/** A long stretch of pure steps is committed in parts, so that it holds neither the lock nor much memory. */
+const EVENTS_PER_COMMIT = 2_000;
+
+export async function evaluateDue(run: Run, rehearsal?: Rehearsal): Promise<void> {
+  const { state } = run;
+  const enough = run.staged + EVENTS_PER_COMMIT;
+  for (const node of state.index.due) {
+    if (state.status !== "running" || run.staged >= enough) return;
+    let event: Event;
+    try {
+      event = await evaluateNode(run, node, rehearsal);
+    } catch (error) {
+      if (!isPlansFault(error)) throw error;
+      event = { type: "faulted", path: node.path, reason: run.reason(error.message) };
+    }
+    run.emit(event);
+  }
+}
+
+/** Whether an error is the plan's or its data's, and so fails a step rather than the engine. */
+export function isPlansFault(error: unknown): error is Error {
+  if (error instanceof BelayError) return error.code === "BAD_INPUT" || error.code === "BAD_PLAN";
+  return error instanceof ExpressionError;
+}
+
+function evaluateNode(run: Run, node: Node, rehearsal: Rehearsal | undefined): Promise<Event> {
+  switch (node.due) {
+    case "key":
+      return keyOf(run, node);
+    case "until":
+      return testUntil(run, node as Loop);
+    case "result":
+      return resultOf(run, node as Scope);
+    case "verdict":
+      return routeOf(run, node);
+    default: {
+      const when = node.index === undefined ? node.step.when : node.step.loop?.when;
+      return when ? openIf(run, node, when, rehearsal) : open(run, node, rehearsal);
+    }
+  }
+}
+
+async function openIf(run: Run, node: Node, when: Expression, rehearsal: Rehearsal | undefined): Promise<Event> {
+  if (truth("when", when, await compute(run, node, when))) return open(run, node, rehearsal);
+  return { type: "skipped", path: node.path, reason: `\`${asText(when.source)}\` is false` };
+}
+
+function open(run: Run, node: Node, rehearsal: Rehearsal | undefined): Promise<Event> {
+  if (node.kind === "task") return openTask(run, node, rehearsal);
+  return node.kind === "loop" ? openLoop(run, node) : openScope(run, node);
+}
+
+async function openLoop(run: Run, loop: Loop): Promise<Opened> {
+  const { each, repeat, key, carry } = loop.step.loop as LoopRule;
+  let items: Json[] = [];
+  if (each) {
+    const list = await compute(run, loop, each);
+    if (!Array.isArray(list)) throw unfit(`\`each\` takes a list, and \`${asText(each.source)}\` is not one`);
+    if (list.length > LIMITS.items) throw unfit(`\`each\` takes at most ${LIMITS.items} items, and has ${list.length}`);
+    const { limit } = run.state.settings;
+    items = limit === undefined || isInsideLoop(loop) ? list : list.slice(0, limit);
+  }
+  const keys = key && (await keysOf(run, loop, key, items));
+  const carried = carry && run.values.store(await compute(run, loop, carry));
+  const pages = storeItems(run.values, items, keys);
+  return { type: "opened", path: loop.path, items: { pages, count: repeat ?? items.length, carry: carried } };
+}
+
+async function keysOf(run: Run, loop: Loop, key: Expression, items: Json[]): Promise<string[]> {
+  const bindings = await bind(run, loop, key.names, { first: { item: null, index: null } });
+  const firstAt = new Map<string, number>();
+  for (const [index, item] of items.entries()) {
+    const text = run.mask(asText(evaluate(key, Object.assign(bindings, { item, index }))));
+    const first = firstAt.get(text);
+    if (first !== undefined) throw unfit(`items ${first} and ${index} have the same key, "${text}"; give each its own`);
+    firstAt.set(text, index);
+  }
+  return [...firstAt.keys()];
+}
+
+async function keyOf(run: Run, item: Node): Promise<Event> {
+  const { key } = await itemAt(run.values, (item.parent as Loop).list as Ref, item.index as number);
+  return { type: "keyed", path: item.path, key: key as string };
+}
+
+async function openScope(run: Run, scope: Scope): Promise<Opened> {
+  const { action } = scope.step;
+  const given = scope.step.with && ((await compute(run, scope, scope.step.with)) as JsonObject);
+  const event: Opened = { type: "opened", path: scope.path };
+  if (action.verb === "steps") {
+    if (given)
+      event.inputs = run.values.store({ ...((await bind(run, scope, ["inputs"])).inputs as JsonObject), ...given });
+    return event;
+  }
+  if ("computed" in action) {
+    const { compileComputed } = await import("./plans.js");
+    event.plan = await compileComputed(run, scope, await compute(run, scope, action.computed));
+  }
+  event.inputs = run.values.store(await resolveInputs(event.plan ?? scope.plan, given ?? {}, "with"));
+  return event;
+}
+
+async function testUntil(run: Run, loop: Loop): Promise<Event> {
+  const until = loop.step.loop?.until as Expression;
+  const index = loop.next - 1;
+  const first: JsonObject = { index, output: await load(run, loop.previous), previous: await load(run, loop.before) };
+  if (loop.step.loop?.each) first.item = await itemOf(run, loop, index);
+  const holds = truth("until", until, await compute(run, loop, until, { first }));
+  const mayRut = !holds && loop.step.loop?.repeat !== undefined && asksModel(loop.step);
+  return { type: "tested", path: loop.path, holds, signature: mayRut ? await hashOf(run, loop.previous) : undefined };
+}
+
+async function resultOf(run: Run, scope: Scope): Promise<Event> {
+  const { result } = scope.plan;
+  const named =
+    typeof result?.source === "string" ? scope.slots.get(result.source.trim())?.outcome?.artifact : undefined;
+  if (named) return { type: "concluded", path: scope.path, result: named };
+  try {
+    return {
+      type: "concluded",
+      path: scope.path,
+      result: run.values.store(result ? await compute(run, scope, result) : null),
+    };
+  } catch (error) {
+    const absent = result?.names.find((name) => scope.slots.has(name) && !slotOf(scope, name).outcome?.artifact);
+    if (absent === undefined || !(error instanceof ExpressionError)) throw error;
+    throw unfit(
+      `${error.message} (${absent} has no artifact, so it is null: ${slotOf(scope, absent).outcome?.reason})`,
+    );
+  }
+}
+
+async function routeOf(run: Run, node: Node): Promise<Event> {
+  const { step, path } = node;
+  const { status, artifact, reason } = node.outcome as Outcome;
+  const chooses = artifact !== undefined && verdictsOf(step).length > 0;
+  const verdict = chooses ? await verdictOf(run, node, await run.values.load(artifact)) : undefined;
+  if (chooses && isStray(step, verdict)) throw unfit(`${strayReason(node)}; it is ${verdict ?? "missing"}`);
+  const [, route] = routeFor(step, status, verdict) ?? [];
+  const scope = node.parent as Scope;
+  if (!route?.backward || !asksModel(vertexOf(scope.plan, route.to).step)) return { type: "routed", path, verdict };
+  const work = route.to === step.id ? "" : await hashOf(run, slotOf(scope, route.to).latest);
+  return {
+    type: "routed",
+    path,
+    verdict,
+    signature: sha256(`${work} ${artifact ? await hashOf(run, artifact) : reason}`),
+  };
+}
+
+function truth(key: string, expression: Expression, value: Json): boolean {
+  if (typeof value === "boolean") return value;
+  throw unfit(`\`${key}\` must be true or false, and \`${asText(expression.source)}\` is neither`);
+}
+
+function unfit(reason: string): BelayError {
+  return new BelayError("BAD_INPUT", reason);
+}

@@ -1,0 +1,53 @@
+/** What a caller can hear of a run. */
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Effect, Entry, Stall, Usage } from "../core/state.js";
+import type { Notice } from "../workers/worker.js";
+import { openRun, Run } from "./run.js";
+import type { Site } from "./site.js";
+
+export type RunEvent = { run: string } & (
+  | /** A step or item has settled, or an attempt at it was `rejected`. */
+  {
+      type: "step";
+      step: string;
+      status: Entry["status"];
+      reason?: string;
+      worker?: string;
+      attempt?: number;
+      usage?: Usage;
+      /** The run that its answer was kept from. */
+      keptFrom?: string;
+    }
+  /** A worker gets no work until a time, or with none until the run is resumed. */
+  | { type: "stall"; worker: string; cause: Stall["cause"]; reason: string; until?: number }
+  /** News that is not journaled, such as the progress of a download. */
+  | ({ type: "notice" } & Notice)
+);
+
+export function eventOf(run: string, effect: Effect): RunEvent | undefined {
+  if (effect.type === "entry") {
+    const { path, status, reason, worker, attempt, usage, from } = effect.entry;
+    return { type: "step", run, step: path, status, reason, worker, attempt, usage, keptFrom: from };
+  }
+  if (effect.type !== "stall") return undefined;
+  const { cause, reason, until } = effect.stall;
+  return { type: "stall", run, worker: effect.lane, cause, reason, until };
+}
+
+const POLL_MS = 100;
+
+/** Every event from a run's beginning, whichever process causes it, until the run has ended or `signal` aborts. */
+export async function* follow(site: Site, id: string, signal: AbortSignal): AsyncIterable<RunEvent> {
+  const run = new Run(site, (await openRun(site, id)).id);
+  const heard: RunEvent[] = [];
+  run.listener = (effect) => {
+    const event = eventOf(run.id, effect);
+    if (event) heard.push(event);
+  };
+  while (!signal.aborted) {
+    const caughtUp = !(await run.readMore());
+    yield* heard.splice(0);
+    if (caughtUp && run.state.status !== "running") return;
+    if (caughtUp) await sleep(POLL_MS);
+  }
+}

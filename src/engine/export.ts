@@ -1,0 +1,79 @@
+/** A step's results as rows, each with where it came from and how it fared. */
+import { BelayError } from "../base/errors.js";
+import { asText, isObject, type Json } from "../base/json.js";
+import type { Entry, Loop } from "../core/state.js";
+import type { ExportRow } from "./csv.js";
+import { itemEntries } from "./history.js";
+import { itemAt } from "./items.js";
+import type { Run } from "./run.js";
+import { findStep } from "./show.js";
+
+export type { ExportRow };
+
+/** The function gives the same rows each time it is called. */
+export async function exportRows(run: Run, wanted: string): Promise<() => AsyncIterable<ExportRow>> {
+  const { path, history } = await findStep(run, wanted);
+  const node = run.state.index.nodes.get(path);
+  const last = node ? undefined : history.at(-1);
+  const items = node?.kind === "loop" ? itemsOf(node) : last?.items;
+  if (items) return () => itemRows(run, items);
+  if (last === undefined || last.status === "rejected") {
+    throw new BelayError("REFUSED", `${path} has no result yet. See \`belay status ${run.id}\`.`);
+  }
+  return async function* () {
+    const row = await rowOf(run, path, last, last.output ? await run.values.text(last.output) : "null");
+    if (!Array.isArray(row.output)) yield row;
+    else
+      for (const [index, output] of row.output.entries())
+        yield { source: `${path}[${index}]`, status: row.status, reason: "", output };
+  };
+}
+
+function itemsOf({ list, name, count }: Loop): Entry["items"] {
+  return list && { list: list.row, name, count, pages: list };
+}
+
+async function* itemRows(run: Run, items: NonNullable<Entry["items"]>): AsyncIterable<ExportRow> {
+  let next = 0;
+  const sourceOf = async (index: number): Promise<string> => {
+    const { item, key } = await itemAt(run.values, items.pages, index);
+    return (
+      key ??
+      (isObject(item) && typeof item.path === "string"
+        ? item.path
+        : typeof item === "object"
+          ? String(index)
+          : asText(item))
+    );
+  };
+  async function* unfinished(before: number): AsyncIterable<ExportRow> {
+    for (; next < before; next++)
+      yield { source: await sourceOf(next), status: "open", reason: "it has not been done", output: null };
+  }
+  for await (const entries of itemEntries(run, items)) {
+    const texts = await run.values.texts(entries.map((entry) => entry.output));
+    for (const [at, entry] of entries.entries()) {
+      yield* unfinished(entry.index as number);
+      yield await rowOf(run, await sourceOf(next++), entry, texts[at] as string);
+    }
+  }
+  yield* unfinished(items.count);
+}
+
+async function rowOf(
+  run: Run,
+  source: string,
+  { status, reason = "", evidence }: Entry,
+  text: string,
+): Promise<ExportRow> {
+  const found = (evidence ? await run.values.load(evidence) : []) as { gate: string; found: Json }[];
+  // A file that leaves Belay must not pass a script's answers off as a model's.
+  const remark = [run.state.scripted && "from a scripted run", reason].filter(Boolean).join("; ");
+  return {
+    source,
+    status,
+    reason: remark,
+    output: JSON.parse(text),
+    evidence: found.find(({ gate }) => gate === "cite")?.found,
+  };
+}

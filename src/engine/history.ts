@@ -1,0 +1,48 @@
+/** Reading what became of steps: the pages that checkpoints stored, then the entries since. */
+import { nameOf } from "../core/nodes.js";
+import type { Entry, ListRef } from "../core/state.js";
+import { damaged } from "../journal/errors.js";
+import type { Run } from "./run.js";
+
+/** A step's entries, oldest first, a page at a time. Pages without the text `containing` may be left out. */
+export async function* entriesOf(run: Run, name: string, containing?: string): AsyncIterable<Entry[]> {
+  const recent = [...(run.recent.get(name) ?? [])];
+  for await (const { row, body } of run.log.pages(name, run.checkpoint, containing)) {
+    let entries: Entry[];
+    try {
+      entries = JSON.parse(body);
+    } catch {
+      throw damaged(run.site.dir, `in run ${run.id}, the history of ${name} at row ${row} cannot be read`);
+    }
+    yield entries;
+  }
+  if (recent.length > 0) yield recent;
+}
+
+export async function historyOf(run: Run, path: string): Promise<Entry[]> {
+  const history: Entry[] = [];
+  for await (const entries of entriesOf(run, nameOf(path), `"path":${JSON.stringify(path)}`)) {
+    history.push(...entries.filter((entry) => entry.path === path));
+  }
+  return history;
+}
+
+/** How each item of a loop settled, in the loop's order, in batches. Items that have not settled are left out. */
+export async function* itemEntries(run: Run, { list, name, count }: ListRef): AsyncIterable<Entry[]> {
+  const early = new Map<number, Entry>();
+  let next = 0;
+  for await (const entries of entriesOf(run, name, `"list":${list},`)) {
+    const batch: Entry[] = [];
+    for (const entry of entries) {
+      if (entry.list !== list || entry.status === "rejected") continue;
+      early.set(entry.index as number, entry);
+      for (let ready = early.get(next); ready !== undefined; ready = early.get(next)) {
+        batch.push(ready);
+        early.delete(next++);
+      }
+    }
+    if (batch.length > 0) yield batch;
+    if (next === count) return;
+  }
+  if (early.size > 0) yield [...early.values()].sort((a, b) => (a.index as number) - (b.index as number));
+}

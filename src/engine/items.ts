@@ -1,0 +1,34 @@
+/** The list that a loop goes through, stored in pages so that an item can be read without the rest. */
+import type { Json } from "../base/json.js";
+import type { Ref } from "../core/state.js";
+import type { Values } from "./values.js";
+
+const PAGE_ITEMS = 256;
+
+interface ItemPage {
+  items: Json[];
+  keys?: string[];
+}
+
+/** Returns the table of pages. */
+export function storeItems(values: Values, items: Json[], keys: string[] | undefined): Ref {
+  const pages: Ref[] = [];
+  for (let at = 0; at < items.length; at += PAGE_ITEMS) {
+    const page: ItemPage = { items: items.slice(at, at + PAGE_ITEMS), keys: keys?.slice(at, at + PAGE_ITEMS) };
+    pages.push(values.store(page));
+  }
+  return values.storeText(JSON.stringify(pages));
+}
+
+export async function itemAt(
+  values: Values,
+  table: Ref,
+  index: number,
+): Promise<{ item: Json; key: string | undefined }> {
+  const pages = (await values.load(table)) as unknown as Ref[];
+  const ref = pages[Math.floor(index / PAGE_ITEMS)];
+  // `repeat` has a count and no items.
+  if (ref === undefined) return { item: index, key: undefined };
+  const page = (await values.load(ref)) as unknown as ItemPage;
+  return { item: page.items[index % PAGE_ITEMS] as Json, key: page.keys?.[index % PAGE_ITEMS] };
+}

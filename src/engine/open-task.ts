@@ -1,0 +1,66 @@
+/** Evaluating a task's inputs, and answering it on the spot if it needs no worker. */
+import { BelayError } from "../base/errors.js";
+import type { JsonObject } from "../base/json.js";
+import type { Event, Opened } from "../core/events.js";
+import { slotOf } from "../core/scopes.js";
+import type { Ref, Task } from "../core/state.js";
+import { fill } from "../plan/template.js";
+import { parseWait } from "../plan/time.js";
+import { checkAnswer } from "./answers.js";
+import { compute, feedbackOf, scopeOf } from "./bindings.js";
+import type { TaskInputs } from "./briefs.js";
+import { hasPredecessors, predecessorsHash } from "./fingerprints.js";
+import { recall } from "./recall.js";
+import type { Run } from "./run.js";
+
+/** In a dry run, hears of each task that would have been given to a worker, in place of the worker. */
+export type Rehearsal = (task: Task, inputs: TaskInputs) => Promise<void>;
+
+export async function openTask(run: Run, task: Task, rehearsal: Rehearsal | undefined): Promise<Event> {
+  const { step, path } = task;
+  const { action } = step;
+  const given: TaskInputs = {};
+  if (step.with) given.with = (await compute(run, task, step.with)) as JsonObject;
+  if (step.holes) given.holes = (await compute(run, task, step.holes, { last: given.with })) as JsonObject;
+  if (action.verb === "ask") {
+    const slot = slotOf(scopeOf(task), step.id);
+    const named = step.with?.names.includes("feedback") || step.holes?.names.includes("feedback");
+    if (slot.feedback && !named) given.feedback = await feedbackOf(run, slot);
+  } else if (action.verb !== "value" && hasPredecessors(task)) {
+    given.after = await predecessorsHash(run, task);
+  }
+  const inputs = Object.keys(given).length === 0 ? undefined : run.values.store(given);
+  const event: Opened = { type: "opened", path, inputs };
+  if (action.verb === "value") {
+    event.answer = await checkAnswer(run, task, await compute(run, task, action.value, { last: given.with }), inputs);
+  } else if (task.keep || run.state.settings.reuse) {
+    event.answer = await kept(run, task, inputs);
+  }
+  if (action.verb === "wait" && !event.answer) {
+    event.wakeAt = rehearsal ? undefined : wakeTime(fill(action.until, given.holes ?? {}), run.now);
+    event.answer = { output: run.values.store(null), verdicts: [] };
+  }
+  if (action.verb === "approve" && step.timeoutMs !== undefined && !event.answer)
+    event.wakeAt = run.now + step.timeoutMs;
+  if (rehearsal && !event.answer && action.verb !== "read") {
+    await rehearsal(task, given);
+    return { type: "skipped", path, reason: "this is a dry run", unfinished: true };
+  }
+  return event;
+}
+
+async function kept(run: Run, task: Task, inputs: Ref | undefined): Promise<Opened["answer"]> {
+  const found = await recall(run, task, inputs);
+  if (found === undefined) return undefined;
+  const answer = await checkAnswer(run, task, JSON.parse(found.text), inputs);
+  return answer.verdicts.every(({ result }) => result === "pass") ? { ...answer, origin: found.origin } : undefined;
+}
+
+function wakeTime(text: string, now: number): number {
+  const time = parseWait(text, now);
+  if (time !== undefined) return time;
+  throw new BelayError(
+    "BAD_INPUT",
+    `\`wait\` takes a duration such as 10m or a time such as 2030-01-31T09:00, not "${text}"`,
+  );
+}

@@ -1,0 +1,19 @@
+/** Which of a run's drivers are still there. */
+import type { State } from "../core/state.js";
+import { isDead } from "../workspace/holder.js";
+
+/** Drivers of this process that ended without being able to say so in the journal. */
+export const abandoned = new Set<string>();
+
+export function deadDrivers(state: State, except?: string): string[] {
+  const dead: string[] = [];
+  for (const id in state.drivers) {
+    const driver = state.drivers[id];
+    if (driver && id !== except && (abandoned.has(id) || isDead(driver.holder))) dead.push(id);
+  }
+  return dead;
+}
+
+export function isDriven(state: State): boolean {
+  return Object.keys(state.drivers).length > deadDrivers(state).length;
+}

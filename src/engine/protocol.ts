@@ -1,0 +1,212 @@
+/** Claim and submit for actors outside the engine: host agents and people. */
+import { randomBytes } from "node:crypto";
+import { BelayError } from "../base/errors.js";
+import { isObject, type Json } from "../base/json.js";
+import { shellWord } from "../base/words.js";
+import { shortfall } from "../core/budget.js";
+import { HOST_LANE, isOpen, PERSON_LANE } from "../core/leases.js";
+import { nameOf } from "../core/nodes.js";
+import { isStalled } from "../core/outages.js";
+import { type Entry, type Lease, own, type Task } from "../core/state.js";
+import { renderPrompt } from "../workers/prompt.js";
+import type { Brief } from "../workers/worker.js";
+import { act } from "./act.js";
+import { briefOf, inputsOf } from "./briefs.js";
+import { historyOf } from "./history.js";
+import type { Result } from "./jobs.js";
+import { checkCount } from "./options.js";
+import { report } from "./reports.js";
+import type { Run } from "./run.js";
+import { shortEvent } from "./shortfall.js";
+import { toJson } from "./values.js";
+
+/** How long a host has for a step that sets no `timeout`. */
+const HOST_LEASE_MS = 30 * 60_000;
+
+export interface ClaimOptions {
+  actor?: string;
+  /** How many steps to take. One by default. */
+  limit?: number;
+  capabilities?: readonly string[];
+}
+
+export interface ClaimedStep {
+  step: string;
+  token: string;
+  /** When the lease runs out unless it is renewed, as an ISO time. */
+  expires: string;
+  brief: Brief;
+  /** The brief as one text. */
+  prompt: string;
+}
+
+export interface Submitted {
+  step: string;
+  /** `rejected` means that the step can be claimed again, and `needs_review` that its command gates have yet to run. */
+  status: "accepted" | "needs_review" | "rejected" | "failed" | "blocked";
+  reason: string | null;
+}
+
+export function claim(
+  run: Run,
+  { actor = HOST_LANE, limit = 1, capabilities = [] }: ClaimOptions,
+): Promise<ClaimedStep[]> {
+  checkCount("limit", limit);
+  return act(run, async () => {
+    const { state } = run;
+    const steps: ClaimedStep[] = [];
+    for (const { lane, capabilities: wanted, tasks } of state.index.queues.values()) {
+      if (lane !== HOST_LANE || !wanted.every((name) => capabilities.includes(name))) continue;
+      for (const task of tasks) {
+        if (steps.length === limit || state.status !== "running" || isStalled(state, lane, run.now)) return steps;
+        const short = shortfall(state, task, undefined);
+        if (short) {
+          run.emit(shortEvent(task, lane, short));
+          continue;
+        }
+        const { token, expires } = lease(run, task, lane, actor);
+        const brief = briefOf(task.step, await inputsOf(run, task.inputs), task.refusal);
+        steps.push({
+          step: task.path,
+          token,
+          expires: isoTime(expires),
+          brief: structuredClone(brief),
+          prompt: renderPrompt(brief),
+        });
+      }
+    }
+    return steps;
+  });
+}
+
+/** Submitting again with the same token changes nothing, and says what became of the first time. */
+export async function submit(
+  run: Run,
+  path: string,
+  token: string,
+  output: unknown,
+  force?: AbortSignal,
+): Promise<Submitted> {
+  const value = JSON.parse(toJson(output)) as Json;
+  await act(run, async () => {
+    const task = run.state.index.leases.get(token);
+    if (task?.path === path && task.lease?.lane === HOST_LANE) await report(run, task.lease, resultOf(task, value));
+  });
+  const submitted = await verdictOn(run, path, token);
+  if (submitted.status !== "needs_review") return submitted;
+  // The gates are leased work like any other. If this process dies, whichever comes next runs them.
+  const { drive } = await import("./driver.js");
+  await drive(run, { only: (task) => task.path === path && task.candidate !== undefined, impatient: true, force });
+  return verdictOn(run, path, token);
+}
+
+async function verdictOn(run: Run, path: string, token: string): Promise<Submitted> {
+  const node = run.state.index.nodes.get(path);
+  if (node?.kind === "task" && node.candidate?.origin.token === token) {
+    return { step: path, status: "needs_review", reason: node.hold?.reason ?? null };
+  }
+  const said = (entry: Entry): boolean => entry.token === token && entry.path === path;
+  const entry = run.recent.get(nameOf(path))?.findLast(said) ?? (await historyOf(run, path)).findLast(said);
+  if (entry === undefined || entry.status === "skipped") throw stale(run, path, token);
+  return { step: path, status: entry.status, reason: entry.reason ?? null };
+}
+
+/** Returns when the lease now runs out. */
+export function renew(run: Run, path: string, token: string): Promise<string> {
+  return act(run, () => {
+    const expires = run.now + (heldTask(run, path, token).step.timeoutMs ?? HOST_LEASE_MS);
+    run.emit({ type: "renewed", token, expires });
+    return isoTime(expires);
+  });
+}
+
+export function release(run: Run, path: string, token: string): Promise<void> {
+  return act(run, () => report(run, heldTask(run, path, token).lease as Lease, { kind: "released" }));
+}
+
+export interface Decision {
+  note?: string;
+  /** For a command of unknown outcome that did take effect: what it would have given. */
+  output?: unknown;
+}
+
+/** A person's answer to an `approve` step, or their word on whether an interrupted command took effect. */
+export function decide(run: Run, path: string, approved: boolean, { note = "", output }: Decision): Promise<void> {
+  return act(run, () => {
+    const task = awaitingPerson(run, path);
+    const verdict = approved ? "approved" : "rejected";
+    const routed = task.index === undefined && own(task.step.routes, verdict) !== undefined;
+    let result: Result = { kind: "failed", reason: `a person rejected it${note && `: ${note}`}` };
+    if (task.step.action.verb === "approve") {
+      if (approved || routed) result = { kind: "output", value: { verdict, note } };
+    } else if (approved) {
+      if (output === undefined && task.step.schema) {
+        throw new BelayError("BAD_INPUT", `Later steps need the output of ${task.path}. Give it as JSON with --file.`);
+      }
+      result = { kind: "output", value: output ?? { stdout: "", stderr: "" } };
+    }
+    return report(run, lease(run, task, PERSON_LANE, "person"), result);
+  });
+}
+
+/** The round may be left out of the path, since only one can be waiting. */
+function awaitingPerson(run: Run, path: string): Task {
+  const { status, index } = run.state;
+  const waiting = [...index.nodes.values()].filter((node): node is Task => {
+    return (
+      node.kind === "task" && (node.hold?.cause === "unknown" || (node.step.action.verb === "approve" && isOpen(node)))
+    );
+  });
+  const task = waiting.find((task) => task.path === path || task.path.replace(/#\d+/g, "") === path);
+  if (task && status === "running") return task;
+  const instead =
+    status !== "running"
+      ? `The run is ${status}.`
+      : waiting.length === 0
+        ? `Nothing is; see \`belay status ${run.id}\`.`
+        : `These are: ${waiting
+            .slice(0, 10)
+            .map((other) => shellWord(other.path))
+            .join(", ")}.`;
+  throw new BelayError("UNKNOWN_STEP", `${path} is not waiting for a person in run ${run.id}. ${instead}`);
+}
+
+function lease(run: Run, task: Task, lane: string, actor: string): Lease & { expires: number } {
+  const expires = run.now + (task.step.timeoutMs ?? HOST_LEASE_MS);
+  const taken = { token: randomBytes(12).toString("hex"), actor, lane, expires };
+  run.emit({ type: "claimed", path: task.path, lease: taken });
+  return taken;
+}
+
+function resultOf({ step }: Task, value: Json): Result {
+  const declared = isObject(step.schema?.properties) && "blocked" in step.schema.properties;
+  if (!declared && isBlocked(value)) return { kind: "blocked", reason: value.blocked };
+  if (step.schema || (typeof value === "string" && value.trim() !== "")) return { kind: "output", value };
+  return { kind: "failed", reason: "the answer must be text, and not blank" };
+}
+
+export function isBlocked(value: Json): value is { blocked: string } {
+  return isObject(value) && typeof value.blocked === "string" && Object.keys(value).length === 1;
+}
+
+function heldTask(run: Run, path: string, token: string): Task {
+  const task = run.state.index.leases.get(token);
+  if (task?.path === path && task.lease?.lane === HOST_LANE) return task;
+  throw stale(run, path, token);
+}
+
+function stale(run: Run, path: string, token: string): BelayError {
+  const other = run.state.index.leases.get(token)?.path;
+  const why =
+    other === undefined || other === path
+      ? "it has run out, or the step was reopened or taken by another"
+      : `it is for ${other}`;
+  return new BelayError(
+    "STALE_LEASE",
+    `That token does not hold ${path}: ${why}. Nothing was saved. Claim a step with \`belay next ${run.id}\`.`,
+  );
+}
+
+function isoTime(time: number): string {
+  return new Date(time).toISOString();
+}

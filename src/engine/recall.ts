@@ -1,0 +1,99 @@
+/**
+ * Finding an answer that has already been paid for: in the same run after a retry or an amendment, or in the run that
+ * `--reuse` names. What is found still has to pass the step's gates as they are now.
+ */
+import { workerOf } from "../core/leases.js";
+import type { Entry, Origin, Ref, Task } from "../core/state.js";
+import { briefId } from "../core/tasks.js";
+import { entriesOf } from "./history.js";
+import { openRun, type Run } from "./run.js";
+
+/** How each execution of one step last settled. */
+interface Memory {
+  byPath: Map<string, Entry>;
+  /** Accepted entries by the hash of their inputs, or null where several share it. */
+  byInputs: Map<string, Entry | null>;
+}
+
+export interface Recalled {
+  text: string;
+  origin: Origin;
+}
+
+const memories = new WeakMap<Run, { revision: number; own: Source; reused: Source | undefined }>();
+
+export async function recall(run: Run, task: Task, inputs: Ref | undefined): Promise<Recalled | undefined> {
+  const { settings, revision } = run.state;
+  let known = memories.get(run);
+  if (known?.revision !== revision) {
+    const reused = known?.reused ?? (settings.reuse ? new Source(await openRun(run.site, settings.reuse)) : undefined);
+    known = { revision, own: new Source(run), reused };
+    memories.set(run, known);
+  }
+  const sameBrief = (entry: Entry): boolean => entry.brief === briefId(task.step);
+  const { verb } = task.step.action;
+  if (task.keep) {
+    const reworded = task.keep === "items" && task.index !== undefined;
+    const found = await known.own.find(task, inputs, (entry) => reworded || sameBrief(entry));
+    if (found || (await known.own.has(task))) return found;
+  }
+  // Files may have changed since, and a person's word or a wait was for that run alone.
+  if (verb === "read" || verb === "approve" || verb === "wait") return undefined;
+  const workers = [workerOf(run.state, task), ...task.step.escalate];
+  const models = await Promise.all(workers.map((worker) => run.site.workers.modelOf(worker)));
+  const sameWorker = (entry: Entry): boolean => verb !== "ask" || models.includes(entry.model ?? entry.worker ?? "");
+  return known.reused?.find(task, inputs, (entry) => sameBrief(entry) && sameWorker(entry));
+}
+
+class Source {
+  readonly #run: Run;
+  readonly #memories = new Map<string, Memory>();
+
+  constructor(run: Run) {
+    this.#run = run;
+  }
+
+  async has(task: Task): Promise<boolean> {
+    return (await this.#memory(task.name)).byPath.has(task.path);
+  }
+
+  async find(task: Task, inputs: Ref | undefined, fits: (entry: Entry) => boolean): Promise<Recalled | undefined> {
+    const { byPath, byInputs } = await this.#memory(task.name);
+    const hash = inputs?.hash ?? "";
+    const inPlace = byPath.get(task.path);
+    const entry = inPlace && (inPlace.inputs?.hash ?? "") === hash ? inPlace : moved(task, byInputs.get(hash));
+    if (entry?.status !== "accepted" || entry.output === undefined || !fits(entry)) return undefined;
+    byInputs.delete(hash);
+    const { worker, model } = entry;
+    return { text: await this.#run.values.text(entry.output), origin: { from: this.#run.id, worker, model } };
+  }
+
+  async #memory(name: string): Promise<Memory> {
+    let memory = this.#memories.get(name);
+    if (memory) return memory;
+    memory = { byPath: new Map(), byInputs: new Map() };
+    for await (const entries of entriesOf(this.#run, name)) {
+      for (const entry of entries) {
+        // Being skipped or cut short says nothing against an earlier answer.
+        if (entry.status === "rejected" || entry.status === "skipped") continue;
+        const { path, status, inputs, output, brief, worker, model } = entry;
+        memory.byPath.set(path, { path, status, inputs, output, brief, worker, model });
+      }
+    }
+    for (const entry of memory.byPath.values()) {
+      const hash = entry.inputs?.hash ?? "";
+      if (entry.status === "accepted") memory.byInputs.set(hash, memory.byInputs.has(hash) ? null : entry);
+    }
+    this.#memories.set(name, memory);
+    return memory;
+  }
+}
+
+/** An item that has only changed its place in a list is the same work. Another round, or turn of a `repeat`, is not. */
+function moved(task: Task, entry: Entry | null | undefined): Entry | undefined {
+  for (let above = task.parent; above !== undefined; above = above.parent) {
+    if (above.step.loop?.repeat !== undefined) return undefined;
+  }
+  const unkeyed = (path: string): string => path.replace(/\[[^\]]*\]/g, "");
+  return entry && unkeyed(entry.path) === unkeyed(task.path) ? entry : undefined;
+}

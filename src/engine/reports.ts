@@ -1,0 +1,41 @@
+/** From what a worker handed back to the event that ends its lease. */
+import type { Report } from "../core/events.js";
+import type { Lease, Task } from "../core/state.js";
+import { checkAnswer } from "./answers.js";
+import { isPlansFault } from "./evaluate.js";
+import type { Result } from "./jobs.js";
+import type { Run } from "./run.js";
+
+export async function report(run: Run, { token, lane, reserve }: Lease, result: Result): Promise<void> {
+  const task = run.state.index.leases.get(token);
+  const { usage } = result;
+  if (task) run.emit({ type: "submitted", token, report: await reportOf(run, task, result), usage });
+  else if (reserve && usage && usage.inputTokens > 0) run.emit({ type: "charged", lane, reserve, usage });
+}
+
+async function reportOf(run: Run, task: Task, result: Result): Promise<Report> {
+  switch (result.kind) {
+    case "output":
+      try {
+        const { output, verdicts, evidence } = await checkAnswer(run, task, result.value, task.inputs);
+        return { kind: "answer", output, verdicts, evidence };
+      } catch (error) {
+        if (!isPlansFault(error)) throw error;
+        return { kind: "failed", reason: run.reason(error.message) };
+      }
+    case "failed":
+      return {
+        kind: "failed",
+        reason: run.reason(result.reason),
+        output: result.text ? run.values.store(result.text) : undefined,
+      };
+    case "verdict": {
+      const { reason } = result.verdict;
+      return { kind: "verdict", verdict: { ...result.verdict, reason: reason && run.reason(reason) } };
+    }
+    default: {
+      const { usage: _, ...rest } = result;
+      return "reason" in rest ? { ...rest, reason: run.reason(rest.reason) } : rest;
+    }
+  }
+}

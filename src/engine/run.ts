@@ -1,0 +1,246 @@
+/** One run as a process holds it: the state, kept in step with the log. All writing goes through `transact`. */
+import { BelayError } from "../base/errors.js";
+import { sha256 } from "../base/hash.js";
+import { LIMITS } from "../base/limits.js";
+import { createMask } from "../base/secrets.js";
+import { advance, begin } from "../core/advance.js";
+import type { Event, Started } from "../core/events.js";
+import { fromSnapshot, SNAPSHOT_VERSION, toSnapshot } from "../core/snapshot.js";
+import type { Effect, Entry, State } from "../core/state.js";
+import { damaged, lostTail } from "../journal/errors.js";
+import type { Commit, Head, Log, Page, Write } from "../journal/journal.js";
+import type { Site } from "./site.js";
+import { Values } from "./values.js";
+
+export interface CommitBody {
+  at: number;
+  events: (Event | Started)[];
+  checkpoint?: true;
+}
+
+export const BEFORE_FIRST: Head = { row: 0, hash: "" };
+
+/** Events between checkpoints, which bounds what a process has to replay. A large state takes them less often. */
+const CHECKPOINT_EVENTS = 1_000;
+const SNAPSHOT_BYTES_PER_EVENT = 100;
+
+export function chain(previous: Head, body: string): string {
+  return sha256(previous.hash + body);
+}
+
+export class Run {
+  readonly id: string;
+  readonly site: Site;
+  readonly log: Log;
+  readonly values: Values;
+  /** Hears the effects of every commit, this process's own once they are stored. */
+  listener: ((effect: Effect) => void) | undefined;
+  /** Steps whose files under `artifacts/` this process has yet to bring up to date. */
+  readonly staleFiles = new Set<string>();
+  head: Head = BEFORE_FIRST;
+  /** The row of the last checkpoint, and the entries since, by step. */
+  checkpoint = 0;
+  recent = new Map<string, Entry[]>();
+  /** The time of the transaction under way. */
+  now = 0;
+  #state: State | undefined;
+  #events: CommitBody["events"] = [];
+  #effects: Effect[] = [];
+  #sinceCheckpoint = 0;
+  #checkpointEvery = CHECKPOINT_EVENTS;
+  #spoilt = false;
+  #mask: { variables: string[]; apply: (text: string) => string } | undefined;
+
+  constructor(site: Site, id: string, log: Log = site.journal.log(id)) {
+    this.id = id;
+    this.site = site;
+    this.log = log;
+    this.values = new Values(this);
+  }
+
+  get exists(): boolean {
+    return this.#state !== undefined;
+  }
+
+  get state(): State {
+    return this.#state as State;
+  }
+
+  /** How many events the transaction under way has. */
+  get staged(): number {
+    return this.#events.length;
+  }
+
+  /** Reads the last snapshot and what follows it. */
+  async load(): Promise<this> {
+    // Read first, since it is written last: it may lag behind the log, and never leads it.
+    const witness = this.log.witness();
+    const snapshot = await this.log.snapshot();
+    const usable = snapshot?.version === SNAPSHOT_VERSION && sha256(snapshot.body) === snapshot.bodyHash;
+    this.#state = usable ? fromSnapshot(snapshot.body) : undefined;
+    this.head = usable ? snapshot.head : BEFORE_FIRST;
+    this.#startInterval(snapshot?.body.length ?? 0);
+    this.values.reset();
+    await this.catchUp();
+    if (witness && witness.row > this.head.row) throw lostTail(this.site.dir, this.id, this.head.row, witness.row);
+    this.#spoilt = false;
+    return this;
+  }
+
+  async catchUp(): Promise<void> {
+    while (await this.readMore());
+  }
+
+  /** Replays some of the commits that it has not seen, and returns whether there were any. */
+  async readMore(inspect?: (body: CommitBody) => Promise<void>): Promise<boolean> {
+    const commits = await this.log.commitsAfter(this.head.row);
+    for (const commit of commits) {
+      const body = this.#replay(commit);
+      if (inspect) await inspect(body);
+      if (body.checkpoint) this.#startInterval();
+    }
+    return commits.length > 0;
+  }
+
+  #replay(commit: Commit): CommitBody {
+    if (chain(this.head, commit.body) !== commit.hash) {
+      throw damaged(this.site.dir, `in run ${this.id}, the commit at row ${commit.row} does not match its hash`);
+    }
+    const body = JSON.parse(commit.body) as CommitBody;
+    for (const event of body.events) for (const effect of this.#apply(event, body.at)) this.listener?.(effect);
+    this.head = { row: commit.row, hash: commit.hash };
+    return body;
+  }
+
+  /**
+   * Takes the write lock, catches up, and commits whatever `decide` emits, wholly or not at all. Nothing may be done
+   * about a decision until this has resolved.
+   */
+  async transact<T>(decide: () => T | Promise<T>): Promise<T> {
+    const { log } = this;
+    await log.lock((this.site.durability ?? this.#state?.settings.durability) !== "process");
+    try {
+      await (this.#spoilt ? this.load() : this.catchUp());
+      this.now = this.site.clock();
+      const result = await decide();
+      if (this.#events.length > 0) await this.#commit();
+      return result;
+    } finally {
+      // Events that were not stored have changed the state, so it has to be read again.
+      this.#spoilt ||= this.#events.length > 0;
+      this.#events = [];
+      this.#effects = [];
+      this.values.dropUnsaved();
+      log.unlock();
+    }
+  }
+
+  emit(event: Event | Started): void {
+    this.#events.push(event);
+    for (const effect of this.#apply(event, this.now)) this.#effects.push(effect);
+  }
+
+  /** Makes the commit under way a checkpoint if that saves the next process anything. */
+  settleUp(): void {
+    if (this.#sinceCheckpoint > this.#checkpointEvery / 10) this.#sinceCheckpoint = this.#checkpointEvery;
+  }
+
+  mask(text: string): string {
+    const variables = this.#state?.settings.keyVariables ?? this.site.workers.keyVariables;
+    if (this.#mask?.variables !== variables) this.#mask = { variables, apply: createMask(this.site.env, variables) };
+    return this.#mask.apply(text);
+  }
+
+  /** The same for what goes into an event whole. */
+  masked<T>(value: T): T {
+    const text = JSON.stringify(value);
+    const masked = this.mask(text);
+    return masked === text ? value : JSON.parse(masked);
+  }
+
+  /** Makes a sentence fit to be recorded. */
+  reason(text: string): string {
+    const masked = this.mask(text);
+    const over = masked.length - LIMITS.reasonCharacters;
+    if (over <= 0) return masked;
+    const half = LIMITS.reasonCharacters / 2;
+    return `${masked.slice(0, half)}\n[${over} characters left out]\n${masked.slice(-half)}`;
+  }
+
+  /** The entries since the last checkpoint, as the next one would store them. */
+  pages(): Page[] {
+    return [...this.recent].map(([name, entries]) => ({ name, body: JSON.stringify(entries) }));
+  }
+
+  #apply(event: Event | Started, at: number): Effect[] {
+    this.#sinceCheckpoint++;
+    if (event.type === "started") {
+      this.#state = begin(event, at);
+      return [];
+    }
+    const effects = advance(this.state, event, at);
+    for (const effect of effects) {
+      if (effect.type !== "entry") continue;
+      const entries = this.recent.get(effect.name);
+      if (entries) entries.push(effect.entry);
+      else this.recent.set(effect.name, [effect.entry]);
+    }
+    return effects;
+  }
+
+  async #commit(): Promise<void> {
+    const checkpoint = this.#sinceCheckpoint >= this.#checkpointEvery || undefined;
+    const body = JSON.stringify({ at: this.now, events: this.#events, checkpoint } satisfies CommitBody);
+    const values = this.values.unsaved;
+    const head = { row: this.head.row + values.length + 1, hash: chain(this.head, body) };
+    const write: Write = { values, commit: { row: head.row, hash: head.hash, body } };
+    if (checkpoint) {
+      const state = toSnapshot(this.state);
+      const snapshot = { head, version: SNAPSHOT_VERSION, body: state, bodyHash: sha256(state) };
+      write.checkpoint = { snapshot, pages: this.pages() };
+    }
+    await this.log.append(write);
+    const effects = this.#effects;
+    this.head = head;
+    this.#events = [];
+    this.#effects = [];
+    this.values.unsaved = [];
+    if (write.checkpoint) this.#startInterval(write.checkpoint.snapshot.body.length);
+    for (const effect of effects) {
+      if (effect.type === "artifact") this.staleFiles.add(effect.step);
+      this.listener?.(effect);
+    }
+  }
+
+  #startInterval(snapshotBytes?: number): void {
+    this.checkpoint = this.head.row;
+    this.recent = new Map();
+    this.#sinceCheckpoint = 0;
+    if (snapshotBytes === undefined) return;
+    this.#checkpointEvery = Math.max(CHECKPOINT_EVENTS, snapshotBytes / SNAPSHOT_BYTES_PER_EVENT);
+  }
+}
+
+/** Loads a run that must exist. */
+export async function openRun(site: Site, id: string): Promise<Run> {
+  return new Run(site, await resolveRunId(site, id)).load();
+}
+
+/** `last` stands for the newest run. One that the journal has lost still resolves, so that loading it can say so. */
+export async function resolveRunId(site: Site, id: string): Promise<string> {
+  const known = id === "last" ? (await site.journal.runs(1))[0] : await site.journal.find(id);
+  if (known !== undefined) return known;
+  if (isRunId(id) && site.journal.log(id).witness()) return id;
+  const recent = await site.journal.runs(5);
+  throw new BelayError(
+    "UNKNOWN_RUN",
+    recent.length === 0
+      ? `There are no runs in ${site.dir}. Start one with \`belay run FILE\`, or go to the folder where it was started.`
+      : `There is no run "${id}" in ${site.dir}. The latest are: ${recent.join(", ")}.`,
+  );
+}
+
+/** An id is also the name of a folder. */
+export function isRunId(id: string): boolean {
+  return /^\w[\w.-]{0,99}$/.test(id) && id !== "last";
+}

@@ -1,0 +1,99 @@
+/** Everything that is known of one step. */
+import { BelayError } from "../base/errors.js";
+import type { Json } from "../base/json.js";
+import { shellWord, suggest } from "../base/words.js";
+import { nestedPlan } from "../core/graph.js";
+import { nameOf } from "../core/nodes.js";
+import type { Artifact, Entry, GateVerdict, Usage } from "../core/state.js";
+import { briefId } from "../core/tasks.js";
+import type { Plan, Step } from "../plan/plan.js";
+import { renderPrompt } from "../workers/prompt.js";
+import { briefOf, inputsOf } from "./briefs.js";
+import { entriesOf, historyOf } from "./history.js";
+import type { Run } from "./run.js";
+import { liveStatus, type StepStatus } from "./status.js";
+
+export interface Attempt {
+  status: Entry["status"];
+  reason?: string;
+  worker?: string;
+  attempt?: number;
+  usage?: Usage;
+  keptFrom?: string;
+  verdicts: GateVerdict[];
+  /** What was refused. The accepted output is the step's. */
+  output?: Json;
+}
+
+export interface StepReport {
+  run: string;
+  step: string;
+  status: StepStatus["status"];
+  reason: string | null;
+  scripted: boolean;
+  /** Its `with`. */
+  inputs: Json;
+  /** Of an `ask` or an `approve`, as first put; null if the plan's wording has changed since. */
+  prompt: string | null;
+  output: Json;
+  /** The quotes and offsets that its gates found. */
+  evidence: Json;
+  /** Oldest first. */
+  history: Attempt[];
+}
+
+export async function showStep(run: Run, wanted: string): Promise<StepReport> {
+  const { path, history } = await findStep(run, wanted);
+  const node = run.state.index.nodes.get(path);
+  const last = node ? undefined : history.at(-1);
+  const answered = history.findLast((entry) => entry.brief !== undefined);
+  const read = async (artifact: Artifact | undefined): Promise<Json> =>
+    artifact ? JSON.parse(await run.values.text(artifact)) : null;
+  const step = node?.step ?? definitionOf(run.state.root.plan, nameOf(path));
+  const isTask = node ? node.kind === "task" : answered !== undefined;
+  const inputs = isTask ? await inputsOf(run, node?.inputs ?? answered?.inputs) : {};
+  const worded = isTask && step && "text" in step.action && (node || answered?.brief === briefId(step));
+  const attempts: Attempt[] = [];
+  for (const { status, reason, worker, attempt, usage, from, verdicts = [], output } of history) {
+    const refused = status === "rejected" && output ? await read(output) : undefined;
+    attempts.push({ status, reason, worker, attempt, usage, keptFrom: from, verdicts, output: refused });
+  }
+  return {
+    run: run.id,
+    step: path,
+    status: node ? liveStatus(node) : last === undefined || last.status === "rejected" ? "waiting" : last.status,
+    reason: last?.reason ?? (node?.kind === "task" ? node.hold?.reason : undefined) ?? null,
+    scripted: run.state.scripted ?? false,
+    inputs: inputs.with ?? null,
+    prompt: worded ? renderPrompt(briefOf(step, inputs, undefined)) : null,
+    output: last?.status === "accepted" ? await read(last.output) : null,
+    evidence: await read(last?.evidence),
+    history: attempts,
+  };
+}
+
+/** A top-level step's bare name means its latest round, and `#1` its first. An item may be named by key or by index. */
+export async function findStep(run: Run, wanted: string): Promise<{ path: string; history: Entry[] }> {
+  const { root, index } = run.state;
+  const [id = ""] = /^[^.[#]*(?!#)(?=$|[.[])/.exec(wanted) ?? [];
+  const round = root.slots.get(id)?.round ?? 1;
+  const path = (round > 1 ? `${id}#${round}${wanted.slice(id.length)}` : wanted).replace(/#1(?!\d)/g, "");
+  const history = await historyOf(run, path);
+  if (history.length > 0 || index.nodes.has(path) || root.slots.has(wanted)) return { path, history };
+  const [, loop, position] = /^(.*)\[(\d+)\]$/.exec(path) ?? [];
+  const examples: string[] = [];
+  for await (const entries of entriesOf(run, nameOf(path))) {
+    const item = entries.find((entry) => entry.index === Number(position) && entry.path.startsWith(`${loop}[`));
+    if (item) return { path: item.path, history: await historyOf(run, item.path) };
+    if (examples.length === 0) examples.push(...new Set(entries.slice(0, 3).map((entry) => shellWord(entry.path))));
+  }
+  const fix =
+    examples.length > 0 ? `Its paths look like ${examples.join(", ")}.` : suggest(wanted, [...root.slots.keys()]);
+  throw new BelayError("UNKNOWN_STEP", `Run ${run.id} has no step ${wanted}. ${fix}`);
+}
+
+export function definitionOf(plan: Plan | undefined, name: string): Step | undefined {
+  const [id, ...inner] = name.split(".");
+  const step = plan?.steps.find((step) => step.id === id);
+  return step && inner.length > 0 ? definitionOf(nestedPlan(step), inner.join(".")) : step;
+}

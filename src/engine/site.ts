@@ -1,0 +1,61 @@
+import { resolve } from "node:path";
+import { BelayError } from "../base/errors.js";
+import type { Journal } from "../journal/journal.js";
+import { SqliteJournal } from "../journal/sqlite.js";
+import { Workers } from "./workers.js";
+
+export interface CallContext {
+  run: string;
+  /** The step's path. With `run`, it is a stable key for an outside effect, since a call can happen twice. */
+  step: string;
+  attempt: number;
+  /** Aborts at the step's timeout, and when its work is no longer wanted. */
+  readonly signal: AbortSignal;
+}
+
+/** What a `call:` step runs. It gets the step's `with`, and returns anything that JSON can hold. */
+// biome-ignore lint/suspicious/noExplicitAny: a function declares the shape of its own input
+export type StepFunction = (input: any, context: CallContext) => unknown;
+
+/** Everything outside the journal that the runs of one engine stand on. */
+export interface Site {
+  /** The working folder. */
+  dir: string;
+  env: Record<string, string | undefined>;
+  journal: Journal;
+  workers: Workers;
+  clock: () => number;
+  functions: Record<string, StepFunction>;
+  capabilities: readonly string[];
+  /** Overrides each run's own. */
+  durability: "machine" | "process" | undefined;
+}
+
+export interface EngineOptions {
+  /** The working folder: it holds `.belay/` and `belay.yaml`, and commands run in it. By default the current one. */
+  dir?: string;
+  /** What a commit survives. `machine`, the default, syncs each one to disk; `process` does not. */
+  durability?: "machine" | "process";
+  /** What `call:` steps can name. */
+  functions?: Record<string, StepFunction>;
+  /** This process takes only the steps whose `capabilities` are all here. */
+  capabilities?: readonly string[];
+  /** Where keys are read from, and what commands inherit. By default the process's own. */
+  env?: Record<string, string | undefined>;
+}
+
+/** Touches nothing on disk. */
+export function openSite(options: EngineOptions = {}): Site {
+  const { durability, functions = {}, capabilities = [], env = process.env } = options;
+  if (durability !== undefined && durability !== "machine" && durability !== "process") {
+    throw new BelayError("BAD_INPUT", `There is no durability "${durability}". Choose from: machine, process.`);
+  }
+  const dir = resolve(options.dir ?? ".");
+  const [journal, workers] = [new SqliteJournal(dir), new Workers(dir, env)];
+  return { dir, env, journal, workers, clock: Date.now, functions, capabilities, durability };
+}
+
+export async function closeSite(site: Site): Promise<void> {
+  await site.workers.close();
+  await site.journal.close();
+}

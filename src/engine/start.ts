@@ -1,0 +1,85 @@
+import { randomBytes } from "node:crypto";
+import { BelayError } from "../base/errors.js";
+import type { JsonObject } from "../base/json.js";
+import type { Settings } from "../core/state.js";
+import { resolveInputs } from "./inputs.js";
+import { checkCount, checkOverrides, type Overrides } from "./options.js";
+import { type Loaded, openWorkersOf, type Source } from "./plans.js";
+import { isRunId, openRun, Run } from "./run.js";
+import type { Site } from "./site.js";
+import { DEFAULT_OWNER } from "./steer.js";
+import { toJson } from "./values.js";
+
+export interface StartOptions extends Overrides {
+  /** By default the plan's name and a few random letters. */
+  id?: string;
+  inputs?: Record<string, unknown>;
+  /** Takes only the first items of each outermost `each`. */
+  limit?: number;
+  /** An earlier run. A step or item whose brief is unchanged keeps its answer from there. */
+  reuse?: string;
+  /** The actor who may amend the plan. */
+  owner?: string;
+}
+
+/** Checks everything that can be checked for free, then records the run. A rehearsal passes a log of its own. */
+export async function startRun(
+  site: Site,
+  loaded: Loaded,
+  options: StartOptions,
+  rehearsal?: Run["log"],
+): Promise<Run> {
+  const { plan } = loaded;
+  const { id = newId(plan.name), limit, owner = DEFAULT_OWNER } = options;
+  if (!isRunId(id)) {
+    throw new BelayError(
+      "BAD_INPUT",
+      `"${id}" cannot be a run's id. Use up to 100 letters, digits, dots and dashes, other than "last".`,
+    );
+  }
+  checkCount("limit", limit);
+  await checkOverrides(site, options);
+  const given = JSON.parse(toJson(options.inputs ?? {})) as JsonObject;
+  const inputs = await resolveInputs(plan, given, "inputs");
+  const config = await site.workers.config();
+  const settings: Settings = {
+    worker: options.worker ?? config.worker ?? "local",
+    owner,
+    durability: site.durability ?? config.durability ?? "machine",
+    keyVariables: site.workers.keyVariables,
+    limit,
+    reuse: options.reuse === undefined ? undefined : (await openRun(site, options.reuse)).id,
+  };
+  const scripted = (!rehearsal && (await openWorkersOf(site, plan, settings.worker))) || undefined;
+  const run = await new Run(site, id, rehearsal).load();
+  await run.transact(() => {
+    if (run.exists) {
+      throw new BelayError(
+        "REFUSED",
+        `There is already a run ${id}. Go on with it by \`belay resume ${id}\`, or choose another id.`,
+      );
+    }
+    const source = run.values.store({ ...loaded.source, given } satisfies Source);
+    const { budget } = options;
+    run.emit({
+      type: "started",
+      plan: run.masked(plan),
+      source,
+      inputs: run.values.store(inputs),
+      settings,
+      budget,
+      scripted,
+    });
+  });
+  return run;
+}
+
+function newId(name: string): string {
+  const stem =
+    name
+      .toLowerCase()
+      .match(/[a-z0-9]+/g)
+      ?.join("-")
+      .slice(0, 40) ?? "run";
+  return `${stem}-${randomBytes(3).toString("hex")}`;
+}

@@ -1,0 +1,155 @@
+/** Changing the course of a run that exists. */
+import { BelayError } from "../base/errors.js";
+import type { JsonObject } from "../base/json.js";
+import { suggest } from "../base/words.js";
+import type { Amended } from "../core/events.js";
+import { graphOf } from "../core/graph.js";
+import { nameOf } from "../core/nodes.js";
+import type { Ref } from "../core/state.js";
+import type { Amendment } from "../plan/amend.js";
+import { act } from "./act.js";
+import { resolveInputs } from "./inputs.js";
+import { checkOverrides, type Overrides } from "./options.js";
+import type { Loaded, Source } from "./plans.js";
+import type { Run } from "./run.js";
+
+export const DEFAULT_OWNER = "owner";
+
+/** Lifts the pauses that a person may have dealt with: a budget, a key, an outage, a gate that could not run. */
+export async function reopen(run: Run, { worker, budget }: Overrides): Promise<void> {
+  const { site } = run;
+  await checkOverrides(site, { worker, budget });
+  await site.workers.config();
+  const keyVariables = [...new Set([...run.state.settings.keyVariables, ...site.workers.keyVariables])];
+  await act(run, () => {
+    const { status } = run.state;
+    if (status === "running" || status === "cancelled") run.emit({ type: "resumed", worker, budget, keyVariables });
+  });
+}
+
+export function cancel(run: Run): Promise<void> {
+  return act(run, () => {
+    const { status } = run.state;
+    if (status === "running") run.emit({ type: "cancelled" });
+    else if (status !== "cancelled")
+      throw new BelayError("REFUSED", `Run ${run.id} has already ended: it is ${status}.`);
+  });
+}
+
+export interface RetryOptions extends Overrides {
+  /** Only this top-level step; or the path of a command whose outcome is unknown, to run it again. */
+  step?: string;
+  /** An edited plan, or its path. Steps that it changes are done again too. */
+  plan?: unknown;
+}
+
+export async function retry(run: Run, { step, plan, worker, budget }: RetryOptions): Promise<void> {
+  const { site } = run;
+  await checkOverrides(site, { worker, budget });
+  const edited = plan === undefined ? undefined : await (await import("./plans.js")).loadPlan(site, plan);
+  await act(run, async () => {
+    const { state } = run;
+    const held = step === undefined ? undefined : state.index.nodes.get(step);
+    const unknown = held?.kind === "task" && held.hold?.cause === "unknown";
+    const reopen = unknown ? [] : failedSteps(run, step, edited);
+    if (!unknown && !edited && reopen.length === 0) {
+      const next =
+        state.status === "done" ? "" : ` Go on with \`belay resume ${run.id}\`, or see \`belay status ${run.id}\`.`;
+      throw new BelayError(
+        "REFUSED",
+        `${step ?? `Run ${run.id}`} has nothing that failed, so there is nothing to retry.${next}`,
+      );
+    }
+    const newBudget =
+      JSON.stringify(edited?.plan.budget) === JSON.stringify(state.root.plan.budget) ? {} : edited?.plan.budget;
+    run.emit({ type: "resumed", worker, budget: { ...newBudget, ...budget } });
+    if (unknown) run.emit({ type: "freed", path: held.path });
+    if (edited) run.emit({ ...(await amendedTo(run, edited, reopen)), retry: true });
+    else if (!unknown) run.emit({ type: "amended", reopen, retry: true });
+  });
+}
+
+function failedSteps(run: Run, step: string | undefined, edited: Loaded | undefined): string[] {
+  const { slots } = run.state.root;
+  const failed = [...slots].filter(([id, { outcome }]) => outcome?.redo && (!edited || graphOf(edited.plan).has(id)));
+  if (step === undefined) return failed.map(([id]) => id);
+  const id = step.replace(/#\d+$/, "");
+  if (!slots.has(id)) {
+    const top = nameOf(step).split(".")[0] as string;
+    const fix = slots.has(top) ? `Name ${top}: only what failed in it runs again.` : suggest(id, [...slots.keys()]);
+    throw new BelayError("UNKNOWN_STEP", `Run ${run.id} has no top-level step ${step}. ${fix}`);
+  }
+  const others = failed.filter(([other, { outcome }]) => other !== id && outcome?.fatal).map(([other]) => other);
+  if (others.length === 0) return failed.some(([other]) => other === id) ? [id] : [];
+  throw new BelayError(
+    "REFUSED",
+    `The run cannot go on while ${others.join(", ")} has failed. Retry all that failed with \`belay retry ${run.id}\`.`,
+  );
+}
+
+/** Returns the new revision. */
+export async function amend(run: Run, amendment: Amendment, actor: string): Promise<number> {
+  const { loadAmended } = await import("./plans.js");
+  return act(run, async () => {
+    const { state } = run;
+    requireOwner(run, actor);
+    const amended = await loadAmended(run.site, await sourceOf(run), amendment);
+    if (amendment.base !== state.revision) {
+      throw new BelayError(
+        "REFUSED",
+        `The amendment is for revision ${amendment.base}, and run ${run.id} is at ${state.revision}. Look at the plan as it is now, and set \`base: ${state.revision}\`.`,
+      );
+    }
+    run.emit(await amendedTo(run, amended, Object.keys(amendment.replace ?? {})));
+    return state.revision;
+  });
+}
+
+/** Lets an open plan end once its steps have. */
+export function close(run: Run, actor: string): Promise<void> {
+  return act(run, () => {
+    requireOwner(run, actor);
+    const { root, closed, status } = run.state;
+    if (!root.plan.open) throw new BelayError("REFUSED", `Run ${run.id} is not an open plan: it ends by itself.`);
+    if (!closed && status !== "done") run.emit({ type: "closed" });
+  });
+}
+
+function requireOwner(run: Run, actor: string): void {
+  const { settings, index, status } = run.state;
+  const held = [...index.leases.values()].find((task) => task.lease?.actor === actor);
+  const problem =
+    actor !== settings.owner
+      ? `Only its owner, "${settings.owner}", may change the plan of run ${run.id}. Ask them, or answer {"blocked": "why"}.`
+      : held
+        ? `"${actor}" is working on ${held.path}, and whoever does a step may not change its plan. Submit or release it first.`
+        : status === "done" || status === "cancelled"
+          ? `Run ${run.id} is ${status}, so its plan cannot change. Start another with \`--reuse ${run.id}\`.`
+          : undefined;
+  if (problem) throw new BelayError("REFUSED", problem);
+}
+
+async function sourceOf(run: Run): Promise<Source> {
+  return (await run.values.load(run.state.source)) as unknown as Source;
+}
+
+async function amendedTo(run: Run, loaded: Loaded, reopen: string[]): Promise<Amended> {
+  const { root } = run.state;
+  const { steps, ...plan } = run.masked(loaded.plan);
+  const given = Object.fromEntries(Object.entries((await sourceOf(run)).given).filter(([name]) => name in plan.inputs));
+  const inputs = await resolveInputs(loaded.plan, given, "inputs");
+  const before = (await run.values.load(root.inputs as Ref)) as JsonObject;
+  const sameInputs = Object.keys(inputs).every(
+    (name) => !(name in before) || JSON.stringify(before[name]) === JSON.stringify(inputs[name]),
+  );
+  const change: Amended["change"] = {
+    plan,
+    // Any step may have read an input that has changed. Those that did not will find that they can keep their answers.
+    steps: steps.map((step) =>
+      sameInputs && graphOf(root.plan).get(step.id)?.step.hash === step.hash ? step.id : step,
+    ),
+    source: run.values.store({ ...loaded.source, given } satisfies Source),
+    inputs: run.values.store(inputs),
+  };
+  return { type: "amended", change, reopen };
+}

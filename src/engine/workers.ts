@@ -1,0 +1,46 @@
+import { own } from "../core/state.js";
+import { type Config, loadConfig } from "../workers/config.js";
+import { keyVariables, openWorker } from "../workers/registry.js";
+import type { Worker } from "../workers/worker.js";
+
+/** The models of one engine, each opened once and shared by its runs. */
+export class Workers {
+  /** Complete once `config` has been read. */
+  keyVariables: string[] = keyVariables({ workers: {} });
+  readonly #context: { dir: string; env: Record<string, string | undefined> };
+  readonly #opened = new Map<string, Promise<Worker>>();
+  #config: Config | undefined;
+
+  constructor(dir: string, env: Record<string, string | undefined>) {
+    this.#context = { dir, env };
+  }
+
+  async config(): Promise<Config> {
+    if (this.#config === undefined) {
+      this.#config = await loadConfig(this.#context.dir);
+      this.keyVariables = keyVariables(this.#config);
+    }
+    return this.#config;
+  }
+
+  /** The `provider/model` behind a name. */
+  async modelOf(name: string): Promise<string> {
+    return own((await this.config()).workers, name)?.model ?? name;
+  }
+
+  open(name: string): Promise<Worker> {
+    let worker = this.#opened.get(name);
+    if (worker === undefined) {
+      worker = this.config().then((config) => openWorker(name, config, this.#context));
+      this.#opened.set(name, worker);
+      worker.catch(() => this.#opened.delete(name));
+    }
+    return worker;
+  }
+
+  async close(): Promise<void> {
+    const workers = await Promise.allSettled(this.#opened.values());
+    this.#opened.clear();
+    for (const worker of workers) if (worker.status === "fulfilled") await worker.value.close?.();
+  }
+}

@@ -1,0 +1,18 @@
+export { BelayError, type ErrorCode, type Fault } from "./base/errors.js";
+export type { Json, JsonObject, JsonSchema } from "./base/json.js";
+export { Engine, openEngine, type PlanInput, type Watch } from "./engine/engine.js";
+export type { RunEvent } from "./engine/events.js";
+export type { ExportRow } from "./engine/export.js";
+export type { Overrides } from "./engine/options.js";
+export type { Preview } from "./engine/preview.js";
+export type { ClaimedStep, ClaimOptions, Decision, Submitted } from "./engine/protocol.js";
+export type { Attempt, StepReport } from "./engine/show.js";
+export type { CallContext, EngineOptions, StepFunction } from "./engine/site.js";
+export type { StartOptions } from "./engine/start.js";
+export type { RunStatus, RunUsage, StepStatus } from "./engine/status.js";
+export type { Verification } from "./engine/verify.js";
+export type { Wait } from "./engine/waits.js";
+export type { Amendment } from "./plan/amend.js";
+export type { Budget } from "./plan/plan.js";
+export type { PlanSource, StepSource } from "./plan/source.js";
+export type { Brief } from "./workers/worker.js";
