@@ -102,9 +102,10 @@ export function memberOf(value: Json | undefined, key: string): Json | undefined
   return isObject(value) && Object.hasOwn(value, key) ? value[key] : undefined;
 }
 
-function hasType(schema: JsonSchema, value: Json): boolean {
+export function hasType(schema: JsonSchema, value: Json): boolean {
   if (schema.type === undefined || (value === null && schema.nullable === true)) return true;
   const types = [schema.type].flat();
+  if (typeof value === "number" && !Number.isFinite(value)) return false;
   if (Number.isInteger(value) && types.includes("integer")) return true;
   return types.includes(value === null ? "null" : Array.isArray(value) ? "array" : typeof value);
 }

@@ -1,15 +1,18 @@
-import { Ajv2020 } from "ajv/dist/2020.js";
-import { Ajv, type Options, type ValidateFunction } from "ajv/dist/ajv.js";
-// The package's main file loads all of Ajv again when bundled; this one is a table of patterns.
-import { fullFormats } from "ajv-formats/dist/formats.js";
+import { createRequire } from "node:module";
+import type { Ajv, Options, ValidateFunction } from "ajv";
 import { messageOf } from "../base/errors.js";
 import { isObject, type Json, type JsonSchema } from "../base/json.js";
 import { suggest } from "../base/words.js";
+import { fitsPlainly } from "./plain-shape.js";
 import { memberOf, propertyNames, SchemaGuide, schemasOfMember } from "./schema.js";
 import { describeErrors } from "./shape-errors.js";
 import { failWith, type Verdict } from "./verdict.js";
 
-type Draft = typeof Ajv | typeof Ajv2020;
+/** The module that holds a draft's Ajv. */
+type Draft = "ajv" | "ajv/dist/2020.js";
+
+// Ajv is loaded only for a value that `fitsPlainly` cannot pass, and the callers are synchronous.
+const require = createRequire(import.meta.url);
 
 const OPTIONS: Options = {
   allErrors: true,
@@ -17,7 +20,6 @@ const OPTIONS: Options = {
   ownProperties: true,
   // Without it 19.99 is no multiple of 0.01.
   multipleOfPrecision: 6,
-  formats: fullFormats,
   logger: false,
   strict: false,
   strictNumbers: true,
@@ -28,12 +30,13 @@ const OPTIONS: Options = {
 };
 
 const validators = new WeakMap<JsonSchema, ValidateFunction>();
-const metaCheckers = new Map<Draft, Ajv | Ajv2020>();
+const metaCheckers = new Map<Draft, Ajv>();
 
 export function checkShape(schema: JsonSchema, value: Json): Verdict {
   try {
+    if (!validators.has(schema) && fitsPlainly(schema, value)) return { result: "pass" };
     // An Ajv of its own for each schema: two may share an `$id`, and a shared Ajv would keep them all for ever.
-    const validate = validators.get(schema) ?? new (draftOf(schema))(OPTIONS).compile(schema);
+    const validate = validators.get(schema) ?? createAjv(draftOf(schema)).compile(schema);
     validators.set(schema, validate);
     return validate(value) ? { result: "pass" } : failWith(describeErrors(validate.errors ?? [], value));
   } catch (error) {
@@ -68,11 +71,11 @@ export function checkSchema(schema: JsonSchema): string | undefined {
     return "$schema must name draft-07 or 2020-12 of JSON Schema, or be left out.";
   }
   const draft = draftOf(schema);
-  const meta = metaCheckers.get(draft) ?? new draft({ ...OPTIONS, meta: true });
+  const meta = metaCheckers.get(draft) ?? createAjv(draft, { meta: true });
   metaCheckers.set(draft, meta);
   if (!meta.validateSchema(body)) return `${describeErrors(meta.errors ?? [], body).join("; ")}.`;
 
-  const ajv = new draft({ ...OPTIONS, strictSchema: true, allowMatchingProperties: true, keywords: ["$anchor"] });
+  const ajv = createAjv(draft, { strictSchema: true, allowMatchingProperties: true, keywords: ["$anchor"] });
   ajv.removeKeyword("$async");
   try {
     ajv.compile(schema);
@@ -81,14 +84,19 @@ export function checkSchema(schema: JsonSchema): string | undefined {
     const message = messageOf(error).replace(/^strict mode: /, "");
     const [, kind, name] = /^unknown (keyword|format):? "(.*?)"/.exec(message) ?? [];
     if (name === undefined) return `${message}.`;
-    return `"${name}" is not a JSON Schema ${kind}. ${suggest(name, Object.keys(kind === "format" ? fullFormats : ajv.RULES.keywords))}`;
+    return `"${name}" is not a JSON Schema ${kind}. ${suggest(name, Object.keys(kind === "format" ? ajv.formats : ajv.RULES.keywords))}`;
   }
+}
+
+function createAjv(draft: Draft, options: Options = {}): Ajv {
+  const Validator: typeof Ajv = require(draft);
+  return new Validator({ ...OPTIONS, formats: require("ajv-formats/dist/formats.js").fullFormats, ...options });
 }
 
 /** With no `$schema`, a list under `items` is the one common thing that only the older draft allows. */
 function draftOf(schema: JsonSchema): Draft {
   const older = schema.$schema ? /draft-0\d/.test(String(schema.$schema)) : hasTuple(schema);
-  return older ? Ajv : Ajv2020;
+  return older ? "ajv" : "ajv/dist/2020.js";
 }
 
 function hasTuple(part: Json): boolean {

@@ -1,5 +1,7 @@
+import { Ajv2020 } from "ajv/dist/2020.js";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { fitsPlainly } from "../../src/gates/plain-shape.js";
 import { rulesOf } from "../../src/gates/rules.js";
 import { checkSchema, checkShape, withNulls } from "../../src/gates/shape.js";
 
@@ -110,4 +112,38 @@ it.each([
 it("gives a brief each rule once", () => {
   const gates = [{ kind: "cite" }, { kind: "cite" }, { kind: "assert" }, { kind: "assert", message: "Be brief." }];
   expect(rulesOf(gates)).toEqual(["Copy each value exactly as the source writes it.", "Be brief."]);
+});
+
+it("the quick check agrees with Ajv on plain schemas, and passes nothing under a keyword that it does not know", () => {
+  const key = fc.constantFrom("a", "b", "constructor");
+  const scalar = fc.constantFrom(null, true, 0, 1.5, "", "a");
+  const some = (part) => fc.uniqueArray(part, { minLength: 1, maxLength: 3 });
+  const { schema, value } = fc.letrec((tie) => ({
+    value: fc.oneof({ maxDepth: 2 }, scalar, some(tie("value")), fc.dictionary(key, tie("value"))),
+    schema: fc.oneof(
+      { maxDepth: 2 },
+      fc.constantFrom(true, false, text),
+      fc.record(
+        {
+          type: some(fc.constantFrom("null", "boolean", "integer", "number", "string", "array", "object")),
+          enum: some(scalar),
+          anyOf: some(tie("schema")),
+          items: tie("schema"),
+          required: some(key),
+          properties: fc.dictionary(key, tie("schema")),
+          additionalProperties: tie("schema"),
+        },
+        { requiredKeys: [] },
+      ),
+    ),
+  }));
+  const ajv = new Ajv2020({ strict: false, ownProperties: true });
+  fc.assert(
+    fc.property(schema, fc.array(value, { minLength: 10 }), (schema, values) => {
+      const validate = ajv.compile(schema);
+      expect(values.map((one) => fitsPlainly(schema, one))).toEqual(values.map((one) => validate(one)));
+    }),
+    { seed: 1, numRuns: 300 },
+  );
+  expect(fitsPlainly({ type: "string", minLength: 1 }, "a")).toBe(false);
 });
