@@ -66,7 +66,7 @@ export function proceed(state: State, loop: Loop): Outcome | undefined {
   if (tooManyFailed) return failure(loop);
   if (loop.cutShort || (loop.next < loop.count && !loop.satisfied)) return CUT_SHORT;
   if (step.loop?.until && !loop.satisfied) return unsatisfied(state, loop, `all ${loop.count} rounds are used`);
-  const list = { list: loop.list?.row as number, name: loop.name, count: loop.count };
+  const list = { list: loop.list?.at as number, name: loop.name, count: loop.count };
   return {
     status: "accepted",
     artifact: step.loop?.carry || step.loop?.until ? loop.previous : list,

@@ -82,11 +82,11 @@ export function nameOf(path: string): string {
 /** Adds a line to a node's history. */
 export function record(state: State, node: Node, entry: Entry): void {
   if (node.parent?.kind === "loop") {
-    entry.list = node.parent.list?.row;
+    entry.list = node.parent.list?.at;
     entry.index = node.index;
   }
   if (node.kind === "loop" && node.list) {
-    entry.items = { list: node.list.row, name: node.name, count: node.count, pages: node.list };
+    entry.items = { list: node.list.at, name: node.name, count: node.count, pages: node.list };
   }
   state.index.effects.push({ type: "entry", name: node.name, entry });
 }

@@ -8,13 +8,14 @@ import type { Budget, Plan, Step } from "../plan/plan.js";
 
 /** A JSON value in the journal. */
 export interface Ref {
-  row: number;
+  /** Its place in the run's log. */
+  at: number;
   hash: string;
 }
 
 /** A loop's outputs, in order. They are gathered from the entries of its items, and never stored as one value. */
 export interface ListRef {
-  /** The row of the loop's list, which tells its items from those of the same step in another round or scope. */
+  /** The place of the loop's list, which tells its items from those of the same step in another round or scope. */
   list: number;
   name: string;
   count: number;

@@ -21,7 +21,7 @@ export async function exportRows(run: Run, wanted: string): Promise<() => AsyncI
     throw new BelayError("REFUSED", `${path} has no result yet. See \`belay status ${run.id}\`.`);
   }
   return async function* () {
-    const row = await rowOf(run, path, last, last.output ? await run.values.text(last.output) : "null");
+    const row = await rowOf(run, path, last);
     if (!Array.isArray(row.output)) yield row;
     else
       for (const [index, output] of row.output.entries())
@@ -30,7 +30,7 @@ export async function exportRows(run: Run, wanted: string): Promise<() => AsyncI
 }
 
 function itemsOf({ list, name, count }: Loop): Entry["items"] {
-  return list && { list: list.row, name, count, pages: list };
+  return list && { list: list.at, name, count, pages: list };
 }
 
 async function* itemRows(run: Run, items: NonNullable<Entry["items"]>): AsyncIterable<ExportRow> {
@@ -51,21 +51,15 @@ async function* itemRows(run: Run, items: NonNullable<Entry["items"]>): AsyncIte
       yield { source: await sourceOf(next), status: "open", reason: "it has not been done", output: null };
   }
   for await (const entries of itemEntries(run, items)) {
-    const texts = await run.values.texts(entries.map((entry) => entry.output));
-    for (const [at, entry] of entries.entries()) {
+    for (const entry of entries) {
       yield* unfinished(entry.index as number);
-      yield await rowOf(run, await sourceOf(next++), entry, texts[at] as string);
+      yield await rowOf(run, await sourceOf(next++), entry);
     }
   }
   yield* unfinished(items.count);
 }
 
-async function rowOf(
-  run: Run,
-  source: string,
-  { status, reason = "", evidence }: Entry,
-  text: string,
-): Promise<ExportRow> {
+async function rowOf(run: Run, source: string, { status, reason = "", output, evidence }: Entry): Promise<ExportRow> {
   const found = (evidence ? await run.values.load(evidence) : []) as { gate: string; found: Json }[];
   // A file that leaves Belay must not pass a script's answers off as a model's.
   const remark = [run.state.scripted && "from a scripted run", reason].filter(Boolean).join("; ");
@@ -73,7 +67,7 @@ async function rowOf(
     source,
     status,
     reason: remark,
-    output: JSON.parse(text),
+    output: output ? JSON.parse(await run.values.read(output)) : null,
     evidence: found.find(({ gate }) => gate === "cite")?.found,
   };
 }

@@ -11,7 +11,7 @@ import type { Run } from "./run.js";
 const ofLists = new WeakMap<Artifact, Promise<string>>();
 
 export function hashOf(run: Run, artifact: Artifact | undefined): string | Promise<string> {
-  if (artifact === undefined || "row" in artifact) return artifact?.hash ?? "";
+  if (artifact === undefined || "at" in artifact) return artifact?.hash ?? "";
   const known = ofLists.get(artifact);
   if (known) return known;
   const computed = (async () => {

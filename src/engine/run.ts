@@ -191,7 +191,7 @@ export class Run {
   async #commit(): Promise<void> {
     const checkpoint = this.#sinceCheckpoint >= this.#checkpointEvery || undefined;
     const body = JSON.stringify({ at: this.now, events: this.#events, checkpoint } satisfies CommitBody);
-    const values = this.values.unsaved;
+    const values = this.values.takeUnsaved();
     const head = { row: this.head.row + values.length + 1, hash: chain(this.head, body) };
     const write: Write = { values, commit: { row: head.row, hash: head.hash, body } };
     if (checkpoint) {
@@ -204,7 +204,6 @@ export class Run {
     this.head = head;
     this.#events = [];
     this.#effects = [];
-    this.values.unsaved = [];
     if (write.checkpoint) this.#startInterval(write.checkpoint.snapshot.body.length);
     for (const effect of effects) {
       if (effect.type === "artifact") this.staleFiles.add(effect.step);

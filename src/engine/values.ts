@@ -14,19 +14,23 @@ interface Cached {
 }
 
 /** The cache has two generations. One is full at this many values, or at this size if it has at least a few. */
-const GENERATION = { values: 1024, characters: 16_000_000, atLeast: 16 };
+const GENERATION = { values: 512, characters: 16_000_000, atLeast: 16 };
 
-/** Outputs that lie this close together in the log are read with one query. */
-const ROWS_AT_ONCE = 1024;
+/** Small values share a row, one to a line, because a row costs more to write than a value does to hash. */
+const PACK = { lines: 1024, characters: 32_000, cached: 16 };
+
+const PIECE_CHARACTERS = 100_000;
 
 export class Values {
-  /** Texts for the commit under way, in the order of their rows. */
-  unsaved: string[] = [];
   readonly #run: Run;
-  /** By row; a list, which has no row of its own, by minus that of its pages. */
+  /** The rows of the commit under way. */
+  #unsaved: string[][] = [];
+  #packedCharacters = 0;
+  /** By `at`; a list, which has no place of its own, by minus that of its pages. */
   #young = new Map<number, Cached>();
   #old = new Map<number, Cached>();
   #characters = 0;
+  readonly #packs = new Map<number, string[]>();
 
   constructor(run: Run) {
     this.#run = run;
@@ -38,9 +42,23 @@ export class Values {
   }
 
   storeText(text: string): Ref {
-    const row = this.#run.head.row + this.unsaved.push(text);
-    this.#keep(row, { text, value: undefined });
-    return { row, hash: sha256(text) };
+    let pack = this.#unsaved.at(-1);
+    this.#packedCharacters += text.length;
+    if (pack === undefined || pack.length === PACK.lines || this.#packedCharacters > PACK.characters) {
+      pack = [];
+      this.#unsaved.push(pack);
+      this.#packedCharacters = text.length;
+    }
+    const at = (this.#run.head.row + this.#unsaved.length) * PACK.lines + pack.push(text) - 1;
+    this.#keep(at, text);
+    return { at, hash: sha256(text) };
+  }
+
+  /** Hands over the rows of the commit under way. */
+  takeUnsaved(): string[] {
+    const rows = this.#unsaved.map((pack) => pack.join("\n"));
+    this.#unsaved = [];
+    return rows;
   }
 
   /** The value is shared with other readers, and must not be changed. */
@@ -56,60 +74,59 @@ export class Values {
 
   /** An artifact's JSON in pieces, so that a list of any length takes little memory. */
   async *stream(artifact: Artifact): AsyncIterable<string> {
-    if ("row" in artifact) {
+    if ("at" in artifact || this.#cached(artifact)) {
       yield await this.text(artifact);
       return;
     }
     let opening = "[";
     for await (const entries of itemEntries(this.#run, artifact)) {
-      const texts = await this.texts(entries.map((entry) => (entry.status === "accepted" ? entry.output : undefined)));
-      yield opening + texts.join(",");
-      opening = ",";
+      let piece = "";
+      for (const { status, output } of entries) {
+        piece +=
+          opening + (status === "accepted" && output ? (this.#peek(output) ?? (await this.read(output))) : "null");
+        opening = ",";
+        if (piece.length < PIECE_CHARACTERS) continue;
+        yield piece;
+        piece = "";
+      }
+      yield piece;
     }
     yield opening === "[" ? "[]" : "]";
   }
 
-  /** Reads many values past the cache. What is missing is null. */
-  async texts(artifacts: (Artifact | undefined)[]): Promise<string[]> {
-    const texts: string[] = [];
-    let [first, rows]: [number, string[]] = [0, []];
-    for (const [at, artifact] of artifacts.entries()) {
-      if (artifact === undefined || "list" in artifact || artifact.row > this.#run.head.row) {
-        texts.push(artifact ? await this.text(artifact) : "null");
-        continue;
-      }
-      if (rows[artifact.row - first] === undefined) {
-        first = artifact.row;
-        rows = await this.#run.log.rows(first, this.#endOfStretch(artifacts, at, first));
-      }
-      texts.push(this.#checked(artifact, rows[artifact.row - first]));
-    }
-    return texts;
+  /** Reads past the cache, for going once through many values. */
+  async read(artifact: Artifact): Promise<string> {
+    if ("list" in artifact) return this.#gather(artifact);
+    const row = Math.floor(artifact.at / PACK.lines);
+    const peeked = this.#peek(artifact);
+    if (peeked !== undefined) return peeked;
+    const body = (await this.#run.log.row(row)) ?? "";
+    const pack = body.split("\n");
+    if (this.#packs.size === PACK.cached) this.#packs.clear();
+    if (pack.length > 1) this.#packs.set(row, pack);
+    return this.#checked(artifact, pack);
   }
 
+  /** Forgets values that were stored for a commit that did not happen, whose places will be given to others. */
   dropUnsaved(): void {
-    if (this.unsaved.length > 0) this.reset();
+    if (this.#unsaved.length > 0) this.reset();
   }
 
   reset(): void {
-    this.unsaved = [];
+    this.#unsaved = [];
     this.#young = new Map();
     this.#old = new Map();
   }
 
-  #endOfStretch(artifacts: (Artifact | undefined)[], from: number, first: number): number {
-    let last = first;
-    for (let at = from + 1; at < artifacts.length; at++) {
-      const next = artifacts[at];
-      if (next === undefined || "list" in next) continue;
-      if (next.row < last || next.row > last + 4 || next.row >= first + ROWS_AT_ONCE) break;
-      last = next.row;
-    }
-    return last;
+  #peek(artifact: Artifact): string | undefined {
+    if ("list" in artifact) return undefined;
+    const row = Math.floor(artifact.at / PACK.lines);
+    const pack = this.#packs.get(row) ?? this.#unsaved[row - this.#run.head.row - 1];
+    return pack && this.#checked(artifact, pack);
   }
 
   #cached(artifact: Artifact): Cached | undefined {
-    const key = "row" in artifact ? artifact.row : -artifact.list;
+    const key = keyOf(artifact);
     const young = this.#young.get(key);
     const old = young ? undefined : this.#old.get(key);
     if (old) this.#young.set(key, old);
@@ -117,10 +134,7 @@ export class Values {
   }
 
   async #fetch(artifact: Artifact): Promise<Cached> {
-    if ("list" in artifact) return this.#keep(-artifact.list, { text: await this.#gather(artifact), value: undefined });
-    const unsaved = this.unsaved[artifact.row - this.#run.head.row - 1];
-    const text = unsaved ?? this.#checked(artifact, (await this.#run.log.rows(artifact.row, artifact.row))[0]);
-    return this.#keep(artifact.row, { text, value: undefined });
+    return this.#keep(keyOf(artifact), await this.read(artifact));
   }
 
   async #gather(list: ListRef): Promise<string> {
@@ -132,12 +146,15 @@ export class Values {
     return text;
   }
 
-  #checked(ref: Ref, text: string | undefined): string {
-    if (text !== undefined && sha256(text) === ref.hash) return text;
-    throw damaged(this.#run.site.dir, `in run ${this.#run.id}, the value at row ${ref.row} does not match its hash`);
+  #checked({ at, hash }: Ref, pack: string[]): string {
+    const text = pack[at % PACK.lines];
+    if (text !== undefined && sha256(text) === hash) return text;
+    const row = Math.floor(at / PACK.lines);
+    throw damaged(this.#run.site.dir, `in run ${this.#run.id}, a value at row ${row} does not match its hash`);
   }
 
-  #keep(key: number, cached: Cached): Cached {
+  #keep(key: number, text: string): Cached {
+    const cached: Cached = { text, value: undefined };
     const { size } = this.#young;
     if (size >= GENERATION.values || (this.#characters > GENERATION.characters && size >= GENERATION.atLeast)) {
       this.#old = this.#young;
@@ -148,6 +165,10 @@ export class Values {
     this.#characters += cached.text.length;
     return cached;
   }
+}
+
+function keyOf(artifact: Artifact): number {
+  return "at" in artifact ? artifact.at : -artifact.list;
 }
 
 export function toJson(value: unknown): string {

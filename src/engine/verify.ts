@@ -84,14 +84,17 @@ async function checkValues(run: Run, { events }: CommitBody, found: Verification
     if (answer) found.verdicts += "verdicts" in answer ? answer.verdicts.length : "verdict" in answer ? 1 : 0;
     if (event.type === "started") refs.push(event.source, event.inputs);
     if (event.type === "amended") refs.push(event.change?.source, event.change?.inputs);
-    if (event.type === "concluded" && "row" in event.result) refs.push(event.result);
+    if (event.type === "concluded" && "at" in event.result) refs.push(event.result);
     if (event.type !== "opened") continue;
     refs.push(event.inputs, event.items?.carry, event.items?.pages);
     for (const page of event.items ? ((await run.values.load(event.items.pages)) as unknown as Ref[]) : [])
       refs.push(page);
   }
-  const present = refs.filter((ref) => ref !== undefined).sort((a, b) => a.row - b.row);
-  found.values += (await run.values.texts(present)).length;
+  for (const ref of refs) {
+    if (ref === undefined) continue;
+    await run.values.read(ref);
+    found.values++;
+  }
 }
 
 async function checkPages(run: Run, problems: string[]): Promise<void> {

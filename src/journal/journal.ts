@@ -1,6 +1,6 @@
 /**
- * A run's log is a sequence of rows, numbered from 1, that only grows. A row is either a *value* (an input, a brief's
- * data, an output) or a *commit*: the events decided together, which name values by row and hash, and a hash that
+ * A run's log is a sequence of rows, numbered from 1, that only grows. A row holds either *values* (inputs, briefs'
+ * data, outputs) or a *commit*: the events decided together, which name values by place and hash, and a hash that
  * chains it to the commit before.
  *
  * Now and then a commit is a *checkpoint*. It brings a snapshot of the state, and *pages*: the history entries since
@@ -48,8 +48,7 @@ export interface Log {
   unlock(): void;
   /** The next commits after a row, oldest first: as many as are convenient, and none only at the end. */
   commitsAfter(row: number): Promise<Commit[]>;
-  /** The bodies of the rows from `first` to `last`. */
-  rows(first: number, last: number): Promise<string[]>;
+  row(row: number): Promise<string | undefined>;
   snapshot(): Promise<Snapshot | undefined>;
   /** A step's pages up to a checkpoint, oldest first, or only those that contain a text. */
   pages(name: string, upTo: number, containing?: string): AsyncIterable<{ row: number; body: string }>;

@@ -189,12 +189,10 @@ class SqliteLog implements Log {
     );
   }
 
-  async rows(first: number, last: number): Promise<string[]> {
-    const sql = "SELECT body FROM log WHERE id BETWEEN ? AND ?";
-    const rows = await this.#query((db, key) =>
-      db.statement(sql).all(key * ROWS_PER_RUN + first, key * ROWS_PER_RUN + last),
+  row(row: number): Promise<string | undefined> {
+    return this.#query(
+      (db, key) => db.statement("SELECT body FROM log WHERE id = ?").get(key * ROWS_PER_RUN + row)?.body,
     );
-    return (rows ?? []).map((row) => row.body);
   }
 
   async lastRow(): Promise<number> {
