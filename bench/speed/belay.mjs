@@ -18,6 +18,9 @@ function plan() {
   return { name: "fanout", steps: { items, total: join }, result: "total" };
 }
 
+// The peers import their modules and create their tables before the clock starts. A run of one constant does that here.
+if (mode !== "resume") await engine.run({ steps: { ready: { value: "true" } } });
+
 await measure(async () => {
   const { status, result, reason } = await (mode === "resume"
     ? engine.resume("run")

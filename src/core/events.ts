@@ -1,6 +1,18 @@
 /** Everything that can happen to a run. The journal stores these as JSON, so changing one changes its format. */
 import type { Budget, Plan, Step } from "../plan/plan.js";
-import type { Answer, Artifact, Driver, GateVerdict, Lease, Origin, Ref, Settings, Stall, Usage } from "./state.js";
+import type {
+  Answer,
+  Artifact,
+  Driver,
+  GateVerdict,
+  Inputs,
+  Lease,
+  Origin,
+  Ref,
+  Settings,
+  Stall,
+  Usage,
+} from "./state.js";
 
 export interface Started {
   type: "started";
@@ -18,7 +30,7 @@ export interface Opened {
   type: "opened";
   path: string;
   /** A task's evaluated `with` and holes, or a scope's `inputs`. */
-  inputs?: Ref;
+  inputs?: Inputs;
   /** A loop's items, and the value of its `carry`. */
   items?: { pages: Ref; count: number; carry?: Ref };
   /** A plan computed in the run. */

@@ -13,6 +13,12 @@ export interface Ref {
   hash: string;
 }
 
+/** What a task was given. Large values stay where they are, so that a thousand items can share one copy. */
+export interface Inputs extends Ref {
+  /** By their keys in `with`. The stored value holds their hashes, so `hash` covers them. */
+  shared?: Record<string, Artifact>;
+}
+
 /** A loop's outputs, in order. They are gathered from the entries of its items, and never stored as one value. */
 export interface ListRef {
   /** The place of the loop's list, which tells its items from those of the same step in another round or scope. */
@@ -29,7 +35,7 @@ export interface Outcome {
   reason?: string;
   /** The path of the step where the trouble began. */
   root?: string;
-  inputs?: Ref;
+  inputs?: Inputs;
   /** The step that its forward route chose. */
   next?: string;
   /** It fails its plan. */
@@ -66,7 +72,7 @@ interface NodeBase {
   index: number | undefined;
   keep: Keep | undefined;
   due: Due | undefined;
-  inputs: Ref | undefined;
+  inputs: Inputs | undefined;
   /** Held here from the end of its work until its route is known. */
   outcome: Outcome | undefined;
 }
@@ -328,7 +334,7 @@ export interface Entry extends Origin {
   reason?: string;
   /** The start of the step's `briefHash`. With `inputs`, it identifies the brief. */
   brief?: string;
-  inputs?: Ref;
+  inputs?: Inputs;
   /** What was accepted, or what was refused. */
   output?: Artifact;
   verdicts?: GateVerdict[];

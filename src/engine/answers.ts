@@ -1,13 +1,13 @@
 /** Storing an output and putting it through the gates that need no lease: all but the commands. */
 import { asText, isObject, type Json } from "../base/json.js";
 import { isStray, verdictsOf } from "../core/routes.js";
-import type { Answer, Node, Ref, Task } from "../core/state.js";
+import type { Answer, Inputs, Node, Task } from "../core/state.js";
 import type { Verdict } from "../gates/verdict.js";
 import { ExpressionError } from "../plan/expression.js";
 import type { Gate } from "../plan/plan.js";
 import { compute, type Given } from "./bindings.js";
-import { inputsOf } from "./briefs.js";
 import type { Run } from "./run.js";
+import { inputsOf } from "./task-inputs.js";
 import { toJson } from "./values.js";
 
 let shapes: typeof import("../gates/shape.js") | undefined;
@@ -18,7 +18,7 @@ export async function loadShapes(): Promise<NonNullable<typeof shapes>> {
   return shapes;
 }
 
-export async function checkAnswer(run: Run, task: Task, output: unknown, inputs: Ref | undefined): Promise<Answer> {
+export async function checkAnswer(run: Run, task: Task, output: unknown, inputs: Inputs | undefined): Promise<Answer> {
   const { step } = task;
   if (!step.schema && step.gates.length === 0 && !step.routes)
     return { output: run.values.store(output), verdicts: [] };

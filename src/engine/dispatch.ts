@@ -9,12 +9,13 @@ import { nextGate } from "../core/tasks.js";
 import type { Gate } from "../plan/plan.js";
 import type { Notice, Worker } from "../workers/worker.js";
 import { compute } from "./bindings.js";
-import { inputsOf, requestOf, type TaskInputs } from "./briefs.js";
+import { requestOf } from "./briefs.js";
 import { isPlansFault } from "./evaluate.js";
 import { type Assignment, askModel, callFunction, readData, runCommand, runGate } from "./jobs.js";
 import type { Run } from "./run.js";
 import { shortEvent } from "./shortfall.js";
 import type { Site, StepFunction } from "./site.js";
+import { inputsOf } from "./task-inputs.js";
 
 const TIMEOUT_MS = 10 * 60_000;
 
@@ -126,8 +127,7 @@ export class Dispatcher {
     if (task.candidate)
       return assign("gate", this.#dispatch.rehearsing ? passUnseen : await this.#gate(task, task.candidate));
     if (action.verb === "call") {
-      // Parsed afresh, so that a function which changes its input changes nothing else.
-      const given: TaskInputs = task.inputs ? JSON.parse(await run.values.text(task.inputs)) : {};
+      const given = await inputsOf(run, task.inputs, true);
       return assign("function", callFunction(site.functions[action.name] as StepFunction, given.with ?? {}));
     }
     const inputs = await inputsOf(run, task.inputs);

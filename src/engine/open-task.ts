@@ -3,15 +3,15 @@ import { BelayError } from "../base/errors.js";
 import type { JsonObject } from "../base/json.js";
 import type { Event, Opened } from "../core/events.js";
 import { slotOf } from "../core/scopes.js";
-import type { Ref, Task } from "../core/state.js";
+import type { Inputs, Task } from "../core/state.js";
 import { fill } from "../plan/template.js";
 import { parseWait } from "../plan/time.js";
 import { checkAnswer } from "./answers.js";
 import { compute, feedbackOf, scopeOf } from "./bindings.js";
-import type { TaskInputs } from "./briefs.js";
 import { hasPredecessors, predecessorsHash } from "./fingerprints.js";
 import { recall } from "./recall.js";
 import type { Run } from "./run.js";
+import { storeInputs, type TaskInputs } from "./task-inputs.js";
 
 /** In a dry run, hears of each task that would have been given to a worker, in place of the worker. */
 export type Rehearsal = (task: Task, inputs: TaskInputs) => Promise<void>;
@@ -29,7 +29,7 @@ export async function openTask(run: Run, task: Task, rehearsal: Rehearsal | unde
   } else if (action.verb !== "value" && hasPredecessors(task)) {
     given.after = await predecessorsHash(run, task);
   }
-  const inputs = Object.keys(given).length === 0 ? undefined : run.values.store(given);
+  const inputs = storeInputs(run, given);
   const event: Opened = { type: "opened", path, inputs };
   if (action.verb === "value") {
     event.answer = await checkAnswer(run, task, await compute(run, task, action.value, { last: given.with }), inputs);
@@ -49,7 +49,7 @@ export async function openTask(run: Run, task: Task, rehearsal: Rehearsal | unde
   return event;
 }
 
-async function kept(run: Run, task: Task, inputs: Ref | undefined): Promise<Opened["answer"]> {
+async function kept(run: Run, task: Task, inputs: Inputs | undefined): Promise<Opened["answer"]> {
   const found = await recall(run, task, inputs);
   if (found === undefined) return undefined;
   const answer = await checkAnswer(run, task, JSON.parse(found.text), inputs);

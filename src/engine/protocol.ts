@@ -11,13 +11,14 @@ import { type Entry, type Lease, own, type Task } from "../core/state.js";
 import { renderPrompt } from "../workers/prompt.js";
 import type { Brief } from "../workers/worker.js";
 import { act } from "./act.js";
-import { briefOf, inputsOf } from "./briefs.js";
+import { briefOf } from "./briefs.js";
 import { historyOf } from "./history.js";
 import type { Result } from "./jobs.js";
 import { checkCount } from "./options.js";
 import { report } from "./reports.js";
 import type { Run } from "./run.js";
 import { shortEvent } from "./shortfall.js";
+import { inputsOf } from "./task-inputs.js";
 import { toJson } from "./values.js";
 
 /** How long a host has for a step that sets no `timeout`. */

@@ -8,10 +8,11 @@ import type { Artifact, Entry, GateVerdict, Usage } from "../core/state.js";
 import { briefId } from "../core/tasks.js";
 import type { Plan, Step } from "../plan/plan.js";
 import { renderPrompt } from "../workers/prompt.js";
-import { briefOf, inputsOf } from "./briefs.js";
+import { briefOf } from "./briefs.js";
 import { entriesOf, historyOf } from "./history.js";
 import type { Run } from "./run.js";
 import { liveStatus, type StepStatus } from "./status.js";
+import { inputsOf } from "./task-inputs.js";
 
 export interface Attempt {
   status: Entry["status"];

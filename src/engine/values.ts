@@ -13,12 +13,18 @@ interface Cached {
   value: Json | undefined;
 }
 
+interface Shared {
+  artifact: Artifact;
+  hash: string;
+}
+
 /** The cache has two generations. One is full at this many values, or at this size if it has at least a few. */
 const GENERATION = { values: 512, characters: 16_000_000, atLeast: 16 };
 
 /** Small values share a row, one to a line, because a row costs more to write than a value does to hash. */
 const PACK = { lines: 1024, characters: 32_000, cached: 16 };
 
+const LARGE_CHARACTERS = 4_000;
 const PIECE_CHARACTERS = 100_000;
 
 export class Values {
@@ -30,6 +36,8 @@ export class Values {
   #young = new Map<number, Cached>();
   #old = new Map<number, Cached>();
   #characters = 0;
+  /** The large values that were last seen, by identity. */
+  readonly #large = new Map<Json, Shared>();
   readonly #packs = new Map<number, string[]>();
 
   constructor(run: Run) {
@@ -54,6 +62,19 @@ export class Values {
     return { at, hash: sha256(text) };
   }
 
+  /** Where a large value is, storing it only if it is not known to be stored. A small value gives nothing. */
+  share(value: Json): Shared | undefined {
+    if (typeof value === "string" ? value.length < LARGE_CHARACTERS : typeof value !== "object" || value === null)
+      return undefined;
+    const known = this.#large.get(value);
+    // Moved to the end, so that the values of single items do not push out the one that they all share.
+    if (known && this.#large.delete(value)) return this.#remember(value, known);
+    const text = this.#run.mask(toJson(value));
+    if (text.length < LARGE_CHARACTERS) return undefined;
+    const artifact = this.storeText(text);
+    return this.#remember(value, { artifact, hash: artifact.hash });
+  }
+
   /** Hands over the rows of the commit under way. */
   takeUnsaved(): string[] {
     const rows = this.#unsaved.map((pack) => pack.join("\n"));
@@ -64,7 +85,12 @@ export class Values {
   /** The value is shared with other readers, and must not be changed. */
   async load(artifact: Artifact): Promise<Json> {
     const cached = this.#cached(artifact) ?? (await this.#fetch(artifact));
-    cached.value ??= JSON.parse(cached.text) as Json;
+    if (cached.value === undefined) {
+      const { text } = cached;
+      cached.value = JSON.parse(text) as Json;
+      if (text.length >= LARGE_CHARACTERS)
+        this.#remember(cached.value, { artifact, hash: "at" in artifact ? artifact.hash : sha256(text) });
+    }
     return cached.value;
   }
 
@@ -116,6 +142,13 @@ export class Values {
     this.#unsaved = [];
     this.#young = new Map();
     this.#old = new Map();
+    this.#large.clear();
+  }
+
+  #remember(value: Json, shared: Shared): Shared {
+    this.#large.set(value, shared);
+    if (this.#large.size > GENERATION.atLeast) this.#large.delete(this.#large.keys().next().value as Json);
+    return shared;
   }
 
   #peek(artifact: Artifact): string | undefined {

@@ -3,8 +3,8 @@ import { count, shellWord } from "../base/words.js";
 import { CALL_LANE, HOST_LANE, PERSON_LANE } from "../core/leases.js";
 import { own, type Queue, type Stall, type State, type Task } from "../core/state.js";
 import { fill } from "../plan/template.js";
-import type { TaskInputs } from "./briefs.js";
 import type { Run } from "./run.js";
+import { inputsOf } from "./task-inputs.js";
 
 export interface Wait {
   cause: Stall["cause"] | "approval" | "host" | "unknown" | "gate" | "timer" | "amendment" | "process";
@@ -133,6 +133,6 @@ function capabilitiesFlag(capabilities: string[]): string {
 }
 
 async function questionOf(run: Run, { step: { action }, inputs }: Task): Promise<string> {
-  const { holes = {} } = inputs ? ((await run.values.load(inputs)) as TaskInputs) : {};
+  const { holes = {} } = await inputsOf(run, inputs);
   return action.verb === "approve" ? run.reason(fill(action.text, holes)) : "";
 }
