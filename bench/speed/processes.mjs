@@ -4,7 +4,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { NODE } from "./install.mjs";
 
-export const CLI = join(import.meta.dirname, "../../dist/cli.js");
+export const CLI = join(import.meta.dirname, "../../dist/cli.cjs");
 
 // Not the system's temporary folder: that is often in memory, where a sync costs nothing.
 const DATA = join(import.meta.dirname, ".data");
