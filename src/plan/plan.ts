@@ -45,7 +45,7 @@ export interface Command {
 export type ReadFormat = "text" | "csv" | "jsonl" | "json" | "yaml" | "lines";
 
 export type Action =
-  | { verb: "ask"; text: Template; examples: Example[]; forbidden: string[]; maxTokens?: number }
+  | Ask
   | { verb: "run"; command: Command; idempotent: boolean }
   /** `confined`: a model wrote this plan, so it reads no hidden file and none outside the working folder. */
   | { verb: "read"; paths: Template[]; as: ReadFormat; confined?: true }
@@ -59,15 +59,71 @@ export type Action =
   | { verb: "approve"; text: Template }
   | { verb: "wait"; until: Template };
 
+/** One way of putting a question. */
+export interface Wording {
+  text: Template;
+  examples: Example[];
+  /** How the reply starts. It is written for the model, and is no part of the answer. */
+  begin?: Template;
+}
+
+export interface Ask extends Wording {
+  verb: "ask";
+  /** Other wordings, for retries and further samples. */
+  variants?: Wording[];
+  forbidden: string[];
+  maxTokens?: number;
+  /** The reply ends with a letter for each of these, and the output is a map from each to a score from 0 to 1. */
+  scores?: string[];
+}
+
 export interface Example {
   with: JsonObject;
   output: Json;
+  /** The task's text and the reply's start as they would be for this example, where they have holes. */
+  ask?: string;
+  begin?: string;
+}
+
+export interface Vote {
+  lead: number;
+  /** The part of `output` that is voted on. Absent means all of it. */
+  on?: Expression;
+  /** Samples go to these in turn, in place of the step's first worker. */
+  workers?: string[];
+  /** A sample whose tokens are at least this probable counts twice. */
+  sure?: number;
+}
+
+export interface BestOf {
+  count: number;
+  /** A `use` step. It is given `task` and `candidates`, which are texts, and its result has a `best_index`. */
+  judge: Step;
+}
+
+/** A gate that puts a question to a model. Each call is a task of its own, which sees only its `with`. */
+export interface AskingGate {
+  kind: "crosscheck" | "review";
+  /** Used in turn. Their steps share an id that no other gate of the step has. */
+  checks: Check[];
+  /** How many calls must agree on the first try, the second and so on. The last holds from then on. */
+  counts: number[];
+  /** What the worker is told when a cross-check disagrees. With none it is told nothing: the check may be wrong. */
+  message?: string;
+}
+
+export interface Check {
+  /** An `ask`. Its `with` and holes are evaluated as the gate's own expressions are, with `output`. */
+  step: Step;
+  /** For a cross-check: true if `answer` agrees with `output`. A review's verdict is in its answer. */
+  test?: Expression;
 }
 
 export type Gate =
   | { kind: "assert"; test: Expression; message?: string }
   | { kind: "quote"; text: Expression; in: Expression }
   | { kind: "cite"; source: Expression }
+  | AskingGate
   | { kind: "command"; command: Command; holes?: Expression };
 
 export interface Route {
@@ -98,7 +154,7 @@ export interface Step {
   id: string;
   /** Of the whole frozen step, nested plans included: tells an amendment what changed. */
   hash: string;
-  /** Of `action` and `schema` alone, which is what a worker is told: decides whether an answer can be reused. */
+  /** Of `action`, `schema`, `vote` and `bestOf`, which make an answer: decides whether an answer can be reused. */
   briefHash: string;
   action: Action;
   /** Steps of the same plan whose artifacts it names, also from inside its nested `steps`. It is skipped without them. */
@@ -112,8 +168,10 @@ export interface Step {
   /** Every hole in `action`, as a map from its source to itself, sorted. The keys of `with` are names here. */
   holes?: Expression;
   schema?: JsonSchema;
-  /** Command gates come last. `output` and the keys of `with` are names here. */
+  /** The cheapest first: those that need no lease, commands, then models. `output` and the keys of `with` are names. */
   gates: Gate[];
+  vote?: Vote;
+  bestOf?: BestOf;
   /** Tries for each worker. */
   attempts: number;
   /** Absent means the run's default worker. */

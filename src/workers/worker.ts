@@ -16,6 +16,8 @@ export interface Brief {
   write: string[];
   forbidden: string[];
   examples: Example[];
+  /** How the reply starts. It is no part of the answer. */
+  begin?: string;
   /** Why the last attempt was refused. */
   refusal?: string;
 }
@@ -28,8 +30,14 @@ export interface Message {
 export interface Request {
   /** The step's path. */
   step: string;
-  /** From 1, on this worker. A first attempt should be as repeatable as the model allows, and later ones should vary. */
+  /** From 1, on this worker. Of a vote, the number of the sample. */
   attempt: number;
+  /** Absent when the answer should be as repeatable as the model allows. Else it should vary, by this if possible. */
+  seed?: number;
+  /** Text for the reply to go on from. The answer is what follows it. */
+  begin?: string;
+  /** Asks for `Reply.tokens`, from a worker that has them. */
+  probabilities?: true;
   /** Ends with a user message. All before that is the same for every item of a step, and worth caching. */
   messages: Message[];
   schema: JsonSchema | null;
@@ -41,13 +49,21 @@ export interface Request {
 
 export type { Usage };
 
+/** A token that the model chose, and what else it might have written there. */
+export interface WrittenToken {
+  text: string;
+  probability: number;
+  /** The likeliest tokens at this place, up to 20. */
+  alternatives: { text: string; probability: number }[];
+}
+
 /** Each `reason` is a sentence for the user, and says what to do where something can be done. */
 export type Reply = {
   /** Absent when the call may have been charged for and no count came back: the budget then keeps its reservation. */
   usage?: Usage;
 } & (
   | /** Text if no schema was given, else the parsed value, not yet checked against the schema. */
-  { kind: "answer"; output: Json }
+  { kind: "answer"; output: Json; tokens?: WrittenToken[] }
   /** The model answered, but not usably: cut off, empty, not JSON. Uses an attempt; `reason` goes to the next one. */
   | { kind: "unusable"; reason: string; text?: string }
   /** This worker can never do this brief, such as one longer than its context. The next worker, if any, gets it. */
