@@ -1,13 +1,14 @@
-import type { Json, JsonObject } from "../base/json.js";
+import { freezeAsk } from "./ask.js";
 import { freezeCommand, freezeEnv } from "./commands.js";
 import type { Draft } from "./draft.js";
+import type { Place } from "./faults.js";
 import { type Compilation, freezeNested } from "./freeze.js";
 import type { Action, ReadFormat } from "./plan.js";
 import type { Holes, Scope } from "./scope.js";
-import { checkLiteral } from "./shape.js";
 import { asList } from "./source.js";
 import { parseWait } from "./time.js";
 import { freezeUse } from "./use.js";
+import { BUILT_INS } from "./verifier/built-ins.js";
 
 /** Stands for an action that has a fault, in a plan that will never be returned. */
 const FAULTY: Action = { verb: "value", value: { source: null, names: [] } };
@@ -15,7 +16,7 @@ const FAULTY: Action = { verb: "value", value: { source: null, names: [] } };
 export function freezeAction(draft: Draft, scope: Scope, holes: Holes, compilation: Compilation): Action {
   const { source, place } = draft;
   const { untrusted, functions } = compilation.options;
-  if (source.ask !== undefined) return freezeAsk(source.ask, draft, holes);
+  if (source.ask !== undefined) return freezeAsk(draft, holes);
   if (source.run !== undefined) {
     if (untrusted)
       place.at("run").fault("A plan that a model wrote may not hold a run step.", "Use ask, read or value.");
@@ -29,13 +30,7 @@ export function freezeAction(draft: Draft, scope: Scope, holes: Holes, compilati
   }
   if (source.value !== undefined) return { verb: "value", value: scope.expression(source.value, place.at("value")) };
   if (source.call !== undefined) {
-    if (functions && !functions.includes(source.call)) {
-      const fix =
-        functions.length > 0
-          ? place.report.suggest(source.call, () => functions)
-          : "Give it to openEngine() under functions.";
-      place.at("call").fault(`There is no function "${source.call}".`, fix);
-    }
+    checkFunction(source.call, functions, place.at("call"));
     return { verb: "call", name: source.call };
   }
   if (source.steps !== undefined) return { verb: "steps", plan: freezeNested(draft, scope, compilation) };
@@ -53,16 +48,9 @@ export function freezeAction(draft: Draft, scope: Scope, holes: Holes, compilati
   return { verb: "wait", until: holes.template(text, place.at("wait")) };
 }
 
-function freezeAsk(text: string, { source, place, output }: Draft, holes: Holes): Action {
-  const examples = (source.examples ?? []).map((example, i) => {
-    checkLiteral(example.output as Json, output, place.at("examples", i, "output"));
-    return { with: (example.with ?? {}) as JsonObject, output: example.output as Json };
-  });
-  return {
-    verb: "ask",
-    text: holes.template(text, place.at("ask")),
-    examples,
-    forbidden: asList(source.forbidden),
-    ...(source.max_tokens && { maxTokens: source.max_tokens }),
-  };
+function checkFunction(name: string, given: readonly string[] | undefined, place: Place): void {
+  const known = name.startsWith("belay.") ? Object.keys(BUILT_INS) : given;
+  if (!known || known.includes(name)) return;
+  const fix = known.length > 0 ? place.report.suggest(name, () => known) : "Give it to openEngine() under functions.";
+  place.fault(`There is no function "${name}".`, fix);
 }

@@ -5,7 +5,7 @@ import type { CompileOptions } from "./compile.js";
 import type { Place } from "./faults.js";
 import { checkKeys, explainKey } from "./keys.js";
 import type { Named } from "./scope.js";
-import { expandShape } from "./shape.js";
+import { expandShape, scoreSchema } from "./shape.js";
 import { IDENTIFIER, type StepSource, stepSchema, type Verb } from "./source.js";
 import { sift } from "./validate.js";
 
@@ -14,6 +14,8 @@ export interface Draft extends Named {
   place: Place;
   /** The keys that have the right form. */
   source: StepSource;
+  /** All the keys, so that the sound parts of a faulty one can still be checked. */
+  written: JsonObject;
   /** Counts faulty keys too, so that one fault does not cause others. */
   has(key: keyof StepSource): boolean;
   verb: Verb | undefined;
@@ -33,14 +35,34 @@ export function draftStep(id: string, raw: Json, position: number, place: Place,
   const has = (key: string): boolean => Object.hasOwn(written, key);
   const source = sift(stepSchema, raw, place, explainKey);
   const verb = isObject(raw) ? checkKeys(raw, place) : undefined;
-  const schema =
-    source.output === undefined
-      ? (source.schema as JsonSchema | undefined)
-      : expandShape(source.output as Json, place.at("output"));
-  if (schema && source.schema) checkSchema(schema, place.at("schema"), options);
-  const output = has("output") || has("schema") ? typeOfSchema(schema) : plainOutput(verb, written);
+  const schema = source.score ? scoreSchema(source.score, place.at("score")) : freezeShape(source, place, options);
+  const output = ["output", "schema", "score"].some(has) ? typeOfSchema(schema) : plainOutput(verb, written);
   const artifact = has("carry") ? ANY : (has("each") || has("repeat")) && !has("until") ? listOf(output) : output;
-  return { id, position, place, source, has, verb, schema, output, artifact, uses: new Set(), needs: new Set() };
+  return {
+    id,
+    position,
+    place,
+    source,
+    written,
+    has,
+    verb,
+    schema,
+    output,
+    artifact,
+    uses: new Set(),
+    needs: new Set(),
+  };
+}
+
+export function freezeShape(
+  source: Pick<StepSource, "output" | "schema">,
+  place: Place,
+  options: CompileOptions,
+): JsonSchema | undefined {
+  if (source.output !== undefined) return expandShape(source.output as Json, place.at("output"));
+  const schema = source.schema as JsonSchema | undefined;
+  if (schema) checkSchema(schema, place.at("schema"), options);
+  return schema;
 }
 
 export function checkSchema(schema: JsonSchema, place: Place, options: CompileOptions): void {

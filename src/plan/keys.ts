@@ -3,8 +3,7 @@ import type { JsonObject } from "../base/json.js";
 import type { Advice, Place } from "./faults.js";
 import { type StepSource, VERBS, type Verb } from "./source.js";
 
-const LATER =
-  "vote best_of crosscheck review module mind tool tools access write protect report red_first workspace".split(" ");
+const LATER = "module mind tool tools access write protect report red_first workspace".split(" ");
 
 /** What other workflow tools call our keys. */
 const OTHER_NAMES = new Map(
@@ -42,6 +41,11 @@ const VERBS_OF_KEY: Partial<Record<keyof StepSource, Verb[]>> = {
   forbidden: ["ask"],
   examples: ["ask"],
   max_tokens: ["ask"],
+  begin: ["ask"],
+  variants: ["ask"],
+  score: ["ask"],
+  vote: ["ask"],
+  best_of: ["ask"],
   env: ["run"],
   idempotent: ["run"],
   as: ["read"],
@@ -55,17 +59,25 @@ const REQUIRES: Partial<Record<keyof StepSource, (keyof StepSource)[]>> = {
   carry: ["each", "repeat"],
   route_on: ["routes"],
 };
+export const ONE_SHAPE = "Keep one: output is the shorthand, and schema is JSON Schema.";
+export const NO_BEGIN = "Remove begin: the form of a scored reply is fixed.";
 const CONFLICTS: [keyof StepSource, keyof StepSource, string][] = [
   ["repeat", "each", "Keep one, or put a step with repeat inside the steps of one with each."],
   ["concurrency", "carry", "Remove concurrency: with carry, items go one at a time."],
-  ["schema", "output", "Keep one: output is the shorthand, and schema is JSON Schema."],
+  ["schema", "output", ONE_SHAPE],
+  ["output", "score", "Remove output: score gives the shape."],
+  ["schema", "score", "Remove schema: score gives the shape."],
+  ["begin", "score", NO_BEGIN],
+  ["vote", "score", "Remove vote, as scores seldom match exactly. To steady a score, repeat the step and average."],
+  ["attempts", "vote", "Remove attempts: a vote draws more samples instead."],
+  ["best_of", "vote", "Keep one: vote for answers that can match exactly, best_of for those that must be judged."],
 ];
 
 export function explainKey(key: string, known: string[]): Advice | undefined {
   if (LATER.includes(key)) return { message: `"${key}" is not available in this version.`, fix: "Remove it." };
   const ours = OTHER_NAMES.get(key);
   if (ours && known.includes(ours)) return { message: `Unknown key "${key}".`, fix: `Did you mean "${ours}"?` };
-  if (key === "assert" || key === "quote" || key === "cite") {
+  if (["assert", "quote", "cite", "crosscheck", "review"].includes(key)) {
     return { message: `"${key}" is a gate.`, fix: `List it under a step's gates: gates: [{ ${key}: ... }].` };
   }
   return undefined;
@@ -81,10 +93,7 @@ export function chooseOne<T extends string>(
   const [first, second] = choices.filter((key) => Object.hasOwn(source, key));
   if (second) place.at(second).fault(`It has more than one ${noun}: ${first} and ${second}.`, "Split it in two.");
   // A key of a later version has been refused already, and was probably meant as the choice.
-  if (
-    !first &&
-    !Object.keys(source).some((key) => ["module", "tool", "crosscheck", "review", "protect"].includes(key))
-  ) {
+  if (!first && !Object.keys(source).some((key) => ["module", "tool", "protect"].includes(key))) {
     place.fault(`It has no ${noun}.`, `Add one of: ${choices.join(", ")}.`);
   }
   return first;

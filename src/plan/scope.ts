@@ -38,7 +38,7 @@ const WHERE_VISIBLE = new Map([
   ["item", "item exists in a step with each, but not in each or carry themselves."],
   ["index", "index exists in a step with each or repeat, but not in each or carry themselves."],
   ["previous", "previous exists in a step with carry or repeat, but not in each or carry themselves."],
-  ["output", "output exists in gates, until and route_on. Elsewhere, name the step."],
+  ["output", "output exists in gates, until, route_on and the on of a vote. Elsewhere, name the step."],
   ["feedback", "feedback exists in a step that a backward route leads to."],
 ]);
 
@@ -82,6 +82,21 @@ export class Scope {
 
   expression(source: ExpressionSource, place: Place, wanted?: Kind): Expression {
     return this.check(source, place, wanted).expression;
+  }
+
+  /** Checks a `with`, and gives the type of each of its keys. */
+  data(source: ExpressionSource | undefined, place: Place): { with?: Expression; keys: Map<string, Type> } {
+    const given = source ? this.check(source, place) : undefined;
+    // A number that has been passed on is data, which divides without truncating.
+    const keys = new Map(
+      [...(given?.type.fields ?? [])].map(([key, type]) => [key, type.whole ? { kind: type.kind } : type]),
+    );
+    return { with: keys.size > 0 ? given?.expression : undefined, keys };
+  }
+
+  /** Makes the keys of a gate's own `with` names, over those of the step's. */
+  alsoKnowing(keys: ReadonlyMap<string, Type>): Scope {
+    return this.knowing(new Map([...this.given.keys, ...keys]), true);
   }
 
   /** Makes this step wait for the step `name`. */

@@ -110,6 +110,21 @@ function expandMap(map: JsonObject, place: Place): JsonSchema {
   };
 }
 
+/** The shape that `score` stands for: one score, or a map of them by name. */
+export function scoreSchema(names: true | readonly string[], place: Place): JsonSchema {
+  const score = (): JsonSchema => ({ type: "number", minimum: 0, maximum: 1 });
+  if (names === true) return score();
+  const seen = new Set<string>();
+  for (const [i, name] of names.entries()) {
+    if (seen.has(name)) place.at(i).fault(`"${name}" is listed twice.`, "Give each score a name of its own.");
+    if (name in Object.prototype)
+      place.at(i).fault(`"${name}" is a reserved word, and cannot name a score.`, "Choose another name.");
+    seen.add(name);
+  }
+  const properties = Object.fromEntries(names.map((name) => [name, score()]));
+  return { type: "object", properties, required: [...names], additionalProperties: false };
+}
+
 /** Reports where a value written in the plan, such as a default or an example, is not of its type. */
 export function checkLiteral(value: Json, type: Type, place: Place): void {
   if (value === null) return;

@@ -19,13 +19,70 @@ export interface BudgetSource {
   calls?: number;
 }
 
-/** Has exactly one of `assert`, `quote`, `cite` and `command`. */
+export interface ExampleSource {
+  with?: Record<string, Literal | undefined>;
+  ask?: string;
+  begin?: string;
+  output: Literal;
+}
+
+export interface WordingSource {
+  ask?: string;
+  begin?: string;
+  examples?: readonly ExampleSource[];
+}
+
+export interface VoteSource {
+  lead: number;
+  on?: ExpressionSource;
+  workers?: string | readonly string[];
+  /** A probability, or `false`. */
+  sure?: number | boolean;
+}
+
+export interface BestOfSource {
+  count: number;
+  criteria?: string | readonly string[];
+  repeats?: number;
+  pivots?: number;
+  worker?: string;
+}
+
+/** The part of a cross-check that a variant may change. */
+export interface CheckSource extends WordingSource {
+  with?: Record<string, ExpressionSource | undefined>;
+  /** The shape of `answer`. */
+  output?: Literal;
+  assert?: string | boolean;
+}
+
+export interface CrosscheckSource extends CheckSource {
+  ask: string;
+  assert: string | boolean;
+  schema?: Record<string, unknown>;
+  worker?: string;
+  max_tokens?: number;
+  count?: number | readonly number[];
+  message?: string;
+  variants?: readonly CheckSource[];
+}
+
+export interface ReviewSource {
+  criteria: string | readonly string[];
+  with?: Record<string, ExpressionSource | undefined>;
+  worker?: string;
+  count?: number | readonly number[];
+}
+
+/** Has exactly one of `assert`, `quote`, `cite`, `command`, `crosscheck` and `review`. */
 export interface GateSource {
   assert?: string | boolean;
   message?: string;
   quote?: { text: ExpressionSource; in: ExpressionSource };
   cite?: ExpressionSource;
   command?: CommandSource;
+  crosscheck?: CrosscheckSource;
+  review?: string | readonly string[] | ReviewSource;
 }
 
 /** Has exactly one verb: `ask`, `run`, `read`, `value`, `call`, `steps`, `use`, `approve` or `wait`. */
@@ -64,7 +121,13 @@ export interface StepSource {
   escalate?: string | readonly string[];
   capabilities?: string | readonly string[];
   forbidden?: string | readonly string[];
-  examples?: readonly { with?: Record<string, Literal | undefined>; output: Literal }[];
+  examples?: readonly ExampleSource[];
+  begin?: string;
+  variants?: readonly WordingSource[];
+  /** Names, or `true`. */
+  score?: boolean | readonly string[];
+  vote?: number | VoteSource;
+  best_of?: number | BestOfSource;
   max_tokens?: number;
   env?: Record<string, string | number | boolean>;
   idempotent?: boolean;
@@ -87,7 +150,7 @@ export interface PlanSource {
 }
 
 export const VERBS = ["ask", "run", "read", "value", "call", "steps", "use", "approve", "wait"] as const;
-export const GATE_KINDS = ["assert", "quote", "cite", "command"] as const;
+export const GATE_KINDS = ["assert", "quote", "cite", "command", "crosscheck", "review"] as const;
 export const IDENTIFIER = /^[A-Za-z_]\w*$/;
 export type Verb = (typeof VERBS)[number];
 
@@ -142,6 +205,74 @@ export const inputSchema = z
   })
   .partial();
 
+const examples = z
+  .array(
+    z.strictObject({
+      with: map.optional().describe("The example's data."),
+      ask: text.optional().describe("The task as it reads for this example."),
+      begin: text.optional().describe("The start of the reply as it reads for this example."),
+      output: literal,
+    } satisfies Record<keyof ExampleSource, z.ZodType>),
+  )
+  .meta({ id: "examples" });
+const criteria = z.union([text, z.array(text).min(1)]);
+const calls = positive.max(20);
+const counts = z.union([calls, z.array(calls).min(1)]);
+const lead = positive.max(50);
+const candidates = z.int().min(2).max(20);
+
+const wording = z
+  .strictObject({
+    ask: text.describe("The question. Takes {{ }} holes."),
+    begin: text.describe("The start of the reply, written for the model. Takes {{ }} holes."),
+    examples: examples.describe("Worked examples, as plain values."),
+  } satisfies Record<keyof WordingSource, z.ZodType>)
+  .partial();
+
+export const voteSchema = z.strictObject({
+  lead: lead.describe("How many votes an answer must be ahead by."),
+  on: literal.optional().describe("An expression of `output`: the part that is voted on. The default is all of it."),
+  workers: texts.optional().describe("Samples go to these workers in turn."),
+  sure: z
+    .union([z.number().positive().max(1), z.literal(false)])
+    .optional()
+    .describe("A sample at least this probable counts twice. The default is 0.99."),
+} satisfies Record<keyof VoteSource, z.ZodType>);
+
+export const bestOfSchema = z.strictObject({
+  count: candidates.describe("How many candidates to choose among."),
+  criteria: criteria.optional().describe("What the candidates are judged by."),
+  repeats: calls.optional().describe("How often a pair is compared on each criterion."),
+  pivots: calls.optional().describe("How many leading candidates the others are compared with."),
+  worker: text.optional().describe("The judge. The default is the step's worker."),
+} satisfies Record<keyof BestOfSource, z.ZodType>);
+
+const check = wording
+  .extend({
+    with: map.describe("All the data that the call sees: a map of expressions, which may name `output`."),
+    output: literal.describe("The shape of `answer`, in shorthand."),
+    assert: test.describe("True if `answer` agrees with `output`."),
+  })
+  .partial();
+
+export const crosscheckSchema = check.extend({
+  ask: check.shape.ask.unwrap().unwrap(),
+  assert: check.shape.assert.unwrap(),
+  schema: map.optional().describe("The shape of `answer`, as JSON Schema."),
+  worker: text.optional().describe("Who is asked. The default is the run's worker."),
+  max_tokens: positive.optional().describe("The longest reply."),
+  count: counts.optional().describe("How many calls must agree, or a list of that by try. The default is [1, 2]."),
+  message: text.optional().describe("What the worker is told when the check disagrees."),
+  variants: z.array(check).optional().describe("Other forms of the check. Each keeps what it leaves out."),
+});
+
+export const reviewSchema = z.strictObject({
+  criteria: criteria.describe("What the work must meet. Takes {{ }} holes, but none that names `output`."),
+  with: map.optional().describe("Reference material: a map of expressions."),
+  worker: text.optional().describe("The reviewer. The default is the run's worker."),
+  count: counts.optional().describe("How many reviewers must pass it, or a list of that by try. The default is 1."),
+} satisfies Record<keyof ReviewSource, z.ZodType>);
+
 export const gateSchema = z
   .strictObject({
     assert: test.describe("Passes when this expression is true."),
@@ -151,6 +282,10 @@ export const gateSchema = z
       .describe("Passes when `text` occurs in `in`, white space aside."),
     cite: literal.describe("Passes when every string and number of the output occurs in this source."),
     command: command.describe("Passes when this command, given the output as JSON on stdin, exits 0."),
+    crosscheck: crosscheckSchema.describe("Passes when a fresh call's answer to another question agrees."),
+    review: z
+      .union([...criteria.options, reviewSchema])
+      .describe("Passes when fresh reviewers find that the output meets these criteria."),
   })
   .partial();
 
@@ -196,9 +331,14 @@ function describeStep(steps: z.ZodType, gate: z.ZodType): z.ZodObject {
       escalate: texts.describe("With ask: the workers to try next, in order."),
       capabilities: texts.describe("With ask: what an actor must have to claim the step."),
       forbidden: texts.describe("With ask: what the worker must not do."),
-      examples: z
-        .array(z.strictObject({ with: map.optional(), output: literal }))
-        .describe("With ask: worked examples, as plain values."),
+      examples: examples.describe("With ask: worked examples, as plain values."),
+      begin: text.describe("With ask: the start of the reply, written for the model. Takes {{ }} holes."),
+      variants: z.array(wording).describe("With ask: other wordings. Each keeps what it leaves out."),
+      score: z
+        .union([z.literal(true), z.array(text).min(1)])
+        .describe("With ask: the output is a score from 0 to 1, or a map from each of these names to one."),
+      vote: z.union([lead, voteSchema]).describe("With ask: sample until one answer leads by this many votes."),
+      best_of: z.union([candidates, bestOfSchema]).describe("With ask: a judge picks among this many answers."),
       max_tokens: positive.describe("With ask: the longest reply."),
       env: z
         .record(z.string(), z.union([text, z.number(), z.boolean()]))

@@ -1,15 +1,18 @@
 /** The second pass over a step, which checks its expressions and freezes it. */
-import { sha256 } from "../base/hash.js";
+
 import { freezeAction } from "./actions.js";
 import { ANY, type Type, WHOLE } from "./cel/types.js";
 import type { Draft } from "./draft.js";
 import type { Compilation } from "./freeze.js";
 import { freezeGates } from "./gates.js";
-import type { Action, Expression, Loop, Step } from "./plan.js";
+import type { Expression, Loop, Step } from "./plan.js";
 import { checkVerdicts, type Routing } from "./routes.js";
+import { freezeBestOf, freezeVote } from "./sampling.js";
 import { Holes, type Scope } from "./scope.js";
+import { seal, withoutUndefined } from "./seal.js";
 import { asList, type StepSource } from "./source.js";
 import { parseDuration } from "./time.js";
+import { checkWorkers } from "./workers.js";
 
 /** `outer` holds the names that the step has before its own loop adds any. */
 export function freezeStep(draft: Draft, routing: Routing, outer: Scope, compilation: Compilation): Step {
@@ -17,15 +20,12 @@ export function freezeStep(draft: Draft, routing: Routing, outer: Scope, compila
   for (const [i, name] of asList(source.needs).entries()) outer.need(name, place.at("needs", i));
   const { loop, when, inner } = freezeLoop(draft, outer);
 
-  const given = source.with && inner.check(source.with, place.at("with"));
-  // A number that has been passed on is data, which divides without truncating.
-  const keys = new Map(
-    [...(given?.type.fields ?? [])].map(([key, type]) => [key, type.whole ? { kind: type.kind } : type]),
-  );
+  const { with: given, keys } = inner.data(source.with, place.at("with"));
   const holes = new Holes(inner.knowing(keys, true));
   const action = freezeAction(draft, inner.knowing(keys, false), holes, compilation);
   const gateScope = holes.scope.plus({ output: draft.output });
-  const gates = freezeGates(source.gates ?? [], gateScope, place.at("gates"), compilation.options.untrusted ?? false);
+  const gates = freezeGates(source.gates ?? [], gateScope, place.at("gates"), compilation.options);
+  const vote = freezeVote(draft, gateScope, compilation);
   if (loop && source.until !== undefined) {
     loop.until = gateScope.knowing(keys, false).expression(source.until, place.at("until"), "bool");
   }
@@ -33,17 +33,19 @@ export function freezeStep(draft: Draft, routing: Routing, outer: Scope, compila
     ? outer.knowing(keys, false).plus({ output: draft.artifact }).check(source.route_on, place.at("route_on"))
     : undefined;
   checkVerdicts(draft, routeOn?.type);
-  checkWorkers(draft, compilation);
+  for (const key of ["worker", "escalate"] as const) checkWorkers(source[key], place.at(key), compilation.options);
 
-  const rest = withoutUndefined({
+  return seal(id, action, {
     uses: [...draft.uses].sort(),
     needs: [...draft.needs].filter((name) => !draft.uses.has(name)).sort(),
     when,
     loop,
-    with: keys.size > 0 ? given?.expression : undefined,
+    with: given,
     holes: holes.expression,
     schema,
     gates,
+    vote,
+    bestOf: freezeBestOf(draft, compilation),
     attempts: source.attempts ?? (verb === "ask" ? 3 : 1),
     worker: source.worker,
     escalate: asList(source.escalate),
@@ -54,8 +56,6 @@ export function freezeStep(draft: Draft, routing: Routing, outer: Scope, compila
     then: routing.then,
     tolerate: source.tolerate === true ? (true as const) : undefined,
   });
-  const briefHash = sha256(JSON.stringify([essenceOf(action), schema]));
-  return { id, hash: sha256(JSON.stringify([id, briefHash, rest])), briefHash, action, ...rest };
 }
 
 function freezeLoop({ source, place, has }: Draft, outer: Scope): { loop?: Loop; when?: Expression; inner: Scope } {
@@ -93,25 +93,4 @@ function freezeTimeout({ source: { timeout }, place }: Draft): number | undefine
   if (timeout === undefined) return undefined;
   const fix = "Write a duration above zero, such as 30s, 5 min or 1h30m.";
   return parseDuration(timeout) || place.at("timeout").fault(`"${timeout}" cannot be a timeout.`, fix);
-}
-
-function checkWorkers({ source, place }: Draft, { options }: Compilation): void {
-  for (const key of ["worker", "escalate"] as const) {
-    for (const [i, name] of asList(source[key]).entries()) {
-      const advice = options.checkWorker?.(name);
-      if (advice) (Array.isArray(source[key]) ? place.at(key, i) : place.at(key)).fault(advice.message, advice.fix);
-    }
-  }
-}
-
-/** An action as it is hashed: a nested plan stands as the hashes of its steps, and without its descriptions. */
-function essenceOf(action: Action): unknown {
-  if (!("plan" in action)) return action;
-  const { inputs, budget, steps, result } = action.plan;
-  const undescribed = Object.entries(inputs).map(([name, schema]) => [name, { ...schema, description: undefined }]);
-  return [action.verb, undescribed, budget, steps.map(({ hash }) => hash), result];
-}
-
-function withoutUndefined<T extends object>(object: T): T {
-  return Object.fromEntries(Object.entries(object).filter(([, value]) => value !== undefined)) as T;
 }
