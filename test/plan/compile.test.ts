@@ -154,7 +154,6 @@ describe("faults", () => {
   test.each([
     ["{ ask: Hi, atempts: 2 }", 'steps.a.atempts: Unknown key "atempts". Did you mean "attempts"?'],
     ["{ ask: Hi, depends_on: z }", 'Did you mean "needs"?'],
-    ["{ ask: Hi, vote: { lead: 2 } }", "not available in this version"],
     ["{ module: audit }", "not available in this version"],
     ["{ ask: Hi, gates: [{ command: x, red_first: true }] }", "not available in this version"],
     ["{ ask: Hi, then: { to: stop, mind: x } }", "not available in this version"],
@@ -339,15 +338,10 @@ describe("size", () => {
     expect(told(nest(18))).toEqual([expect.stringContaining("more than 16 deep")]);
   });
 
-  test.each(["s", "misspelt"])("time grows in step with a chain whose names start with %s", (name) => {
-    const cost = (length) => {
-      const text = JSON.stringify(chain(length, name), null, 1);
-      const start = process.cpuUsage();
-      faultsOf(text);
-      return process.cpuUsage(start).user;
-    };
-    // Quadratic work would cost a hundred times as much; the margin is for noise.
-    const small = cost(1_000);
-    expect(cost(10_000) / small).toBeLessThan(30);
+  test("suggestions stop in a plan with very many faults, and every fault is still told", () => {
+    const faults = faultsOf(chain(2_000, "misspelt"));
+    expect(faults).toHaveLength(1_999);
+    expect(faults[0].fix).not.toContain("Check its spelling.");
+    expect(faults.at(-1).fix).toContain("Check its spelling.");
   });
 });

@@ -28,7 +28,8 @@ test.each([
   "steps: { a: {} }",
   "steps: { a: { ask: Hi, run: ls } }",
   "steps: { a-b: { ask: Hi } }",
-  "steps: { a: { steps: { b: { ask: Hi, vote: 1 } } } }",
+  "steps: { a: { steps: { b: { ask: Hi, vote: 0 } } } }",
+  "steps: { a: { ask: Hi, gates: [{ crosscheck: { ask: Why } }] } }",
   "steps: { a: { ask: Hi, gates: [{ asert: x }] } }",
   "steps: { a: { ask: Hi, then: { to: a, limit: 1, else: { limit: 1 } } } }",
 ])("the published schema refuses %s", (text) => {
