@@ -15,4 +15,4 @@ export type { Wait } from "./engine/waits.js";
 export type { Amendment } from "./plan/amend.js";
 export type { Budget } from "./plan/plan.js";
 export type { PlanSource, StepSource } from "./plan/source.js";
-export type { Brief } from "./workers/worker.js";
+export type { Brief, Message, Reply, Request, Usage, Worker, WrittenToken } from "./workers/worker.js";

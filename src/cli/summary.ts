@@ -38,23 +38,36 @@ export function accounts({ usage, unconfirmed, tally, workers, workedMs }: RunSt
   }
   const refusals = Object.entries(tally.refusals).map(([gate, times]) => `${times} ${BY[gate] ?? `by ${gate}`}`);
   if (refusals.length > 0) lines.push(`Attempts refused: ${refusals.join(", ")}.`);
+  const { decided, split, samples } = tally.votes;
+  if (samples > 0)
+    lines.push(
+      `Samples drawn: ${grouped(samples)}${decided + split > 0 ? `, for ${count(decided, "vote")} decided and ${grouped(split)} split` : ""}.`,
+    );
   if (tally.escalations > 0) lines.push(`Escalated: ${count(tally.escalations, "time")}.`);
   if (tally.kept > 0) lines.push(`Kept from earlier: ${count(tally.kept, "answer")}.`);
   return lines;
 }
 
-const BY: Record<string, string> = { attempt: "with no usable output", unfit: "too large for the worker" };
+const BY: Record<string, string> = {
+  attempt: "with no usable output",
+  vote: "by a split vote",
+  unfit: "too large for the worker",
+};
 
 export function obstacles({ status, reason, waiting, next, steps }: RunStatus): string[] {
-  const lines = status === "failed" ? [reason as string] : [];
+  const lines = status === "failed" ? [`Why: ${reason}`] : [];
   for (const { reason, until, next: command } of waiting) {
-    lines.push(`${reason}${until ? ` (until ${new Date(until).toLocaleString()})` : ""}`);
+    lines.push(
+      `${status === "paused" ? "Why" : "Waiting"}: ${reason}${until ? ` (until ${new Date(until).toLocaleString()})` : ""}`,
+    );
     if (command && waiting.length > 1) lines.push(`  ${command}`);
   }
   const tolerated = status === "done" && next ? steps.filter((step) => step.reason && step.status !== "skipped") : [];
   for (const step of tolerated) lines.push(`${step.step}: ${step.reason}`);
   const command = next ?? (waiting.length === 1 ? waiting[0]?.next : undefined);
   if (command) lines.push(`${status === "done" ? "To try again what failed" : "Next"}: ${command}`);
+  if (status === "failed") lines.push("  (add --plan FILE to retry under an edited plan)");
+  if (waiting[0]?.cause === "approval") lines.push("  (or reject it; either takes --note)");
   return lines;
 }
 

@@ -5,6 +5,7 @@
 import { invariant } from "../base/errors.js";
 import type { Step } from "../plan/plan.js";
 import { amend } from "./amend.js";
+import { fail, offer } from "./attempts.js";
 import { book, DEFAULT_BUDGET, openAccount } from "./budget.js";
 import type { Event, Opened, Started } from "./events.js";
 import { finish, route } from "./flow.js";
@@ -12,9 +13,10 @@ import { beginLease, chargeWorker, DRIVER_LEASE_MS, dequeue, enqueue, isOpen } f
 import { openLoop, untilTested } from "./loops.js";
 import { addNode, itemPath, setDue } from "./nodes.js";
 import { stall } from "./outages.js";
+import { pick } from "./polls.js";
 import { conclude, openScope } from "./scopes.js";
 import { type Due, type Effect, emptyIndex, type Loop, type Node, type Scope, type State, type Task } from "./state.js";
-import { fail, offer, openTask, submit } from "./tasks.js";
+import { openTask, submit } from "./tasks.js";
 import { fireTimers, inOrder, interruptAll, leave, passTime } from "./timers.js";
 
 /** The root plan stands where a nested one would, under a step that adds nothing. */
@@ -44,9 +46,17 @@ export function begin({ plan, source, inputs, settings, budget, scripted }: Star
     workedMs: 0,
     account: openAccount({ ...DEFAULT_BUDGET, ...plan.budget, ...budget }, 0),
     workers: {},
+    overruns: {},
     stalls: {},
     drivers: {},
-    tally: { accepted: 0, kept: 0, failed: 0, escalations: 0, refusals: {} },
+    tally: {
+      accepted: 0,
+      kept: 0,
+      failed: 0,
+      escalations: 0,
+      votes: { decided: 0, split: 0, samples: 0 },
+      refusals: {},
+    },
     index: emptyIndex(),
   };
   const birth = { path: "", name: "", step: ROOT_STEP, parent: undefined, index: undefined, keep: undefined };
@@ -102,6 +112,9 @@ function apply(state: State, event: Event): void {
       route(state, node, node.outcome, event.verdict, event.signature);
       break;
     }
+    case "picked":
+      pick(state, takeDue(state, event.path, "pick") as Task, event.index);
+      break;
     case "faulted":
       fault(state, nodeAt(state, event.path), event.reason);
       break;
@@ -127,7 +140,7 @@ function apply(state: State, event: Event): void {
     case "charged":
       book(state.account.unconfirmed, event.reserve, -1);
       book(state.account.spent, event.usage, 1);
-      chargeWorker(state, event.lane, event.usage);
+      chargeWorker(state, event.lane, event.usage, event.reserve);
       break;
     case "stalled":
       stall(state, event.lane, { cause: event.cause, reason: event.reason, more: event.more, tries: 0, waitedMs: 0 });

@@ -12,7 +12,7 @@ export function amend(state: State, { change, reopen, retry }: Amended): void {
   const changed = change ? replacePlan(state, root, change) : [];
   // Steps that a failure cut short go on, whichever failure is being mended.
   const cutShort = [...root.slots].filter(([, { node, outcome }]) => {
-    return node ? node.kind !== "task" && node.halted : outcome?.cutShort;
+    return node ? node.halted : outcome?.cutShort;
   });
   for (const id of withDescendants(root, [...changed, ...reopen, ...cutShort.map(([id]) => id)])) {
     const slot = slotOf(root, id);

@@ -1,5 +1,5 @@
 import type { Budget } from "../plan/plan.js";
-import type { Account, Node, Spend, State, Usage } from "./state.js";
+import { type Account, type Node, own, type Spend, type State, type Usage } from "./state.js";
 
 export const DEFAULT_BUDGET = { usd: 5, hours: 24 } as const;
 
@@ -32,6 +32,12 @@ export function accountsOf(state: State, node: Node): Account[] {
   }
   accounts.push(state.account);
   return accounts;
+}
+
+/** A worker's own ceiling for a call, raised if the run has seen that worker cost more than it reckons. */
+export function reservation(state: State, worker: string, ceiling: Usage): Usage {
+  const usd = (own(state.overruns, worker) ?? 0) * (ceiling.inputTokens + ceiling.outputTokens);
+  return ceiling.usd !== null && usd > ceiling.usd ? { ...ceiling, usd } : ceiling;
 }
 
 export interface Shortfall {

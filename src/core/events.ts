@@ -73,6 +73,7 @@ export type Event =
   | { type: "tested"; path: string; holds: boolean; signature?: string }
   | { type: "concluded"; path: string; result: Artifact }
   | { type: "routed"; path: string; verdict?: string; signature?: string }
+  | { type: "picked"; path: string; index: number }
   /** The node cannot go on, and no other attempt would help. */
   | { type: "faulted"; path: string; reason: string }
   // The claim protocol.

@@ -1,4 +1,5 @@
 /** How an outcome travels up the tree. */
+import { errandSettled } from "./errands.js";
 import { itemSettled } from "./loops.js";
 import { entryOf, forget, record, setDue } from "./nodes.js";
 import { follow, isRouted } from "./routes.js";
@@ -17,6 +18,9 @@ export function finish(state: State, node: Node, outcome: Outcome | undefined, e
   if (parent.kind === "loop") {
     forget(state, node);
     finish(state, parent, itemSettled(state, parent, node, outcome));
+  } else if (parent.kind === "task") {
+    forget(state, node);
+    errandSettled(state, parent, node, outcome);
   } else if (isRouted(node.step) && outcome.status !== "skipped") {
     node.outcome = outcome;
     setDue(state, node, "verdict");

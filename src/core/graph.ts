@@ -56,8 +56,10 @@ export function nestedPlan(step: Step): Plan | undefined {
   return "plan" in step.action ? step.action.plan : undefined;
 }
 
-/** A step and all the steps inside it. */
+/** A step and all the steps inside it, those of its gates and its judge too. */
 export function* stepsIn(step: Step): Generator<Step> {
   yield step;
+  for (const gate of step.gates) if ("checks" in gate) yield* gate.checks.map((check) => check.step);
+  if (step.bestOf) yield* stepsIn(step.bestOf.judge);
   for (const inner of nestedPlan(step)?.steps ?? []) yield* stepsIn(inner);
 }

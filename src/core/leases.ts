@@ -13,7 +13,17 @@ export const READ_LANE = ":read";
 export const CALL_LANE = ":call:";
 
 export function workerOf(state: State, task: Task): string {
-  return task.tier === 0 ? (task.step.worker ?? state.settings.worker) : (task.step.escalate[task.tier - 1] as string);
+  const { step, errand, tier } = task;
+  if (errand === undefined)
+    return tier === 0 ? (step.worker ?? state.settings.worker) : (step.escalate[tier - 1] as string);
+  const owner = task.parent as Task;
+  if (errand.role === "sample") {
+    const workers = owner.tier === 0 ? step.vote?.workers : undefined;
+    return workers?.[errand.turn % workers.length] ?? workerOf(state, owner);
+  }
+  // A check goes to the model that made the output, so that a step which escalates has its checks escalate too.
+  const maker = owner.step.action.verb === "ask" ? workerOf(state, owner) : HOST_LANE;
+  return step.worker ?? (maker === HOST_LANE ? state.settings.worker : maker);
 }
 
 /** The kind of actor that a task needs next. */
@@ -56,7 +66,9 @@ export function dequeue(state: State, task: Task): void {
 
 /** Whether a task belongs in a queue. */
 export function isOpen(task: Task): boolean {
-  return !task.due && !task.lease && !task.hold && task.step.action.verb !== "wait";
+  return (
+    !task.due && !task.lease && !task.hold && !task.poll && !task.errands?.size && task.step.action.verb !== "wait"
+  );
 }
 
 export function setTimer(state: State, task: Task, at: number): void {
@@ -100,13 +112,16 @@ export function endLease(state: State, task: Task, lease: Lease, cost: Cost): vo
     if (cost === "unknown") book(account.unconfirmed, lease.reserve, 1);
     else if (cost !== "nothing") book(account.spent, cost, 1);
   }
-  if (typeof cost === "object") chargeWorker(state, lease.lane, cost);
+  if (typeof cost === "object") chargeWorker(state, lease.lane, cost, lease.reserve);
 }
 
-export function chargeWorker(state: State, lane: string, usage: Usage): void {
+export function chargeWorker(state: State, lane: string, usage: Usage, reserve: Usage): void {
   const spend = own(state.workers, lane) ?? noSpend();
   book(spend, usage, 1);
   state.workers[lane] = spend;
+  if (usage.usd === null || usage.usd <= (reserve.usd ?? Number.POSITIVE_INFINITY)) return;
+  const rate = usage.usd / Math.max(1, usage.inputTokens + usage.outputTokens);
+  state.overruns[lane] = Math.max(own(state.overruns, lane) ?? 0, rate);
 }
 
 /** Ends a lease against its holder's will. */

@@ -13,8 +13,9 @@ export function isSequential(step: Step): boolean {
   return step.loop?.carry !== undefined || step.loop?.repeat !== undefined;
 }
 
+/** A judge's plan counts as inside one: there may be many of it, and `limit` must not cut its lists. */
 export function isInsideLoop(node: Node): boolean {
-  for (let above = node.parent; above !== undefined; above = above.parent) if (above.kind === "loop") return true;
+  for (let above = node.parent; above !== undefined; above = above.parent) if (above.kind !== "scope") return true;
   return false;
 }
 

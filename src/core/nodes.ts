@@ -2,7 +2,7 @@
 import type { Plan, Step } from "../plan/plan.js";
 import { nestedPlan } from "./graph.js";
 import { dequeue, isOpen, revoke } from "./leases.js";
-import type { Due, Entry, Keep, Loop, Node, Outcome, Scope, State } from "./state.js";
+import type { Due, Entry, Keep, Loop, Node, Outcome, State } from "./state.js";
 
 /** What a scope holds until its plan has been computed. */
 const NO_PLAN: Plan = { name: "", inputs: {}, steps: [] };
@@ -11,12 +11,12 @@ interface Birth {
   path: string;
   name: string;
   step: Step;
-  parent: Scope | Loop | undefined;
+  parent: Node | undefined;
   index: number | undefined;
   keep: Keep | undefined;
 }
 
-export function addNode(state: State, birth: Birth, due: Due): Node {
+export function addNode(state: State, birth: Birth, due: Due | undefined): Node {
   const node = create(birth);
   state.index.nodes.set(node.path, node);
   setDue(state, node, due);
@@ -37,7 +37,7 @@ function create({ path, name, step, parent, index, keep }: Birth): Node {
     return { kind: "scope", path, name, step, parent, index, keep, due, inputs, outcome, plan, slots: new Map(), unsettled: 0, live: 0 };
   }
   // biome-ignore format: one line a kind
-  return { kind: "task", path, name, step, parent, index, keep, due, inputs, outcome, tier: 0, attempt: 1, expiries: 0, refusal: undefined, lease: undefined, candidate: undefined, wakeAt: undefined, hold: undefined };
+  return { kind: "task", path, name, step, parent, index, keep, due, inputs, outcome, tier: 0, attempt: 1, expiries: 0, refusal: undefined, lease: undefined, candidate: undefined, wakeAt: undefined, hold: undefined, tries: 1 };
 }
 
 export function setDue(state: State, node: Node, due: Due | undefined): void {
@@ -49,7 +49,7 @@ export function setDue(state: State, node: Node, due: Due | undefined): void {
 export function childrenOf(node: Node): Node[] {
   if (node.kind === "loop") return [...node.items];
   if (node.kind === "scope") return [...node.slots.values()].flatMap((slot) => slot.node ?? []);
-  return [];
+  return [...(node.errands ?? [])];
 }
 
 /** Takes a node that has nothing in flight out of the index. Its parent lets go of it separately. */
@@ -74,9 +74,9 @@ export function itemPath(loop: Loop, key: string): string {
   return `${loop.path}[${key.replace(/[\]%#]/g, (character) => `%${character.charCodeAt(0).toString(16).toUpperCase()}`)}]`;
 }
 
-/** `outer[3].inner#2` is an execution of `outer.inner`. */
+/** `outer[3].inner#2@1` is an execution of `outer.inner`. */
 export function nameOf(path: string): string {
-  return path.replace(/\[[^\]]*\]|#\d+/g, "");
+  return path.replace(/\[[^\]]*\]|[#@]\d+/g, "");
 }
 
 /** Adds a line to a node's history. */

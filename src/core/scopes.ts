@@ -90,19 +90,22 @@ function reasonToSkip(scope: Scope, id: string): Outcome | undefined {
  */
 export function halt(state: State, node: Node): boolean {
   if (node.due === "key" || node.due === "inputs") return true;
-  if (node.kind === "task") return !node.due && !node.lease && (!node.candidate || !!node.hold || !!node.wakeAt);
+  if (node.kind === "task" && !node.errands?.size) {
+    return !node.due && !node.lease && (!node.candidate || !!node.hold || !!node.wakeAt);
+  }
   node.halted = true;
   for (const child of childrenOf(node)) {
     if (!halt(state, child)) continue;
     record(state, child, entryOf(child.path, CUT_SHORT));
     uproot(state, child);
     if (node.kind === "scope") settle(state, node, child.step.id, CUT_SHORT, []);
+    else if (node.kind === "task") node.errands?.delete(child);
     else {
       node.items.delete(child);
       node.cutShort = true;
     }
   }
-  return !node.due && (node.kind === "scope" ? node.live : node.items.size) === 0;
+  return !node.due && (node.kind === "scope" ? node.live : childrenOf(node).length) === 0;
 }
 
 /** The scope's outcome if it has failed. If it has succeeded, its result becomes due instead. */

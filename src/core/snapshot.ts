@@ -1,9 +1,10 @@
 /** The state as JSON and back. A snapshot only saves replaying the journal: one of another version is ignored. */
 import type { Step } from "../plan/plan.js";
 import { ROOT_STEP } from "./advance.js";
+import { stepOfErrand } from "./errands.js";
 import { nestedPlan, vertexOf } from "./graph.js";
 import { enqueue, indexLease, isOpen, setTimer } from "./leases.js";
-import { emptyIndex, type Loop, type Node, type Scope, type Slot, type State } from "./state.js";
+import { emptyIndex, type Node, type Slot, type State } from "./state.js";
 
 export const SNAPSHOT_VERSION = 1;
 
@@ -24,6 +25,7 @@ export function fromSnapshot(snapshot: string): State {
 function flatten(node: Node): Flat {
   const flat: Flat = { ...node, step: undefined, parent: undefined };
   if (node.kind === "loop") flat.items = [...node.items].map(flatten);
+  if (node.kind === "task" && node.errands) flat.errands = [...node.errands].map(flatten);
   if (node.kind === "scope") {
     if (nestedPlan(node.step)) flat.plan = undefined;
     flat.slots = [...node.slots].map(([id, slot]) => [id, slot.node ? { ...slot, node: flatten(slot.node) } : slot]);
@@ -31,7 +33,7 @@ function flatten(node: Node): Flat {
   return flat;
 }
 
-function link(state: State, node: Node, step: Step, parent: Scope | Loop | undefined): void {
+function link(state: State, node: Node, step: Step, parent: Node | undefined): void {
   node.step = step;
   node.parent = parent;
   state.index.nodes.set(node.path, node);
@@ -44,6 +46,8 @@ function link(state: State, node: Node, step: Step, parent: Scope | Loop | undef
     node.slots = new Map<string, Slot>(node.slots);
     for (const [id, slot] of node.slots) if (slot.node) link(state, slot.node, vertexOf(node.plan, id).step, node);
   } else {
+    node.errands &&= new Set(node.errands);
+    for (const errand of node.errands ?? []) link(state, errand, stepOfErrand(node, errand), node);
     if (node.lease) indexLease(state, node, node.lease);
     if (node.wakeAt !== undefined) setTimer(state, node, node.wakeAt);
     if (isOpen(node)) enqueue(state, node);

@@ -1,6 +1,7 @@
 /**
  * A run's state is a tree of live nodes. A *scope* is one execution of a plan and has a *slot* for each of its steps;
- * a *loop* is an `each` or `repeat` with a window of open items; a *task* is a step or item that a worker does. A node
+ * a *loop* is an `each` or `repeat` with a window of open items; a *task* is a step or item that a worker does, and
+ * may send *errands*: further nodes below it for the samples of a vote, the calls of a gate, or a judge. A node
  * leaves the tree when it settles, so the state holds the frontier and never the history. Values live in the journal,
  * and the state only points at them.
  */
@@ -53,7 +54,7 @@ export interface Outcome {
 export type Keep = "same" | "items";
 
 /** The expressions that a node waits for the engine to evaluate. */
-export type Due = "key" | "inputs" | "until" | "result" | "verdict";
+export type Due = "key" | "inputs" | "until" | "result" | "verdict" | "pick";
 
 /** How many times in a row a loop has come round with nothing changed. */
 export interface Rut {
@@ -67,7 +68,7 @@ interface NodeBase {
   name: string;
   step: Step;
   /** Only the root has none. */
-  parent: Scope | Loop | undefined;
+  parent: Node | undefined;
   /** Its position, if it is an item of its parent. */
   index: number | undefined;
   keep: Keep | undefined;
@@ -147,6 +148,42 @@ export interface Task extends NodeBase {
   /** When a `wait` ends, or an approval runs out. */
   wakeAt: number | undefined;
   hold: Hold | undefined;
+  /** The number of the try under way, from 1 and across tiers. Each sample is a try. */
+  tries: number;
+  /** What it does for the task above it, if that is a task. */
+  errand?: Errand;
+  /** Its own errands in flight. */
+  errands?: Set<Node>;
+  /** How many calls each of its gates has made on this tier, so that the next can be put differently. */
+  asked?: Record<number, number>;
+  poll?: Poll;
+  halted?: true;
+}
+
+export interface Errand {
+  role: "sample" | "check";
+  /** From 0: how many such errands came before it on this tier. */
+  turn: number;
+}
+
+/** The samples that a `vote` or a `best_of` has drawn on one tier. */
+export interface Poll {
+  drawn: number;
+  /** The different answers, in the order in which they first came. */
+  ballots: Ballot[];
+  /** Whether the worker's answers come with probabilities. Unknown until the first does or does not. */
+  weighed?: boolean;
+  lastRefusal?: string;
+  /** What the judge of a `best_of` said. */
+  judgement?: Artifact;
+}
+
+export interface Ballot {
+  key: string;
+  samples: number;
+  weight: number;
+  /** The first sample that gave it. */
+  candidate: Candidate;
 }
 
 export type Node = Scope | Loop | Task;
@@ -181,6 +218,10 @@ export interface Answer {
   verdicts: GateVerdict[];
   /** The quotes and offsets that its gates found. */
   evidence?: Ref;
+  /** Of a sample: the hash of what it votes for, and how probable its tokens were if the worker says. */
+  ballot?: { key: string; probability?: number };
+  /** Of a gate's call: what its answer means for the output that is being checked. */
+  opinion?: GateVerdict;
 }
 
 /** Who made an output, and at what cost. */
@@ -193,10 +234,21 @@ export interface Origin {
   token?: string;
   /** The run that the output was kept from. */
   from?: string;
+  /** The host that made it, who may not also check it. */
+  actor?: string;
+  /** The path below which its gates' calls are recorded, and for a kept output the one in the run it came from. */
+  checkedAt?: string;
+  checkedBefore?: string;
+  /** By gate, the turn of its first call. A kept output is checked in the same words, so that the calls are kept too. */
+  turns?: Record<number, number>;
+  /** How many samples gave each answer, the winner first. */
+  votes?: number[];
 }
 
 export interface Candidate extends Answer {
   origin: Origin;
+  /** How many calls of the gate under way have agreed. */
+  agreed?: number;
 }
 
 /** What one call used. */
@@ -306,6 +358,8 @@ export interface State {
   account: Account;
   /** By worker. A worker that has ever answered is here. */
   workers: Record<string, Spend>;
+  /** By worker: dollars a token, from calls that cost more than was reserved, as when a dearer model answered. */
+  overruns: Record<string, number>;
   /** By lane. */
   stalls: Record<string, Stall>;
   drivers: Record<string, Driver>;
@@ -319,6 +373,7 @@ export interface Tally {
   kept: number;
   failed: number;
   escalations: number;
+  votes: { decided: number; split: number; samples: number };
   /** By gate. */
   refusals: Record<string, number>;
   lastRefusal?: { path: string; reason: string };
@@ -339,6 +394,8 @@ export interface Entry extends Origin {
   output?: Artifact;
   verdicts?: GateVerdict[];
   evidence?: Ref;
+  ballot?: Answer["ballot"];
+  opinion?: GateVerdict;
   /** For a loop: its items, even if it failed. */
   items?: ListRef & { pages: Ref };
 }

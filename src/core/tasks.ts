@@ -1,29 +1,20 @@
-/** The life of a task: attempts, gates, escalation, and the ways that a lease can end. */
+/** How a task begins, and the ways that its lease can end. */
 import { invariant } from "../base/errors.js";
-import type { Step } from "../plan/plan.js";
+import { addVerdict, beginTry, fail, judge, offer, refuse } from "./attempts.js";
 import type { Opened, Report } from "./events.js";
 import { finish } from "./flow.js";
-import { type Cost, dequeue, endLease, enqueue, isOpen, revoke, setTimer } from "./leases.js";
-import { CUT_SHORT, record } from "./nodes.js";
+import { type Cost, dequeue, endLease, isOpen, revoke, setTimer } from "./leases.js";
+import { CUT_SHORT } from "./nodes.js";
 import { backOff, recover, stall } from "./outages.js";
-import type { Candidate, Entry, GateVerdict, Lease, Origin, Outcome, State, Task, Usage } from "./state.js";
+import type { GateVerdict, Lease, Origin, State, Task, Usage } from "./state.js";
 
 const EXPIRIES = 3;
-
-export function briefId(step: Step): string {
-  return step.briefHash.slice(0, 16);
-}
-
-/** The position in `step.gates` of the gate that a candidate has to pass next. */
-export function nextGate(step: Step, candidate: Candidate): number {
-  return candidate.verdicts.length - (step.schema ? 1 : 0);
-}
 
 export function openTask(state: State, task: Task, { answer, wakeAt }: Opened): void {
   task.wakeAt = wakeAt;
   if (wakeAt !== undefined) setTimer(state, task, wakeAt);
   if (answer === undefined) {
-    enqueue(state, task);
+    beginTry(state, task);
     return;
   }
   task.candidate = { ...answer, origin: answer.origin ?? {} };
@@ -34,13 +25,15 @@ export function submit(state: State, task: Task, lease: Lease, report: Report, u
   endLease(state, task, lease, costOf(report, usage));
   const origin: Origin = { attempt: task.attempt };
   if (task.step.action.verb === "ask") Object.assign(origin, { worker: lease.lane, model: lease.model, usage });
-  if (lease.expires !== undefined) origin.token = lease.token;
+  if (lease.expires !== undefined) Object.assign(origin, { token: lease.token, actor: lease.actor });
   if (report.kind === "answer" || report.kind === "failed") recover(state, lease.lane);
   switch (report.kind) {
-    case "answer":
-      task.candidate = { output: report.output, verdicts: report.verdicts, evidence: report.evidence, origin };
+    case "answer": {
+      const { output, verdicts, evidence, ballot, opinion } = report;
+      task.candidate = { output, verdicts, evidence, ballot, opinion, origin };
       judge(state, task, task.candidate);
       break;
+    }
     case "verdict":
       gateChecked(state, task, report.verdict);
       break;
@@ -54,7 +47,6 @@ export function submit(state: State, task: Task, lease: Lease, report: Report, u
       });
       break;
     case "unfit":
-      task.attempt = task.step.attempts;
       refuse(state, task, "unfit", { path: task.path, status: "rejected", reason: report.reason, ...origin });
       break;
     case "blocked":
@@ -84,83 +76,17 @@ function costOf(report: Report, usage: Usage | undefined): Cost {
   return answered || usage.inputTokens + usage.outputTokens > 0 ? usage : "nothing";
 }
 
-/** Accepts a candidate that has passed every gate, refuses one that has not passed one, and sends the rest on. */
-function judge(state: State, task: Task, candidate: Candidate): void {
-  const { output, verdicts, evidence, origin } = candidate;
-  const refused = verdicts.find((verdict) => verdict.result !== "pass");
-  if (!refused && nextGate(task.step, candidate) < task.step.gates.length) {
-    enqueue(state, task);
-    return;
-  }
-  const entry: Entry = {
-    path: task.path,
-    status: refused ? "rejected" : "accepted",
-    reason: refused?.reason,
-    brief: briefId(task.step),
-    inputs: task.inputs,
-    output,
-    verdicts: verdicts.length > 0 ? verdicts : undefined,
-    evidence,
-  };
-  Object.assign(entry, origin);
-  task.candidate = undefined;
-  if (refused) {
-    refuse(state, task, refused.gate, entry);
-    return;
-  }
-  state.tally.accepted++;
-  if (origin.from !== undefined) state.tally.kept++;
-  finish(state, task, { status: "accepted", artifact: output, inputs: task.inputs }, entry);
-}
-
 function gateChecked(state: State, task: Task, verdict: GateVerdict): void {
   const { candidate } = task;
   invariant(candidate, `${task.path} has an output for its gate to check`);
   if (verdict.result !== "unchecked") {
-    task.candidate = { ...candidate, verdicts: [...candidate.verdicts, verdict] };
-    judge(state, task, task.candidate);
+    addVerdict(state, task, candidate, verdict);
   } else if (task.parent?.halted) {
     finish(state, task, CUT_SHORT);
   } else {
     // The output has been paid for and the fault is not the worker's, so it waits for the gate to be mended.
     task.hold = { cause: "gate", reason: verdict.reason ?? "" };
   }
-}
-
-function refuse(state: State, task: Task, gate: string, entry: Entry): void {
-  const reason = entry.reason ?? "";
-  entry.brief = briefId(task.step);
-  entry.inputs = task.inputs;
-  record(state, task, entry);
-  state.tally.refusals[gate] = (state.tally.refusals[gate] ?? 0) + 1;
-  state.tally.lastRefusal = { path: task.path, reason };
-  // That a brief did not fit one worker is nothing that the next can act on.
-  if (gate !== "unfit") task.refusal = reason;
-  if (entry.from !== undefined && task.step.action.verb !== "value") {
-    offer(state, task);
-  } else if (task.attempt < task.step.attempts && task.step.action.verb !== "value") {
-    task.attempt++;
-    offer(state, task);
-  } else if (task.tier < task.step.escalate.length) {
-    task.tier++;
-    task.attempt = 1;
-    state.tally.escalations++;
-    offer(state, task);
-  } else {
-    fail(state, task, "failed", reason, { token: entry.token });
-  }
-}
-
-export function offer(state: State, task: Task): void {
-  if (task.parent?.halted && !task.candidate) finish(state, task, CUT_SHORT);
-  else enqueue(state, task);
-}
-
-export function fail(state: State, task: Task, status: "failed" | "blocked", reason: string, origin?: Origin): void {
-  const outcome: Outcome = { status, reason, root: task.path };
-  state.tally.failed++;
-  task.candidate = undefined;
-  finish(state, task, outcome, { path: task.path, status, reason, inputs: task.inputs, ...origin });
 }
 
 /** Work was stopped midway. Anything may be done again, except a command that may already have had its effect. */

@@ -1,4 +1,4 @@
-/** Storing an output and putting it through the gates that need no lease: all but the commands. */
+/** Storing an output and putting it through the gates that need no lease: all but commands and models. */
 import { asText, isObject, type Json } from "../base/json.js";
 import { isStray, verdictsOf } from "../core/routes.js";
 import type { Answer, Inputs, Node, Task } from "../core/state.js";
@@ -6,6 +6,7 @@ import type { Verdict } from "../gates/verdict.js";
 import { ExpressionError } from "../plan/expression.js";
 import type { Gate } from "../plan/plan.js";
 import { compute, type Given } from "./bindings.js";
+import { ballotOf, opinionOf } from "./errands.js";
 import type { Run } from "./run.js";
 import { inputsOf } from "./task-inputs.js";
 import { toJson } from "./values.js";
@@ -18,10 +19,18 @@ export async function loadShapes(): Promise<NonNullable<typeof shapes>> {
   return shapes;
 }
 
-export async function checkAnswer(run: Run, task: Task, output: unknown, inputs: Inputs | undefined): Promise<Answer> {
+/** `probability` is that of the output's tokens, if its worker says. */
+export async function checkAnswer(
+  run: Run,
+  task: Task,
+  output: unknown,
+  inputs: Inputs | undefined,
+  probability?: number,
+): Promise<Answer> {
   const { step } = task;
-  if (!step.schema && step.gates.length === 0 && !step.routes)
+  if (!step.schema && step.gates.length === 0 && !step.routes && !task.errand) {
     return { output: run.values.store(output), verdicts: [] };
+  }
   const shapes = step.schema && (await loadShapes());
   // The gates see the very value that is stored, after masking and after the trip through JSON.
   const ref = run.values.store(
@@ -39,12 +48,21 @@ export async function checkAnswer(run: Run, task: Task, output: unknown, inputs:
   if (shapes && step.schema && !passes("shape", shapes.checkShape(step.schema, value))) return answer;
   const given: Given = { first: { output: value }, last: (await inputsOf(run, inputs)).with };
   for (const gate of step.gates) {
-    if (gate.kind !== "command" && !passes(gate.kind, await attempt(() => checkGate(run, task, gate, given))))
-      return answer;
+    if (gate.kind === "command" || "checks" in gate) break;
+    if (!passes(gate.kind, await attempt(() => checkGate(run, task, gate, given)))) return answer;
   }
   if (step.routes && task.index === undefined && step.action.verb === "ask") {
     const routable = await attempt(() => checkRoutable(run, task, value));
     if (routable.result !== "pass") passes("route", routable);
+  }
+  if (task.errand) {
+    const { role } = task.errand;
+    const usable = await attempt(async () => {
+      if (role === "check") return opinionOf(run, task, answer, given.last);
+      if (step.vote) answer.ballot = { key: await ballotOf(run, task, given), probability };
+      return { result: "pass" };
+    });
+    if (usable.result !== "pass") passes(role === "check" ? "quote" : "vote.on", usable);
   }
   if (evidence.length > 0) answer.evidence = run.values.store(evidence);
   return answer;
@@ -62,7 +80,7 @@ async function attempt(check: () => Promise<Verdict>): Promise<Verdict> {
 async function checkGate(
   run: Run,
   task: Task,
-  gate: Exclude<Gate, { kind: "command" }>,
+  gate: Extract<Gate, { kind: "assert" | "quote" | "cite" }>,
   given: Given,
 ): Promise<Verdict> {
   switch (gate.kind) {

@@ -43,9 +43,10 @@ export async function bind(run: Run, node: Node, names: string[], given = NOTHIN
 /** Walks outward from a node, as far as the nearest plan that has names of its own. */
 function lookUp(run: Run, from: Node, name: string): Json | undefined | Promise<Json> {
   // A scope sees its own steps only for its result; all else that it evaluates belongs to the plan around it.
-  let [below, above]: [Node | undefined, Scope | Loop | undefined] =
+  let [below, above]: [Node | undefined, Node | undefined] =
     from.kind === "scope" && from.due === "result" ? [undefined, from] : [from, from.parent];
   for (; above !== undefined; below = above, above = above.parent) {
+    if (above.kind === "task") continue;
     if (above.kind === "loop") {
       const index = below?.index as number;
       if (name === "index") return index;

@@ -1,37 +1,81 @@
 /** From a task's stored inputs and its step's definition to what its worker is told. */
-import type { Task } from "../core/state.js";
+import { sha256 } from "../base/hash.js";
+import { checkOf } from "../core/checks.js";
+import { weighsSamples } from "../core/polls.js";
+import type { State, Task } from "../core/state.js";
 import { rulesOf } from "../gates/rules.js";
-import type { Step } from "../plan/plan.js";
+import type { Ask, Step, Wording } from "../plan/plan.js";
 import { fill } from "../plan/template.js";
 import { renderMessages } from "../workers/prompt.js";
+import { scoreRule } from "../workers/scores.js";
 import type { Brief, Request } from "../workers/worker.js";
 import type { TaskInputs } from "./task-inputs.js";
 
-/** For an `ask` or an `approve`. */
-export function briefOf(step: Step, inputs: TaskInputs, refusal: string | undefined): Brief {
+/**
+ * For an `ask` or an `approve`. Greedy decoding would only repeat itself, so each `form` from 0 has the next wording
+ * and starts its examples one further on.
+ */
+export function briefOf(step: Step, inputs: TaskInputs, refusal?: string, form = 0): Brief {
   const { action } = step;
   const ask = action.verb === "ask" ? action : undefined;
+  const wordings = ask ? [ask, ...(ask.variants ?? [])] : [];
+  const {
+    text = "text" in action ? action.text : [],
+    examples = [],
+    begin,
+  }: Partial<Wording> = wordings[form % wordings.length] ?? {};
+  const first = form === 0 || examples.length === 0 ? 0 : Math.floor(form / wordings.length) % examples.length;
+  const holes = inputs.holes ?? {};
   return {
-    fill: "text" in action ? fill(action.text, inputs.holes ?? {}) : "",
-    rules: rulesOf(step.gates),
-    schema: step.schema ?? null,
+    fill: fill(text, holes),
+    rules: ask?.scores ? [scoreRule(ask.scores)] : rulesOf(step.gates),
+    schema: ask?.scores ? null : (step.schema ?? null),
     data: inputs.feedback === undefined ? (inputs.with ?? {}) : { ...inputs.with, feedback: inputs.feedback },
     write: [],
     forbidden: ask?.forbidden ?? [],
-    examples: ask?.examples ?? [],
+    examples: [...examples.slice(first), ...examples.slice(0, first)],
+    begin: begin && fill(begin, holes),
     refusal,
   };
 }
 
-export function requestOf({ step, path, attempt, refusal }: Task, inputs: TaskInputs): Request {
-  const brief = briefOf(step, inputs, refusal);
-  const fixedFill = step.holes?.names.every((name) => name === "inputs") ?? true;
+/** Which form of its question a task is to be asked in. */
+export function formOf(task: Task): number {
+  const { errand, attempt, step } = task;
+  if (errand === undefined) return attempt - 1;
+  // Each of a vote's workers, and each of a gate's questions, starts from the first.
+  const owner = task.parent as Task;
+  const rivals =
+    errand.role === "check" ? checkOf(owner, task).gate.checks : owner.tier === 0 ? step.vote?.workers : undefined;
+  return Math.floor(errand.turn / (rivals?.length ?? 1)) + attempt - 1;
+}
+
+export function requestOf(state: State, task: Task, inputs: TaskInputs): Request {
+  const { step, path, errand } = task;
+  const ask = step.action as Ask;
+  const form = formOf(task);
+  const brief = briefOf(step, inputs, task.refusal, form);
+  const wordings = [ask, ...(ask.variants ?? [])];
+  const { text, examples } = wordings[form % wordings.length] as Wording;
+  const fixedFill = text.every((part) => typeof part === "string" || /^\s*inputs\.\w+\s*$/.test(part.hole));
+  // Only sampling can give another answer to a question that has been put in just this form before.
+  const repeated =
+    form >= wordings.length * Math.max(1, examples.length) || ((task.index ?? 0) > 0 && !variesByItem(step));
+  const sampled = repeated || ask.scores || (step.bestOf && form > 0);
   return {
     step: path,
-    attempt,
+    attempt: (errand?.turn ?? 0) + task.attempt,
+    seed: sampled ? Number.parseInt(sha256(`${path} ${task.tries} ${state.revision}`).slice(0, 7), 16) : undefined,
     messages: renderMessages(brief, { fixedFill }),
     schema: brief.schema,
     data: brief.data,
-    maxTokens: step.action.verb === "ask" ? step.action.maxTokens : undefined,
+    begin: brief.begin,
+    probabilities: ask.scores || weighsSamples(step.vote) ? true : undefined,
+    maxTokens: ask.maxTokens,
   };
+}
+
+function variesByItem(step: Step): boolean {
+  const names = [...(step.with?.names ?? []), ...(step.holes?.names ?? [])];
+  return names.some((name) => name === "item" || name === "index" || name === "previous");
 }

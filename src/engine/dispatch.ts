@@ -1,15 +1,16 @@
 /** Claiming the ready tasks that this process can do. It runs inside a transaction, and starts nothing itself. */
 import { messageOf } from "../base/errors.js";
 import type { JsonObject } from "../base/json.js";
-import { shortfall } from "../core/budget.js";
+import { nextGate } from "../core/attempts.js";
+import { reservation, shortfall } from "../core/budget.js";
 import { CALL_LANE, COMMAND_LANE, HOST_LANE, PERSON_LANE, READ_LANE } from "../core/leases.js";
 import { isStalled } from "../core/outages.js";
 import { type Candidate, type Lease, own, type Queue, type Task } from "../core/state.js";
-import { nextGate } from "../core/tasks.js";
 import type { Gate } from "../plan/plan.js";
 import type { Notice, Worker } from "../workers/worker.js";
 import { compute } from "./bindings.js";
 import { requestOf } from "./briefs.js";
+import { gateNames } from "./errands.js";
 import { isPlansFault } from "./evaluate.js";
 import { type Assignment, askModel, callFunction, readData, runCommand, runGate } from "./jobs.js";
 import type { Run } from "./run.js";
@@ -138,20 +139,16 @@ export class Dispatcher {
       return assign(action.idempotent ? "plain" : "effect", perform);
     }
     const { worker, model: name } = model as NonNullable<typeof model>;
-    const request = requestOf(task, inputs);
-    lease.reserve = worker.ceiling(request);
+    const request = requestOf(run.state, task, inputs);
+    lease.reserve = reservation(run.state, lease.lane, worker.ceiling(request));
     if (name !== lease.lane) lease.model = name;
-    return assign("plain", askModel(worker, request));
+    return assign("plain", askModel(worker, request, action.verb === "ask" ? action.scores : undefined));
   }
 
   async #gate(task: Task, candidate: Candidate): Promise<Assignment["perform"]> {
     const run = this.#run;
     const gate = task.step.gates[nextGate(task.step, candidate)] as Extract<Gate, { kind: "command" }>;
-    const given = {
-      first: { output: await run.values.load(candidate.output) },
-      last: (await inputsOf(run, task.inputs)).with,
-    };
-    const holes = gate.holes ? ((await compute(run, task, gate.holes, given)) as JsonObject) : {};
+    const holes = gate.holes ? ((await compute(run, task, gate.holes, await gateNames(run, task))) as JsonObject) : {};
     return runGate(run.site, gate.command, holes, await run.values.text(candidate.output));
   }
 

@@ -17,8 +17,8 @@ import { Dispatcher } from "./dispatch.js";
 import { evaluateDue } from "./evaluate.js";
 import { eventOf, type RunEvent } from "./events.js";
 import type { Assignment } from "./jobs.js";
-import type { Rehearsal } from "./open-task.js";
 import { abandoned } from "./presence.js";
+import type { Rehearsal } from "./rehearsal.js";
 import { report } from "./reports.js";
 import type { Run } from "./run.js";
 

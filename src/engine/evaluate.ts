@@ -8,15 +8,17 @@ import { vertexOf } from "../core/graph.js";
 import { isInsideLoop } from "../core/loops.js";
 import { isStray, routeFor, verdictsOf } from "../core/routes.js";
 import { slotOf } from "../core/scopes.js";
-import type { Loop, Node, Outcome, Ref, Scope } from "../core/state.js";
+import type { Loop, Node, Outcome, Ref, Scope, Task } from "../core/state.js";
 import { ExpressionError, evaluate } from "../plan/expression.js";
 import type { Expression, Loop as LoopRule } from "../plan/plan.js";
 import { strayReason, verdictOf } from "./answers.js";
 import { bind, compute, itemOf, load } from "./bindings.js";
+import { contestOf, pickOf } from "./errands.js";
 import { asksModel, hashOf } from "./fingerprints.js";
 import { resolveInputs } from "./inputs.js";
 import { itemAt, storeItems } from "./items.js";
-import { openTask, type Rehearsal } from "./open-task.js";
+import { openTask } from "./open-task.js";
+import { type Rehearsal, turnsOnUnfinished, unrehearsed } from "./rehearsal.js";
 import type { Run } from "./run.js";
 
 /** A long stretch of pure steps is committed in parts, so that it holds neither the lock nor much memory. */
@@ -52,9 +54,12 @@ function evaluateNode(run: Run, node: Node, rehearsal: Rehearsal | undefined): P
       return testUntil(run, node as Loop);
     case "result":
       return resultOf(run, node as Scope);
+    case "pick":
+      return pickOf(run, node as Task);
     case "verdict":
       return routeOf(run, node);
     default: {
+      if (rehearsal && turnsOnUnfinished(node)) return Promise.resolve(unrehearsed(node));
       const when = node.index === undefined ? node.step.when : node.step.loop?.when;
       return when ? openIf(run, node, when, rehearsal) : open(run, node, rehearsal);
     }
@@ -106,7 +111,10 @@ async function keyOf(run: Run, item: Node): Promise<Event> {
 
 async function openScope(run: Run, scope: Scope): Promise<Opened> {
   const { action } = scope.step;
-  const given = scope.step.with && ((await compute(run, scope, scope.step.with)) as JsonObject);
+  const given =
+    scope.parent?.kind === "task"
+      ? await contestOf(run, scope.parent)
+      : scope.step.with && ((await compute(run, scope, scope.step.with)) as JsonObject);
   const event: Opened = { type: "opened", path: scope.path };
   if (action.verb === "steps") {
     if (given)

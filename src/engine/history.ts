@@ -19,6 +19,10 @@ export async function* entriesOf(run: Run, name: string, containing?: string): A
   if (recent.length > 0) yield recent;
 }
 
+export function isSample({ path }: Entry): boolean {
+  return /@\d+$/.test(path);
+}
+
 export async function historyOf(run: Run, path: string): Promise<Entry[]> {
   const history: Entry[] = [];
   for await (const entries of entriesOf(run, nameOf(path), `"path":${JSON.stringify(path)}`)) {

@@ -1,16 +1,17 @@
 /** Doing the work of one lease in this process. A job reports what happened, and the core decides what it means. */
 import { BelayError, messageOf } from "../base/errors.js";
-import type { JsonObject } from "../base/json.js";
+import { asText, type JsonObject } from "../base/json.js";
 import type { Report } from "../core/events.js";
 import type { Lease, Usage } from "../core/state.js";
 import type { Action, Command } from "../plan/plan.js";
 import { fill } from "../plan/template.js";
+import { readScores } from "../workers/scores.js";
 import type { Request, Worker } from "../workers/worker.js";
 import type { ProcessResult } from "../workspace/process.js";
 import type { CallContext, Site, StepFunction } from "./site.js";
 
 export type Result = { usage?: Usage } & (
-  | { kind: "output"; value: unknown }
+  | { kind: "output"; value: unknown; probability?: number }
   | { kind: "failed"; reason: string; text?: string }
   | Exclude<Report, { kind: "answer" | "failed" }>
 );
@@ -61,10 +62,17 @@ export function callFunction(fn: StepFunction, input: JsonObject): Perform {
   return async (job) => ({ kind: "output", value: await fn(input, job) });
 }
 
-export function askModel(worker: Worker, request: Request): Perform {
+export function askModel(worker: Worker, request: Request, scores: string[] | undefined): Perform {
   return async (job) => {
-    const reply = await worker.ask(request, job.signal);
-    if (reply.kind === "answer") return { kind: "output", value: reply.output, usage: reply.usage };
+    let reply = await worker.ask(request, job.signal);
+    if (reply.kind === "answer" && scores)
+      reply = { ...readScores(asText(reply.output), reply.tokens, scores), usage: reply.usage };
+    if (reply.kind === "answer") {
+      const probability = reply.tokens?.length
+        ? reply.tokens.reduce((product, token) => product * token.probability, 1)
+        : undefined;
+      return { kind: "output", value: reply.output, probability, usage: reply.usage };
+    }
     if (reply.kind === "unusable") return { ...reply, kind: "failed" };
     return reply.kind === "outage" ? { ...reply, patienceMs: worker.patienceMs } : reply;
   };
@@ -144,6 +152,8 @@ export function failureOf(error: unknown): Result {
   return {
     kind: "failed",
     reason:
-      error instanceof BelayError || !(error instanceof Error) ? messageOf(error) : `${error.name}: ${error.message}`,
+      !(error instanceof Error) || error instanceof BelayError || error.name === "Error"
+        ? messageOf(error)
+        : `${error.name}: ${error.message}`,
   };
 }

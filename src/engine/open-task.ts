@@ -8,32 +8,40 @@ import { fill } from "../plan/template.js";
 import { parseWait } from "../plan/time.js";
 import { checkAnswer } from "./answers.js";
 import { compute, feedbackOf, scopeOf } from "./bindings.js";
+import { gateNames } from "./errands.js";
 import { hasPredecessors, predecessorsHash } from "./fingerprints.js";
 import { recall } from "./recall.js";
+import { type Rehearsal, unrehearsed } from "./rehearsal.js";
 import type { Run } from "./run.js";
 import { storeInputs, type TaskInputs } from "./task-inputs.js";
-
-/** In a dry run, hears of each task that would have been given to a worker, in place of the worker. */
-export type Rehearsal = (task: Task, inputs: TaskInputs) => Promise<void>;
 
 export async function openTask(run: Run, task: Task, rehearsal: Rehearsal | undefined): Promise<Event> {
   const { step, path } = task;
   const { action } = step;
   const given: TaskInputs = {};
-  if (step.with) given.with = (await compute(run, task, step.with)) as JsonObject;
-  if (step.holes) given.holes = (await compute(run, task, step.holes, { last: given.with })) as JsonObject;
-  if (action.verb === "ask") {
+  // A gate's call is written among the gates of its step, and sees the names that they do.
+  const [place, names] = task.errand
+    ? [task.parent as Task, await gateNames(run, task.parent as Task)]
+    : [task, undefined];
+  if (step.with) given.with = (await compute(run, place, step.with, names)) as JsonObject;
+  if (step.holes) {
+    given.holes = (await compute(run, place, step.holes, {
+      first: names?.first,
+      last: { ...names?.last, ...given.with },
+    })) as JsonObject;
+  }
+  if (action.verb === "ask" && !task.errand) {
     const slot = slotOf(scopeOf(task), step.id);
     const named = step.with?.names.includes("feedback") || step.holes?.names.includes("feedback");
     if (slot.feedback && !named) given.feedback = await feedbackOf(run, slot);
-  } else if (action.verb !== "value" && hasPredecessors(task)) {
+  } else if (action.verb !== "ask" && action.verb !== "value" && hasPredecessors(task)) {
     given.after = await predecessorsHash(run, task);
   }
   const inputs = storeInputs(run, given);
   const event: Opened = { type: "opened", path, inputs };
   if (action.verb === "value") {
     event.answer = await checkAnswer(run, task, await compute(run, task, action.value, { last: given.with }), inputs);
-  } else if (task.keep || run.state.settings.reuse) {
+  } else if (task.keep || task.errand || run.state.settings.reuse) {
     event.answer = await kept(run, task, inputs);
   }
   if (action.verb === "wait" && !event.answer) {
@@ -44,7 +52,7 @@ export async function openTask(run: Run, task: Task, rehearsal: Rehearsal | unde
     event.wakeAt = run.now + step.timeoutMs;
   if (rehearsal && !event.answer && action.verb !== "read") {
     await rehearsal(task, given);
-    return { type: "skipped", path, reason: "this is a dry run", unfinished: true };
+    return unrehearsed(task);
   }
   return event;
 }

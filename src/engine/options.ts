@@ -2,7 +2,6 @@
 import { BelayError } from "../base/errors.js";
 import { suggest } from "../base/words.js";
 import type { Budget } from "../plan/plan.js";
-import { checkWorker } from "../workers/registry.js";
 import type { Site } from "./site.js";
 
 export interface Overrides {
@@ -22,7 +21,7 @@ export async function checkOverrides(site: Site, { worker, budget = {} }: Overri
       throw new BelayError("BAD_INPUT", `The budget's ${measure} must be a number, 0 or more, as in ${measure}=20.`);
     }
   }
-  const problem = worker === undefined ? undefined : checkWorker(worker, await site.workers.config());
+  const problem = worker === undefined ? undefined : (await site.workers.checker())(worker);
   if (problem) throw new BelayError("BAD_INPUT", `${problem.message} ${problem.fix}`);
 }
 

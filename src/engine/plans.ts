@@ -11,7 +11,6 @@ import { checkSchema } from "../gates/shape.js";
 import { amendSource } from "../plan/amend.js";
 import { type CompileOptions, compile, compileText } from "../plan/compile.js";
 import type { Plan, Step } from "../plan/plan.js";
-import { checkWorker } from "../workers/registry.js";
 import type { Run } from "./run.js";
 import type { Site } from "./site.js";
 
@@ -35,7 +34,7 @@ export async function loadPlan(site: Site, plan: unknown, anyFunction = false): 
   const file = typeof plan === "string" ? plan : undefined;
   const files: Source["files"] = {};
   const options = await optionsFor(site, file, files);
-  if (!anyFunction) options.functions = Object.keys(site.functions);
+  if (!anyFunction) options.functions = Object.keys(site.functions).filter((name) => !name.startsWith("belay."));
   const compiled = file === undefined ? compile(plan, options) : compileText(readText(site.dir, file), options);
   return { plan: compiled.plan, source: { file, plan: compiled.source, files } };
 }
@@ -46,12 +45,16 @@ export async function loadAmended(site: Site, { file, plan, files }: Source, ame
   return { plan: compiled.plan, source: { file, plan: compiled.source, files: used } };
 }
 
-/** A model may have written it, so it gets no worker that the plans around it do not have, and no commands. */
+/** A model may have written it, so it gets no worker or function that the plans around it do not have, and no commands. */
 export async function compileComputed(run: Run, scope: Scope, value: Json): Promise<Plan> {
+  let depth = 0;
+  for (let above = scope.parent; above !== undefined; above = above.parent) if (above.kind === "scope") depth++;
+  if (depth > LIMITS.planDepth) throw new BelayError("BAD_INPUT", `plans nest at most ${LIMITS.planDepth} deep`);
   const allowed = workersOf(run.state.root.plan, run.state.settings.worker);
   const options: CompileOptions = {
     file: `the plan for ${scope.path}`,
     untrusted: true,
+    functions: allSteps(run.state.root.plan).flatMap(({ action }) => (action.verb === "call" ? action.name : [])),
     checkSchema,
     checkWorker: (name) =>
       allowed.includes(name)
@@ -64,8 +67,21 @@ export async function compileComputed(run: Run, scope: Scope, value: Json): Prom
 /** Every worker that a plan can call on. */
 export function workersOf(plan: Plan, fallback: string): string[] {
   const named = (step: Step): string[] =>
-    step.action.verb === "ask" || "computed" in step.action ? [step.worker ?? fallback, ...step.escalate] : [];
-  return [...new Set(plan.steps.flatMap((step) => [...stepsIn(step)].flatMap(named)))];
+    step.action.verb === "ask" || "computed" in step.action
+      ? [...(step.vote?.workers ?? [step.worker ?? fallback]), ...step.escalate]
+      : [];
+  // A check with no worker of its own goes to that of its step.
+  const steps = allSteps(plan);
+  const checks = (step: Step): Step[] =>
+    step.gates.flatMap((gate) => ("checks" in gate ? gate.checks.map((check) => check.step) : []));
+  const inheriting = new Set(
+    steps.filter((step) => step.action.verb === "ask" && step.worker !== HOST_LANE).flatMap(checks),
+  );
+  return [...new Set(steps.filter((step) => step.worker !== undefined || !inheriting.has(step)).flatMap(named))];
+}
+
+function allSteps(plan: Plan): Step[] {
+  return plan.steps.flatMap((step) => [...stepsIn(step)]);
 }
 
 /** Finds a missing key before anything is spent. Returns whether any of the workers is scripted. */
@@ -75,12 +91,11 @@ export async function openWorkersOf(site: Site, plan: Plan, fallback: string): P
 }
 
 async function optionsFor(site: Site, file: string | undefined, files: Source["files"]): Promise<CompileOptions> {
-  const config = await site.workers.config();
   const readFile = (path: string): string => {
     files[path] = own(files, path) ?? readText(site.dir, path);
     return files[path];
   };
-  return { file, readFile, checkSchema, checkWorker: (name) => checkWorker(name, config) };
+  return { file, readFile, checkSchema, checkWorker: await site.workers.checker() };
 }
 
 function readText(dir: string, file: string): string {

@@ -6,8 +6,8 @@ import { SqliteJournal } from "../journal/sqlite.js";
 import type { Action } from "../plan/plan.js";
 import { requestOf } from "./briefs.js";
 import { drive } from "./driver.js";
-import type { Rehearsal } from "./open-task.js";
 import type { Loaded } from "./plans.js";
+import type { Rehearsal } from "./rehearsal.js";
 import type { Site } from "./site.js";
 import { type StartOptions, startRun } from "./start.js";
 import { type RunUsage, statusOf, usageOf } from "./status.js";
@@ -38,7 +38,7 @@ export async function previewRun(site: Site, loaded: Loaded, options: StartOptio
     calls.push({ step: task.path, verb, worker: name });
     if (name === undefined || name === HOST_LANE) return;
     const worker = await site.workers.open(name).catch((error: Error) => void problems.add(error.message));
-    if (worker) book(ceiling, worker.ceiling(requestOf(task, inputs)), 1);
+    if (worker) book(ceiling, worker.ceiling(requestOf(run.state, task, inputs)), 1);
   };
   await drive(run, { rehearsal });
   const { status, reason, steps, tally } = await statusOf(run, false);

@@ -9,9 +9,10 @@ import { nameOf } from "../core/nodes.js";
 import { isStalled } from "../core/outages.js";
 import { type Entry, type Lease, own, type Task } from "../core/state.js";
 import { renderPrompt } from "../workers/prompt.js";
+import { readScores } from "../workers/scores.js";
 import type { Brief } from "../workers/worker.js";
 import { act } from "./act.js";
-import { briefOf } from "./briefs.js";
+import { briefOf, formOf } from "./briefs.js";
 import { historyOf } from "./history.js";
 import type { Result } from "./jobs.js";
 import { checkCount } from "./options.js";
@@ -43,7 +44,7 @@ export interface ClaimedStep {
 
 export interface Submitted {
   step: string;
-  /** `rejected` means that the step can be claimed again, and `needs_review` that its command gates have yet to run. */
+  /** `rejected` means that the step can be claimed again, and `needs_review` that it has gates still to pass. */
   status: "accepted" | "needs_review" | "rejected" | "failed" | "blocked";
   reason: string | null;
 }
@@ -60,13 +61,14 @@ export function claim(
       if (lane !== HOST_LANE || !wanted.every((name) => capabilities.includes(name))) continue;
       for (const task of tasks) {
         if (steps.length === limit || state.status !== "running" || isStalled(state, lane, run.now)) return steps;
+        if (task.errand?.role === "check" && (task.parent as Task).candidate?.origin.actor === actor) continue;
         const short = shortfall(state, task, undefined);
         if (short) {
           run.emit(shortEvent(task, lane, short));
           continue;
         }
         const { token, expires } = lease(run, task, lane, actor);
-        const brief = briefOf(task.step, await inputsOf(run, task.inputs), task.refusal);
+        const brief = briefOf(task.step, await inputsOf(run, task.inputs), task.refusal, formOf(task));
         steps.push({
           step: task.path,
           token,
@@ -97,7 +99,11 @@ export async function submit(
   if (submitted.status !== "needs_review") return submitted;
   // The gates are leased work like any other. If this process dies, whichever comes next runs them.
   const { drive } = await import("./driver.js");
-  await drive(run, { only: (task) => task.path === path && task.candidate !== undefined, impatient: true, force });
+  await drive(run, {
+    only: (task) => (task.path === path ? task.candidate !== undefined : task.parent?.path === path),
+    impatient: true,
+    force,
+  });
   return verdictOn(run, path, token);
 }
 
@@ -182,6 +188,10 @@ function lease(run: Run, task: Task, lane: string, actor: string): Lease & { exp
 function resultOf({ step }: Task, value: Json): Result {
   const declared = isObject(step.schema?.properties) && "blocked" in step.schema.properties;
   if (!declared && isBlocked(value)) return { kind: "blocked", reason: value.blocked };
+  if (step.action.verb === "ask" && step.action.scores && typeof value === "string") {
+    const read = readScores(value, undefined, step.action.scores);
+    return read.kind === "answer" ? { kind: "output", value: read.output } : { ...read, kind: "failed" };
+  }
   if (step.schema || (typeof value === "string" && value.trim() !== "")) return { kind: "output", value };
   return { kind: "failed", reason: "the answer must be text, and not blank" };
 }

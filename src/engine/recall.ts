@@ -2,17 +2,18 @@
  * Finding an answer that has already been paid for: in the same run after a retry or an amendment, or in the run that
  * `--reuse` names. What is found still has to pass the step's gates as they are now.
  */
+
+import { briefId } from "../core/attempts.js";
 import { workerOf } from "../core/leases.js";
 import type { Entry, Origin, Ref, Task } from "../core/state.js";
-import { briefId } from "../core/tasks.js";
-import { entriesOf } from "./history.js";
+import { entriesOf, isSample } from "./history.js";
 import { openRun, type Run } from "./run.js";
 
 /** How each execution of one step last settled. */
 interface Memory {
   byPath: Map<string, Entry>;
-  /** Accepted entries by the hash of their inputs, or null where several share it. */
-  byInputs: Map<string, Entry | null>;
+  /** Accepted entries that have not been used yet, by the hash of their inputs. */
+  byInputs: Map<string, Set<Entry>>;
 }
 
 export interface Recalled {
@@ -24,6 +25,8 @@ const memories = new WeakMap<Run, { revision: number; own: Source; reused: Sourc
 
 export async function recall(run: Run, task: Task, inputs: Ref | undefined): Promise<Recalled | undefined> {
   const { settings, revision } = run.state;
+  const checked = task.errand && (task.parent as Task).candidate?.origin;
+  if (checked && checked.checkedBefore === undefined) return undefined;
   let known = memories.get(run);
   if (known?.revision !== revision) {
     const reused = known?.reused ?? (settings.reuse ? new Source(await openRun(run.site, settings.reuse)) : undefined);
@@ -32,6 +35,11 @@ export async function recall(run: Run, task: Task, inputs: Ref | undefined): Pro
   }
   const sameBrief = (entry: Entry): boolean => entry.brief === briefId(task.step);
   const { verb } = task.step.action;
+  // A gate's call is kept only along with the very output that it checked.
+  if (checked) {
+    const path = checked.checkedBefore + task.path.slice(checked.checkedAt?.length);
+    return (checked.from === run.id ? known.own : known.reused)?.find(task, inputs, sameBrief, path);
+  }
   if (task.keep) {
     const reworded = task.keep === "items" && task.index !== undefined;
     const found = await known.own.find(task, inputs, (entry) => reworded || sameBrief(entry));
@@ -39,7 +47,7 @@ export async function recall(run: Run, task: Task, inputs: Ref | undefined): Pro
   }
   // Files may have changed since, and a person's word or a wait was for that run alone.
   if (verb === "read" || verb === "approve" || verb === "wait") return undefined;
-  const workers = [workerOf(run.state, task), ...task.step.escalate];
+  const workers = [workerOf(run.state, task), ...(task.step.vote?.workers ?? []), ...task.step.escalate];
   const models = await Promise.all(workers.map((worker) => run.site.workers.modelOf(worker)));
   const sameWorker = (entry: Entry): boolean => verb !== "ask" || models.includes(entry.model ?? entry.worker ?? "");
   return known.reused?.find(task, inputs, (entry) => sameBrief(entry) && sameWorker(entry));
@@ -57,15 +65,23 @@ class Source {
     return (await this.#memory(task.name)).byPath.has(task.path);
   }
 
-  async find(task: Task, inputs: Ref | undefined, fits: (entry: Entry) => boolean): Promise<Recalled | undefined> {
+  async find(
+    task: Task,
+    inputs: Ref | undefined,
+    fits: (entry: Entry) => boolean,
+    path = task.path,
+  ): Promise<Recalled | undefined> {
     const { byPath, byInputs } = await this.#memory(task.name);
     const hash = inputs?.hash ?? "";
-    const inPlace = byPath.get(task.path);
+    const inPlace = byPath.get(path);
     const entry = inPlace && (inPlace.inputs?.hash ?? "") === hash ? inPlace : moved(task, byInputs.get(hash));
     if (entry?.status !== "accepted" || entry.output === undefined || !fits(entry)) return undefined;
-    byInputs.delete(hash);
-    const { worker, model } = entry;
-    return { text: await this.#run.values.text(entry.output), origin: { from: this.#run.id, worker, model } };
+    byInputs.get(hash)?.delete(entry);
+    const { worker, model, actor, turns, checkedAt: checkedBefore } = entry;
+    return {
+      text: await this.#run.values.text(entry.output),
+      origin: { from: this.#run.id, worker, model, actor, turns, checkedBefore },
+    };
   }
 
   async #memory(name: string): Promise<Memory> {
@@ -75,14 +91,14 @@ class Source {
     for await (const entries of entriesOf(this.#run, name)) {
       for (const entry of entries) {
         // Being skipped or cut short says nothing against an earlier answer.
-        if (entry.status === "rejected" || entry.status === "skipped") continue;
-        const { path, status, inputs, output, brief, worker, model } = entry;
-        memory.byPath.set(path, { path, status, inputs, output, brief, worker, model });
+        if (entry.status === "rejected" || entry.status === "skipped" || isSample(entry)) continue;
+        const { path, status, inputs, output, brief, worker, model, actor, turns, checkedAt } = entry;
+        memory.byPath.set(path, { path, status, inputs, output, brief, worker, model, actor, turns, checkedAt });
       }
     }
     for (const entry of memory.byPath.values()) {
       const hash = entry.inputs?.hash ?? "";
-      if (entry.status === "accepted") memory.byInputs.set(hash, memory.byInputs.has(hash) ? null : entry);
+      if (entry.status === "accepted") memory.byInputs.set(hash, (memory.byInputs.get(hash) ?? new Set()).add(entry));
     }
     this.#memories.set(name, memory);
     return memory;
@@ -90,10 +106,12 @@ class Source {
 }
 
 /** An item that has only changed its place in a list is the same work. Another round, or turn of a `repeat`, is not. */
-function moved(task: Task, entry: Entry | null | undefined): Entry | undefined {
+function moved(task: Task, entries: Set<Entry> | undefined): Entry | undefined {
+  if (task.errand) return undefined;
   for (let above = task.parent; above !== undefined; above = above.parent) {
     if (above.step.loop?.repeat !== undefined) return undefined;
   }
   const unkeyed = (path: string): string => path.replace(/\[[^\]]*\]/g, "");
-  return entry && unkeyed(entry.path) === unkeyed(task.path) ? entry : undefined;
+  for (const entry of entries ?? []) if (unkeyed(entry.path) === unkeyed(task.path)) return entry;
+  return undefined;
 }

@@ -17,8 +17,7 @@ async function reportOf(run: Run, task: Task, result: Result): Promise<Report> {
   switch (result.kind) {
     case "output":
       try {
-        const { output, verdicts, evidence } = await checkAnswer(run, task, result.value, task.inputs);
-        return { kind: "answer", output, verdicts, evidence };
+        return { kind: "answer", ...(await checkAnswer(run, task, result.value, task.inputs, result.probability)) };
       } catch (error) {
         if (!isPlansFault(error)) throw error;
         return { kind: "failed", reason: run.reason(error.message) };

@@ -2,10 +2,10 @@
 import { BelayError } from "../base/errors.js";
 import type { Json } from "../base/json.js";
 import { shellWord, suggest } from "../base/words.js";
+import { briefId } from "../core/attempts.js";
 import { nestedPlan } from "../core/graph.js";
 import { nameOf } from "../core/nodes.js";
 import type { Artifact, Entry, GateVerdict, Usage } from "../core/state.js";
-import { briefId } from "../core/tasks.js";
 import type { Plan, Step } from "../plan/plan.js";
 import { renderPrompt } from "../workers/prompt.js";
 import { briefOf } from "./briefs.js";
@@ -66,7 +66,7 @@ export async function showStep(run: Run, wanted: string): Promise<StepReport> {
     reason: last?.reason ?? (node?.kind === "task" ? node.hold?.reason : undefined) ?? null,
     scripted: run.state.scripted ?? false,
     inputs: inputs.with ?? null,
-    prompt: worded ? renderPrompt(briefOf(step, inputs, undefined)) : null,
+    prompt: worded ? renderPrompt(briefOf(step, inputs)) : null,
     output: last?.status === "accepted" ? await read(last.output) : null,
     evidence: await read(last?.evidence),
     history: attempts,

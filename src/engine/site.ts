@@ -2,6 +2,8 @@ import { resolve } from "node:path";
 import { BelayError } from "../base/errors.js";
 import type { Journal } from "../journal/journal.js";
 import { SqliteJournal } from "../journal/sqlite.js";
+import { BUILT_INS } from "../plan/verifier/built-ins.js";
+import type { Worker } from "../workers/worker.js";
 import { Workers } from "./workers.js";
 
 export interface CallContext {
@@ -38,6 +40,8 @@ export interface EngineOptions {
   durability?: "machine" | "process";
   /** What `call:` steps can name. */
   functions?: Record<string, StepFunction>;
+  /** Models of your own, by the names that plans give them. */
+  workers?: Record<string, Worker>;
   /** This process takes only the steps whose `capabilities` are all here. */
   capabilities?: readonly string[];
   /** Where keys are read from, and what commands inherit. By default the process's own. */
@@ -51,8 +55,17 @@ export function openSite(options: EngineOptions = {}): Site {
     throw new BelayError("BAD_INPUT", `There is no durability "${durability}". Choose from: machine, process.`);
   }
   const dir = resolve(options.dir ?? ".");
-  const [journal, workers] = [new SqliteJournal(dir), new Workers(dir, env)];
-  return { dir, env, journal, workers, clock: Date.now, functions, capabilities, durability };
+  const [journal, workers] = [new SqliteJournal(dir), new Workers(dir, env, options.workers ?? {})];
+  return {
+    dir,
+    env,
+    journal,
+    workers,
+    clock: Date.now,
+    functions: { ...functions, ...(BUILT_INS as Site["functions"]) },
+    capabilities,
+    durability,
+  };
 }
 
 export async function closeSite(site: Site): Promise<void> {

@@ -123,7 +123,7 @@ function unattended({ id, state, site }: Run, queue: Queue | undefined): Wait {
     Object.keys(state.drivers).length > 0
       ? "the process that was working on it has died"
       : wanted.every((capability) => site.capabilities.includes(capability))
-        ? "no process is working on it"
+        ? "it has work left, and no process is doing it"
         : `a step needs these capabilities: ${wanted.join(", ")}`;
   return { cause: "process", reason, next: `belay resume ${id}${capabilitiesFlag(wanted)}` };
 }

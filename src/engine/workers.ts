@@ -1,6 +1,7 @@
 import { own } from "../core/state.js";
 import { type Config, loadConfig } from "../workers/config.js";
-import { keyVariables, openWorker } from "../workers/registry.js";
+import type { Problem } from "../workers/name.js";
+import { checkWorker, keyVariables, openWorker } from "../workers/registry.js";
 import type { Worker } from "../workers/worker.js";
 
 /** The models of one engine, each opened once and shared by its runs. */
@@ -8,11 +9,14 @@ export class Workers {
   /** Complete once `config` has been read. */
   keyVariables: string[] = keyVariables({ workers: {} });
   readonly #context: { dir: string; env: Record<string, string | undefined> };
+  /** The program's own, which it closes itself. */
+  readonly #given: Record<string, Worker>;
   readonly #opened = new Map<string, Promise<Worker>>();
   #config: Config | undefined;
 
-  constructor(dir: string, env: Record<string, string | undefined>) {
+  constructor(dir: string, env: Record<string, string | undefined>, given: Record<string, Worker>) {
     this.#context = { dir, env };
+    this.#given = given;
   }
 
   async config(): Promise<Config> {
@@ -28,7 +32,15 @@ export class Workers {
     return own((await this.config()).workers, name)?.model ?? name;
   }
 
+  /** Gives a function that says what is wrong with a worker's name, if anything is. */
+  async checker(): Promise<(name: string) => Problem | undefined> {
+    const config = await this.config();
+    return (name) => (own(this.#given, name) ? undefined : checkWorker(name, config));
+  }
+
   open(name: string): Promise<Worker> {
+    const given = own(this.#given, name);
+    if (given) return Promise.resolve(given);
     let worker = this.#opened.get(name);
     if (worker === undefined) {
       worker = this.config().then((config) => openWorker(name, config, this.#context));

@@ -16,7 +16,7 @@ function ruleOf(gate: Gate): string[] {
       return ["Quote the source word for word."];
     case "assert":
       return gate.message ? [gate.message] : [];
-    case "command":
+    default:
       return [];
   }
 }
