@@ -10,7 +10,7 @@ const WRITTEN = /^([\s*]*)([A-T])[*. \t]*(?:<|\r?\n|$)/i;
 const LETTER_TOKEN = /^[>\s*]*([A-T])[*.\s]*(?:<\/?)?$/i;
 
 /** The name "" stands for a single score. */
-export function scoreTag(name: string): string {
+function scoreTag(name: string): string {
   return name === "" ? "score" : `score_${name}`;
 }
 
@@ -18,6 +18,11 @@ export function scoreRule(names: string[]): string {
   const tags = names.map(scoreTag).map((tag) => `<${tag}>LETTER</${tag}>`);
   const scale = "Each LETTER is one letter from A (best) through J (middling) to T (worst).";
   return ["Reason briefly, then end your reply with:", ...tags, scale].join("\n");
+}
+
+/** The inverse of `scoreRule`: the tags that a prompt asks for. */
+export function scoreTagsIn(prompt: string): string[] {
+  return [...new Set(prompt.match(/(?<=^<)score[^<>\n]*(?=>LETTER<\/)/gm))];
 }
 
 /** Gives a map from each name to a score from 0 to 1, or for a single score the number. */

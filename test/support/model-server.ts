@@ -28,6 +28,8 @@ interface Tokens {
 interface Answer {
   text?: string;
   json?: unknown;
+  /** The text token by token, with logprobs if they are asked for. Of a map of probabilities, the first is written. */
+  tokens?: (string | Record<string, number>)[];
   /** By default a token for every four characters; null reports none. */
   usage?: Tokens | null;
   model?: string;
@@ -96,11 +98,14 @@ function send(response: ServerResponse, status: number, body: unknown, headers =
 
 async function answer(response: ServerResponse, call: Call, reply: Answer) {
   if (reply.delayMs) await sleep(reply.delayMs);
-  const text = reply.text ?? JSON.stringify(reply.json);
+  const written = reply.tokens?.map(logprobsOf);
+  const text = reply.text ?? written?.map(({ token }) => token).join("") ?? JSON.stringify(reply.json);
   const tokensIn = (value: unknown) => Math.ceil(JSON.stringify(value).length / 4);
   const { model = call.body.model, finish = "stop", stream = call.body.stream } = reply;
   const { usage = { input: tokensIn([call.body.system, call.body.messages]), output: tokensIn(text) } } = reply;
-  const { whole, events } = (call.url.includes("/messages") ? anthropic : openai)(text, model, finish, usage);
+  const { whole, events } = call.url.includes("/messages")
+    ? anthropic(text, model, finish, usage)
+    : openai(text, model, finish, usage, call.body.logprobs ? written : undefined);
   if (!stream) return send(response, 200, whole);
   response.writeHead(200, { "content-type": "text/event-stream" });
   for (const event of stream === true ? events : events.slice(0, Math.ceil(events.length / 2))) {
@@ -109,7 +114,15 @@ async function answer(response: ServerResponse, call: Call, reply: Answer) {
   if (stream !== "stall") response.end();
 }
 
-function openai(content: string, model: string, finish_reason: string, tokens: Tokens | null) {
+function logprobsOf(choices: string | Record<string, number>) {
+  const top_logprobs = Object.entries(typeof choices === "string" ? { [choices]: 1 } : choices).map(
+    ([token, probability]) => ({ token, logprob: Math.log(probability) }),
+  );
+  return { ...top_logprobs[0], top_logprobs };
+}
+
+function openai(content: string, model: string, finish_reason: string, tokens: Tokens | null, written?: object[]) {
+  const logprobs = (start: number, end?: number) => written && { content: written.slice(start, end) };
   const usage = tokens && {
     prompt_tokens: tokens.input,
     completion_tokens: tokens.output,
@@ -117,10 +130,14 @@ function openai(content: string, model: string, finish_reason: string, tokens: T
   };
   const chunk = (choice: object) => ({ model, choices: [{ index: 0, delta: {}, ...choice }] });
   return {
-    whole: { model, usage, choices: [{ index: 0, message: { role: "assistant", content }, finish_reason }] },
+    whole: {
+      model,
+      usage,
+      choices: [{ index: 0, message: { role: "assistant", content }, logprobs: logprobs(0), finish_reason }],
+    },
     events: [
-      chunk({ delta: { role: "assistant", content: content.slice(0, 3) } }),
-      chunk({ delta: { content: content.slice(3) } }),
+      chunk({ delta: { role: "assistant", content: content.slice(0, 3) }, logprobs: logprobs(0, 1) }),
+      chunk({ delta: { content: content.slice(3) }, logprobs: logprobs(1) }),
       { ...chunk({ finish_reason }), usage },
       "[DONE]",
     ],

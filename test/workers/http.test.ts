@@ -99,6 +99,37 @@ describe("a compatible server", () => {
     expect(calls).toHaveLength(3);
   });
 
+  test.each([
+    [400, "logprobs is not supported", "logprobs", 3],
+    [403, "You are not allowed to request logprobs from this model", "logprobs", 3],
+    [400, 'Unknown name "seed"', "seed", 3],
+    [400, "Bad request", "logprobs", 6],
+  ])("that says %i %j is asked without %s, and keeps its schema", async (status, message, key, count) => {
+    const { ask, calls } = await connect("openai/m", ({ body }) =>
+      body[key] ? { status, body: { error: { message } } } : '{"order":"A1"}',
+    );
+    for (const seed of [1, 2])
+      expect(await ask({ schema: ORDER, seed, probabilities: true })).toMatchObject({ output: { order: "A1" } });
+    expect(calls).toHaveLength(count);
+    expect(calls.at(-1).body).toHaveProperty("response_format");
+  });
+
+  test("gives only the answer's tokens, not those of its start", async () => {
+    const { ask } = await connect("openai/m", () => ({ tokens: [{ Sum: 0.1 }, ":", " 5"] }));
+    expect(await ask({ begin: "Sum:", probabilities: true })).toMatchObject({ output: "5", tokens: [{ text: " 5" }] });
+  });
+
+  test("whose logprobs have a gap gives none", async () => {
+    const logprobs = {
+      content: [
+        { token: "H", logprob: 0 },
+        { token: "i", logprob: null },
+      ],
+    };
+    const { ask } = await connect("openai/m", () => completion(undefined, { logprobs }));
+    expect(Object.keys(await ask({ probabilities: true }))).toEqual(["kind", "output"]);
+  });
+
   test("that refuses every form is given up on, and teaches nothing", async () => {
     const message = "unsupported: max_tokens, max_completion_tokens, temperature, stream, response_format";
     const { ask, calls } = await connect("openai/m", () => refuse(message));

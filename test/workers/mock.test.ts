@@ -3,6 +3,7 @@ import addFormats from "ajv-formats";
 import { expect, test } from "vitest";
 import { loadConfig } from "../../src/workers/config.js";
 import { openWorker } from "../../src/workers/registry.js";
+import { readScores, scoreRule } from "../../src/workers/scores.js";
 import { FREE, folder, ORDER, request } from "./harness.js";
 
 async function open(name, files = {}) {
@@ -78,6 +79,18 @@ test("an outage lasts as many calls as scripted, for each step", async () => {
   const kinds = [];
   for (const step of ["a", "a", "b", "a"]) kinds.push((await ask({ step })).kind);
   expect(kinds).toEqual(["outage", "outage", "outage", "answer"]);
+});
+
+test.each([[[""]], [["A", "B"]]])("plain mock gives readable scores for %j", async (names) => {
+  const { output } = await (await open("mock")).ask({ messages: [{ role: "system", content: scoreRule(names) }] });
+  expect(readScores(output, undefined, names).kind).toBe("answer");
+});
+
+test("scripted tokens spell the likeliest reply, with their probabilities if asked", async () => {
+  const { ask } = await scripted('- tokens: ["It is ", { B: 0.3, A: 0.6 }]');
+  expect(await ask({})).toEqual({ kind: "answer", output: "It is A", usage: FREE });
+  const { tokens } = await ask({ probabilities: true });
+  expect(tokens[1]).toMatchObject({ text: "A", probability: 0.6, alternatives: [{ text: "A" }, { text: "B" }] });
 });
 
 test("a delay ends on abort", async () => {

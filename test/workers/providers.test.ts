@@ -41,15 +41,41 @@ describe.each([
     expect(await ask()).toEqual({ kind: "answer", output: "Hi" });
   });
 
-  test("makes a first attempt repeatable, and varies later ones", async () => {
+  test("is repeatable without a seed, and samples with one", async () => {
     const { ask, calls } = await connect(model, () => "Hi");
-    await ask();
-    await ask({ attempt: 2, maxTokens: 50 });
+    await ask({ attempt: 2 });
+    await ask({ seed: 7, maxTokens: 50 });
     expect(calls.map(({ body }) => [body.temperature, body.max_tokens])).toEqual([
       [0, 4096],
       [0.7, 50],
     ]);
+    expect(calls.map(({ body }) => body.seed)).toEqual([undefined, model.startsWith("anthropic") ? undefined : 7]);
   });
+
+  test.each([undefined, true] as const)("gives probabilities where it has them (stream: %s)", async (stream) => {
+    const { ask, calls } = await connect(model, () => ({ tokens: ["It is", { " A": 0.5, " B": 0.25 }], stream }));
+    const alternatives = [
+      { text: " A", probability: 0.5 },
+      { text: " B", probability: 0.25 },
+    ];
+    const reply = await ask({ probabilities: true });
+    const has = !model.startsWith("anthropic");
+    expect(reply.output).toBe("It is A");
+    expect(reply.tokens?.slice(1)).toEqual(has ? [{ ...alternatives[0], alternatives }] : undefined);
+    expect(await ask()).not.toHaveProperty("tokens");
+    expect(calls.map(({ body }) => body.top_logprobs)).toEqual([has ? 20 : undefined, undefined]);
+  });
+
+  test.each(["2 + 3 = 5", "2+3 =\n5", "<think>Easy.</think>\n2 + 3 = 5", "5"])(
+    "takes the answer from %j, which it was told how to begin",
+    async (text) => {
+      const { ask, calls } = await connect(model, () => text);
+      expect(await ask({ begin: "2 + 3 = ", schema: { type: "integer" } })).toMatchObject({ output: 5 });
+      expect(calls[0].prompt).toMatch(/Start your reply.*\n2 \+ 3 =/);
+      expect(calls[0].body.messages.at(-1).role).toBe("user");
+      expect(JSON.stringify(calls[0].body)).not.toContain("integer");
+    },
+  );
 
   test.each([
     [{ text: '{"order":"A1"}', finish: "length" }, /cut off/],

@@ -7,9 +7,15 @@ import { type Shape, shapeFor } from "./shape.js";
 export interface Dialect {
   limitKey: "max_tokens" | "max_completion_tokens";
   temperature: number | undefined;
+  seed: number | undefined;
+  logprobs: boolean;
   shape: Shape | undefined;
   stream: boolean;
 }
+
+const SAMPLING_TEMPERATURE = 0.7;
+/** Some servers keep a seed in 32 signed bits. */
+const SEEDS = 2 ** 31;
 
 const OPENAI_REASONER = /(^|[/:])(o\d|gpt-([5-9]|\d\d+)(?![\dt])(?!-turbo))/i;
 const OTHER_REASONER =
@@ -34,13 +40,17 @@ export class Dialects {
   }
 
   first(request: Request): Dialect {
-    const { provider, official, model } = this.#endpoint;
+    const { provider, official, model, api } = this.#endpoint;
+    const { seed, probabilities = false } = request;
+    const chat = api.protocol === "openai";
     // Reasoning models refuse a temperature, or loop at a low one.
-    const usual = reasons(this.#settings) ? undefined : request.attempt === 1 ? 0 : 0.7;
+    const usual = reasons(this.#settings) ? undefined : seed === undefined ? 0 : SAMPLING_TEMPERATURE;
     return {
       limitKey:
         provider === "openai" && (official || OPENAI_REASONER.test(model)) ? "max_completion_tokens" : "max_tokens",
       temperature: this.#settings.temperature ?? usual,
+      seed: chat && seed !== undefined ? seed % SEEDS : undefined,
+      logprobs: chat && probabilities,
       shape: this.#shape(request),
       stream: false,
       ...this.#learned,
@@ -59,19 +69,27 @@ export class Dialects {
       return { ...last, temperature: undefined };
     }
     if (/\bstream/i.test(clues) && !last.stream) return { ...last, stream: true };
-    // Servers word this refusal in too many ways to match, and one more try costs nothing.
-    return last.shape && { ...last, shape: undefined };
+    if (/logprobs/i.test(clues) && last.logprobs) return { ...last, logprobs: false };
+    if (/\bseed/i.test(clues) && last.seed !== undefined) return { ...last, seed: undefined };
+    // Servers word these refusals in too many ways to match, and one more try costs nothing.
+    if (last.shape) return { ...last, shape: undefined };
+    if (last.seed !== undefined) return { ...last, seed: undefined, shape: first.shape };
+    return last.logprobs ? { ...last, logprobs: false, shape: first.shape } : undefined;
   }
 
   /** Keeps the changes that led from a refusal to an answer. */
   worked(request: Request, first: Dialect, last: Dialect): void {
     if (last.limitKey !== first.limitKey) this.#learned.limitKey = last.limitKey;
     if (last.temperature !== first.temperature) this.#learned.temperature = undefined;
+    if (last.seed !== first.seed) this.#learned.seed = undefined;
+    if (last.logprobs !== first.logprobs) this.#learned.logprobs = false;
     if (last.stream) this.#learned.stream = true;
     if (last.shape !== first.shape) this.#refusedSchemas.add(JSON.stringify(request.schema));
   }
 
-  #shape({ schema, messages }: Request): Shape | undefined {
+  #shape({ schema, messages, begin }: Request): Shape | undefined {
+    // A reply that is held to a schema could not write its start.
+    if (begin?.trim()) return undefined;
     if (!schema || this.#settings.structured === false || this.#refusedSchemas.has(JSON.stringify(schema)))
       return undefined;
     if (this.#endpoint.api.structured === "schema") return shapeFor(schema);

@@ -1,8 +1,10 @@
 import { isObject, type Json } from "../../base/json.js";
 import { NOTHING_USED } from "../defaults.js";
 import { flawOf } from "../reply/json-text.js";
+import type { WrittenToken } from "../worker.js";
 import type { Endpoint } from "./endpoint.js";
 import { type Complaint, complaintIn, type Failure, failureOfBody, failureOfError, isEventStream } from "./failure.js";
+import { writtenTokensIn } from "./logprobs.js";
 import type { Call, Generated, Prepare } from "./model.js";
 import type { Tokens } from "./price.js";
 import type { Received, Transport } from "./transport.js";
@@ -16,6 +18,7 @@ export interface Completion {
   tokens: Tokens | undefined;
   /** Why `text` is no answer, though it may look like one. */
   flaw?: string;
+  written?: WrittenToken[];
 }
 
 export type Exchanged = { completion: Completion } | { complaint: Complaint } | { failure: Failure };
@@ -74,7 +77,8 @@ export async function exchange(
   const streamed = isEventStream(received.body);
   const [read] = streamed === call.stream ? [first] : await Promise.allSettled([streamed ? readStream() : readWhole()]);
   if (read.status === "rejected") return { failure: failureOfBody(received, endpoint) };
-  return { completion: { ...read.value, flaw: hiddenFlaw(received.body, read.value, endpoint) } };
+  const written = call.logprobs ? writtenTokensIn(received.body) : undefined;
+  return { completion: { ...read.value, written, flaw: hiddenFlaw(received.body, read.value, endpoint) } };
 }
 
 /** The SDK passes a refusal off as text, and has already parsed an answer that came as a tool call. */

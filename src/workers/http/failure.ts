@@ -52,13 +52,18 @@ export function complaintIn({ status, headers, body }: Received, endpoint: Endpo
 }
 
 function errorIn(body: string): Json | undefined {
-  const documents = isEventStream(body) ? (body.match(/(?<=^data:).*"error".*/gm) ?? []) : [body];
+  const documents = documentsIn(body).filter((document) => document.includes('"error"'));
   const errors = documents.map(parseJson).map((document) => {
     if (!isObject(document)) return undefined;
     const choice = Array.isArray(document.choices) ? document.choices[0] : undefined;
     return document.error || (isObject(choice) && choice.error) || (document.object === "error" && document);
   });
   return errors.find(Boolean);
+}
+
+/** The JSON texts of a response: one, or one for each event of a stream. */
+export function documentsIn(body: string): string[] {
+  return isEventStream(body) ? (body.match(/(?<=^data:).*/gm) ?? []) : [body];
 }
 
 export function isEventStream(body: string): boolean {
@@ -73,7 +78,9 @@ function impliedStatus(code: number, clues: string): number {
 
 /** Whether the server objects to how the request was put, so that putting it another way may help. */
 export function isAboutForm({ status, clues }: Complaint): boolean {
-  if (status === 500 || status === 501) return /response_format|json_schema/.test(clues);
+  if (status === 500 || status === 501) return /response_format|json_schema|logprobs/.test(clues);
+  // OpenAI says that they are not allowed for a reasoning model, with the status of a wrong key.
+  if (status === 403) return /logprobs/.test(clues);
   const other = [NO_CREDIT, BAD_KEY, NO_MODEL, TOO_LONG, FILTERED].some((sign) => sign.test(clues));
   return (status === 400 || status === 422) && !other;
 }

@@ -2,6 +2,7 @@ import type { LanguageModel } from "ai";
 import type { Message } from "../worker.js";
 import type { Dialect } from "./dialect.js";
 import type { Endpoint } from "./endpoint.js";
+import { TOP_LOGPROBS } from "./logprobs.js";
 
 type Model = Exclude<LanguageModel, string | { specificationVersion: "v2" }>;
 export type CallOptions = Parameters<Model["doGenerate"]>[0];
@@ -39,6 +40,7 @@ async function chatCompletions({ url, model, provider, api }: Endpoint): Promise
       [call.limitKey]: call.maxTokens,
       strictJsonSchema: call.shape?.strict,
       reasoningEffort: call.reasoningEffort,
+      ...(call.logprobs && { logprobs: true, top_logprobs: TOP_LOGPROBS }),
       // Otherwise OpenRouter drops the middle of a prompt that is too long for a small model.
       transforms: provider === "openrouter" ? [] : undefined,
     };
@@ -64,12 +66,13 @@ async function anthropicMessages({ url, model }: Endpoint): Promise<Prepare> {
   };
 }
 
-function sharedOptions({ messages, temperature, shape }: Call): CallOptions {
+function sharedOptions({ messages, temperature, seed, shape }: Call): CallOptions {
   return {
     prompt: messages.map(({ role, content }) =>
       role === "system" ? { role, content } : { role, content: [{ type: "text", text: content }] },
     ),
     temperature,
+    seed,
     responseFormat: shape && { type: "json", name: "answer", schema: shape.schema },
   };
 }

@@ -2,6 +2,7 @@ import { count } from "../../base/words.js";
 import type { WorkerConfig } from "../config.js";
 import { limitsOf, NOTHING_USED } from "../defaults.js";
 import type { Reply, Request, Usage, Worker } from "../worker.js";
+import { afterBegin, askingToBegin, tokensOfEnding } from "./begin.js";
 import { type Dialect, Dialects, reasons } from "./dialect.js";
 import { type Endpoint, type HttpTarget, resolveEndpoint } from "./endpoint.js";
 import { type Completion, exchange } from "./exchange.js";
@@ -77,7 +78,7 @@ export async function openHttpWorker(
     }
   }
 
-  function judge({ text, finish, tokens, flaw }: Completion, request: Request, call: Call): Reply {
+  function judge({ text, finish, tokens, flaw, written }: Completion, request: Request, call: Call): Reply {
     if (tokens && wasCut(request.messages, tokens.input, settings.context)) {
       return { kind: "unfit", reason: cutShort(request, endpoint, tokens.input) };
     }
@@ -91,7 +92,11 @@ export async function openHttpWorker(
     if (finish.unified === "content-filter") {
       return { kind: "unusable", reason: "The provider's content filter stopped the reply.", text };
     }
-    return flaw ? { kind: "unusable", reason: flaw, text } : readShaped(text, request.schema, call.shape);
+    if (flaw) return { kind: "unusable", reason: flaw, text };
+    const answer = afterBegin(text, request.begin);
+    const reading = readShaped(answer, request.schema, call.shape);
+    if (reading.kind === "unusable" || written === undefined) return reading;
+    return { ...reading, tokens: answer === text ? written : tokensOfEnding(written, answer) };
   }
 
   function usageOf({ tokens, model }: Completion): { usage?: Usage } {
@@ -103,8 +108,8 @@ export async function openHttpWorker(
   return {
     ...limitsOf(settings, endpoint.api.selfHosted && 1),
     scripted: false,
-    ceiling,
-    ask,
+    ceiling: (request) => ceiling(askingToBegin(request)),
+    ask: (request, signal) => ask(askingToBegin(request), signal),
     close: line.transport.close,
   };
 }

@@ -3,11 +3,13 @@ import type { Json } from "../../base/json.js";
 import { parseDocument } from "../../plan/document.js";
 import { duration, readSetupFile } from "../setup-file.js";
 
-/** What happens on one attempt. With neither `reply` nor `text`, the answer is the least that fits the schema. */
+/** What happens on one attempt. With no `reply`, `text` or `tokens`, the answer is the least that fits the schema. */
 export interface Turn {
   reply?: Json;
   /** Read as a model's raw reply would be. */
   text?: string;
+  /** A raw reply, token by token: a certain one, or the probability of each choice, of which the likeliest is written. */
+  tokens?: (string | Record<string, number>)[];
   /** How many calls fail before this answer is given; true for all of them. */
   outage?: number | boolean;
   /** In milliseconds. */
@@ -23,15 +25,23 @@ export interface Rule extends Turn {
   attempts?: Turn[];
 }
 
+const choices = z
+  .record(z.string(), z.number().min(0).max(1))
+  .refine((all) => Object.keys(all).length > 0, "Give at least one token and its probability.");
+
 const turn = {
   reply: z.custom<Json>().optional(),
   text: z.string().optional(),
+  tokens: z
+    .array(z.union([z.string(), choices]))
+    .min(1)
+    .optional(),
   outage: z.union([z.int().min(0), z.boolean()]).optional(),
   delay: duration.optional(),
 };
 
-const answersOnce = ({ reply, text, attempts }: Rule): boolean =>
-  [reply, text, attempts].filter((answer) => answer !== undefined).length <= 1;
+const answersOnce = ({ reply, text, tokens, attempts }: Rule): boolean =>
+  [reply, text, tokens, attempts].filter((answer) => answer !== undefined).length <= 1;
 
 export const rules: z.ZodType<Rule[]> = z.array(
   z
@@ -39,9 +49,12 @@ export const rules: z.ZodType<Rule[]> = z.array(
       step: z.string().optional(),
       match: z.string().optional(),
       ...turn,
-      attempts: z.array(z.strictObject(turn).refine(answersOnce, "Give only one of reply and text.")).min(1).optional(),
+      attempts: z
+        .array(z.strictObject(turn).refine(answersOnce, "Give only one of reply, text and tokens."))
+        .min(1)
+        .optional(),
     })
-    .refine(answersOnce, "Give only one of reply, text and attempts."),
+    .refine(answersOnce, "Give only one of reply, text, tokens and attempts."),
 );
 
 export async function loadScript(dir: string, file: string): Promise<Rule[]> {

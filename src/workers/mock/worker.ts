@@ -3,7 +3,8 @@ import { asText, type Json } from "../../base/json.js";
 import type { WorkerConfig } from "../config.js";
 import { limitsOf, NOTHING_USED } from "../defaults.js";
 import { readReply } from "../reply.js";
-import type { Reply, Request, Worker } from "../worker.js";
+import { scoreTagsIn } from "../scores.js";
+import type { Reply, Request, Worker, WrittenToken } from "../worker.js";
 import { sampleOf } from "./sample.js";
 import type { Rule, Turn } from "./script.js";
 
@@ -24,6 +25,7 @@ export async function openMockWorker(file: string | undefined, settings: WorkerC
     if (turn.outage && isOut(`${request.attempt} ${request.step}`, turn.outage)) {
       return { kind: "outage", reason: "The script calls for an outage." };
     }
+    if (turn.tokens) return spell(turn.tokens, request);
     if (turn.text !== undefined) return readReply(turn.text, request.schema);
     return { kind: "answer", output: answerOf(turn, request) };
   }
@@ -49,7 +51,20 @@ function applies({ step, match }: Rule, request: Request): boolean {
   return `.${names}`.endsWith(`.${step}`);
 }
 
-function answerOf({ reply }: Turn, { schema, step }: Request): Json {
-  if (reply === undefined) return schema ? sampleOf(schema) : `This is a scripted answer to ${step}.`;
-  return schema ? structuredClone(reply) : asText(reply);
+function answerOf({ reply }: Turn, { schema, step, messages }: Request): Json {
+  if (reply !== undefined) return schema ? structuredClone(reply) : asText(reply);
+  if (schema) return sampleOf(schema);
+  const scores = scoreTagsIn(messages[0]?.content ?? "").map((tag) => `<${tag}>J</${tag}>`);
+  return [`This is a scripted answer to ${step}.`, ...scores].join("\n");
+}
+
+function spell(script: NonNullable<Turn["tokens"]>, { schema, probabilities }: Request): Reply {
+  const tokens = script.map((choices): WrittenToken => {
+    const alternatives = Object.entries(typeof choices === "string" ? { [choices]: 1 } : choices)
+      .map(([text, probability]) => ({ text, probability }))
+      .sort((a, b) => b.probability - a.probability);
+    return { ...(alternatives[0] as WrittenToken["alternatives"][number]), alternatives };
+  });
+  const reading = readReply(tokens.map(({ text }) => text).join(""), schema);
+  return reading.kind === "answer" && probabilities ? { ...reading, tokens } : reading;
 }
