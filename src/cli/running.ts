@@ -19,7 +19,7 @@ import { conclude } from "./summary.js";
 /** How long a detached process stays for a person or a host, when it has nothing else to do. */
 const LINGER_MS = 24 * 3_600_000;
 
-interface DriveFlags extends JsonFlag {
+export interface DriveFlags extends JsonFlag {
   worker?: string;
   budget?: string[];
   detach?: boolean;
@@ -34,6 +34,8 @@ interface RunFlags extends DriveFlags {
 }
 
 export async function run(site: Site, flags: RunFlags, file: string): Promise<number> {
+  if (flags.dryRun && flags.detach)
+    throw new BelayError("BAD_INPUT", "A dry run leaves nothing to go on in the background. Leave out --detach.");
   const loaded = await (await import("../engine/plans.js")).loadPlan(site, file);
   const { id, limit, reuse } = flags;
   const options = { ...overridesOf(flags), id, limit, reuse, inputs: inputsOf(loaded.plan, flags.input) };
@@ -67,7 +69,7 @@ export async function attend(site: Site, _flags: unknown, id: string): Promise<n
   return conclude(await statusOf(run, false), {});
 }
 
-async function work(run: Run, flags: DriveFlags): Promise<number> {
+export async function work(run: Run, flags: DriveFlags): Promise<number> {
   if (flags.detach && run.state.status === "running") return detach(run, flags);
   await watch(run, {});
   return conclude(await statusOf(run), flags);
@@ -92,7 +94,7 @@ export async function watch(run: Run, options: DriveOptions): Promise<void> {
   }
 }
 
-function overridesOf({ worker, budget }: DriveFlags): Overrides {
+export function overridesOf({ worker, budget }: DriveFlags): Overrides {
   const amounts = pairs(
     "--budget",
     budget?.flatMap((text) => text.split(/,(?=\s*[a-z]+=)/)),

@@ -3,13 +3,9 @@ import type { Step } from "../plan/plan.js";
 import { askCheck } from "./checks.js";
 import { finish } from "./flow.js";
 import { enqueue } from "./leases.js";
-import { CUT_SHORT, record } from "./nodes.js";
+import { briefId, CUT_SHORT, record } from "./nodes.js";
 import { openPoll } from "./polls.js";
 import type { Candidate, Entry, GateVerdict, Origin, Outcome, State, Task } from "./state.js";
-
-export function briefId(step: Step): string {
-  return step.briefHash.slice(0, 16);
-}
 
 /** The position in `step.gates` of the gate that a candidate has to pass next. */
 export function nextGate(step: Step, candidate: Candidate): number {

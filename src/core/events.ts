@@ -38,6 +38,8 @@ export interface Opened {
   /** An output that needs no worker: a computed value, or one kept from earlier. */
   answer?: Answer & { origin?: Origin };
   wakeAt?: number;
+  /** The same command was dropped earlier with its outcome unknown. */
+  unknown?: true;
 }
 
 /** How a lease ended. */

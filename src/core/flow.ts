@@ -1,7 +1,7 @@
 /** How an outcome travels up the tree. */
 import { errandSettled } from "./errands.js";
 import { itemSettled } from "./loops.js";
-import { entryOf, forget, record, setDue } from "./nodes.js";
+import { entryOf, forget, leftBy, record, setDue } from "./nodes.js";
 import { follow, isRouted } from "./routes.js";
 import { conclude } from "./scopes.js";
 import type { Entry, Node, Outcome, Scope, State } from "./state.js";
@@ -14,7 +14,7 @@ export function finish(state: State, node: Node, outcome: Outcome | undefined, e
     finishRun(state, outcome);
     return;
   }
-  record(state, node, entry ?? entryOf(node.path, outcome));
+  record(state, node, entry ?? { ...entryOf(node.path, outcome), ...(outcome.status === "skipped" && leftBy(node)) });
   if (parent.kind === "loop") {
     forget(state, node);
     finish(state, parent, itemSettled(state, parent, node, outcome));

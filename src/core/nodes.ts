@@ -60,13 +60,36 @@ export function forget(state: State, node: Node): void {
 }
 
 /** Forgets a node and all below it, whatever they are doing. */
-export function uproot(state: State, node: Node): void {
+export function uproot(state: State, node: Node, entry?: Entry): void {
   for (const child of childrenOf(node)) uproot(state, child);
+  const left = leftBy(node);
+  if (entry || left)
+    record(state, node, {
+      path: node.path,
+      status: "skipped",
+      reason: "it was dropped before it was done",
+      ...entry,
+      ...left,
+    });
   if (node.kind === "task") {
     if (node.lease) revoke(state, node, node.lease);
     else if (isOpen(node)) dequeue(state, node);
   }
   forget(state, node);
+}
+
+/** What a dropped task leaves for its next execution: an answer that is paid for, or an effect that is in doubt. */
+export function leftBy(node: Node): Partial<Entry> | undefined {
+  if (node.kind !== "task" || node.due === "verdict" || node.step.action.verb === "wait") return undefined;
+  const { step, inputs, candidate, lease, hold } = node;
+  const brief = briefId(step);
+  if (candidate) return { ...candidate.origin, brief, inputs, output: candidate.output };
+  const effect = step.action.verb === "run" && !step.action.idempotent;
+  return effect && (lease || hold) ? { brief, inputs, unknown: true } : undefined;
+}
+
+export function briefId(step: Step): string {
+  return step.briefHash.slice(0, 16);
 }
 
 /** A key cannot end its brackets early, or look like an item that has no key yet. */

@@ -23,9 +23,9 @@ export function backOff(state: State, lane: string, outage: Extract<Report, { ki
   const { reason, retryAfterMs = 0 } = outage;
   const last = own(state.stalls, lane);
   const { tries = 0, waitedMs = 0 } = last ?? {};
-  if (last && isStalled(state, lane, state.now)) {
+  if (last && isStalled(state, lane, state.now) && retryAfterMs <= LONGEST_RESET_MS) {
     // Calls that were in flight together meet one outage, and count once.
-    const until = state.now + Math.min(retryAfterMs, LONGEST_RESET_MS);
+    const until = state.now + retryAfterMs;
     if (last.until !== undefined && until > last.until + FIRST_WAIT_MS) stall(state, lane, { ...last, reason, until });
     return;
   }

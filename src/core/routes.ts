@@ -61,6 +61,7 @@ export function follow(
     );
     return;
   }
+  const { taken, rut } = slotOf(scope, id);
   const [route, why] = withinLimits(slotOf(scope, id), chosen, signature);
   if (route.to === "fail") {
     const reason = [why, outcome.reason].filter(Boolean).join(": ");
@@ -71,7 +72,8 @@ export function follow(
   } else if (!route.backward) {
     stepSettled(state, scope, id, route.to === "stop" ? outcome : { ...outcome, next: route.to });
   } else if (scope.halted) {
-    // The round that it asked for is still owed, should the run be retried.
+    // The round that it asked for is still owed, should the run be retried, so it does not count yet.
+    Object.assign(slotOf(scope, id), { taken, rut });
     stepSettled(state, scope, id, { ...outcome, redo: true, cutShort: true });
   } else {
     goBack(state, scope, id, outcome, route.to);

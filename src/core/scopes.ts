@@ -1,6 +1,6 @@
 /** The steps of one plan: when each starts, and when the plan is over. */
 import { vertexOf } from "./graph.js";
-import { addNode, CUT_SHORT, childrenOf, entryOf, record, setDue, uproot } from "./nodes.js";
+import { addNode, CUT_SHORT, childrenOf, entryOf, setDue, uproot } from "./nodes.js";
 import type { Node, Outcome, Scope, Slot, State } from "./state.js";
 
 export function slotOf(scope: Scope, id: string): Slot {
@@ -96,8 +96,7 @@ export function halt(state: State, node: Node): boolean {
   node.halted = true;
   for (const child of childrenOf(node)) {
     if (!halt(state, child)) continue;
-    record(state, child, entryOf(child.path, CUT_SHORT));
-    uproot(state, child);
+    uproot(state, child, entryOf(child.path, CUT_SHORT));
     if (node.kind === "scope") settle(state, node, child.step.id, CUT_SHORT, []);
     else if (node.kind === "task") node.errands?.delete(child);
     else {

@@ -396,6 +396,8 @@ export interface Entry extends Origin {
   evidence?: Ref;
   ballot?: Answer["ballot"];
   opinion?: GateVerdict;
+  /** It was dropped while its command may have been taking effect. */
+  unknown?: true;
   /** For a loop: its items, even if it failed. */
   items?: ListRef & { pages: Ref };
 }

@@ -10,11 +10,12 @@ import type { GateVerdict, Lease, Origin, State, Task, Usage } from "./state.js"
 
 const EXPIRIES = 3;
 
-export function openTask(state: State, task: Task, { answer, wakeAt }: Opened): void {
+export function openTask(state: State, task: Task, { answer, wakeAt, unknown }: Opened): void {
   task.wakeAt = wakeAt;
   if (wakeAt !== undefined) setTimer(state, task, wakeAt);
   if (answer === undefined) {
-    beginTry(state, task);
+    if (unknown) interrupted(state, task);
+    else beginTry(state, task);
     return;
   }
   task.candidate = { ...answer, origin: answer.origin ?? {} };

@@ -67,7 +67,7 @@ async function rowOf(run: Run, source: string, { status, reason = "", output, ev
     source,
     status,
     reason: remark,
-    output: output ? JSON.parse(await run.values.read(output)) : null,
+    output: output && status === "accepted" ? JSON.parse(await run.values.read(output)) : null,
     evidence: found.find(({ gate }) => gate === "cite")?.found,
   };
 }

@@ -10,7 +10,7 @@ import { checkAnswer } from "./answers.js";
 import { compute, feedbackOf, scopeOf } from "./bindings.js";
 import { gateNames } from "./errands.js";
 import { hasPredecessors, predecessorsHash } from "./fingerprints.js";
-import { recall } from "./recall.js";
+import { type Recalled, recall } from "./recall.js";
 import { type Rehearsal, unrehearsed } from "./rehearsal.js";
 import type { Run } from "./run.js";
 import { storeInputs, type TaskInputs } from "./task-inputs.js";
@@ -42,7 +42,9 @@ export async function openTask(run: Run, task: Task, rehearsal: Rehearsal | unde
   if (action.verb === "value") {
     event.answer = await checkAnswer(run, task, await compute(run, task, action.value, { last: given.with }), inputs);
   } else if (task.keep || task.errand || run.state.settings.reuse) {
-    event.answer = await kept(run, task, inputs);
+    const found = await recall(run, task, inputs);
+    if (found === "unknown") event.unknown = true;
+    else if (found) event.answer = await kept(run, task, inputs, found);
   }
   if (action.verb === "wait" && !event.answer) {
     event.wakeAt = rehearsal ? undefined : wakeTime(fill(action.until, given.holes ?? {}), run.now);
@@ -57,9 +59,7 @@ export async function openTask(run: Run, task: Task, rehearsal: Rehearsal | unde
   return event;
 }
 
-async function kept(run: Run, task: Task, inputs: Inputs | undefined): Promise<Opened["answer"]> {
-  const found = await recall(run, task, inputs);
-  if (found === undefined) return undefined;
+async function kept(run: Run, task: Task, inputs: Inputs | undefined, found: Recalled): Promise<Opened["answer"]> {
   const answer = await checkAnswer(run, task, JSON.parse(found.text), inputs);
   return answer.verdicts.every(({ result }) => result === "pass") ? { ...answer, origin: found.origin } : undefined;
 }

@@ -3,8 +3,8 @@
  * `--reuse` names. What is found still has to pass the step's gates as they are now.
  */
 
-import { briefId } from "../core/attempts.js";
 import { workerOf } from "../core/leases.js";
+import { briefId } from "../core/nodes.js";
 import type { Entry, Origin, Ref, Task } from "../core/state.js";
 import { entriesOf, isSample } from "./history.js";
 import { openRun, type Run } from "./run.js";
@@ -23,7 +23,7 @@ export interface Recalled {
 
 const memories = new WeakMap<Run, { revision: number; own: Source; reused: Source | undefined }>();
 
-export async function recall(run: Run, task: Task, inputs: Ref | undefined): Promise<Recalled | undefined> {
+export async function recall(run: Run, task: Task, inputs: Ref | undefined): Promise<Recalled | "unknown" | undefined> {
   const { settings, revision } = run.state;
   const checked = task.errand && (task.parent as Task).candidate?.origin;
   if (checked && checked.checkedBefore === undefined) return undefined;
@@ -70,12 +70,13 @@ class Source {
     inputs: Ref | undefined,
     fits: (entry: Entry) => boolean,
     path = task.path,
-  ): Promise<Recalled | undefined> {
+  ): Promise<Recalled | "unknown" | undefined> {
     const { byPath, byInputs } = await this.#memory(task.name);
     const hash = inputs?.hash ?? "";
     const inPlace = byPath.get(path);
     const entry = inPlace && (inPlace.inputs?.hash ?? "") === hash ? inPlace : moved(task, byInputs.get(hash));
-    if (entry?.status !== "accepted" || entry.output === undefined || !fits(entry)) return undefined;
+    if (entry?.unknown && fits(entry)) return "unknown";
+    if (entry?.output === undefined || !fits(entry)) return undefined;
     byInputs.get(hash)?.delete(entry);
     const { worker, model, actor, turns, checkedAt: checkedBefore } = entry;
     return {
@@ -91,9 +92,21 @@ class Source {
     for await (const entries of entriesOf(this.#run, name)) {
       for (const entry of entries) {
         // Being skipped or cut short says nothing against an earlier answer.
-        if (entry.status === "rejected" || entry.status === "skipped" || isSample(entry)) continue;
-        const { path, status, inputs, output, brief, worker, model, actor, turns, checkedAt } = entry;
-        memory.byPath.set(path, { path, status, inputs, output, brief, worker, model, actor, turns, checkedAt });
+        if (entry.status === "rejected" || (entry.status === "skipped" && !entry.brief) || isSample(entry)) continue;
+        const { path, status, inputs, output, brief, worker, model, actor, turns, checkedAt, unknown } = entry;
+        memory.byPath.set(path, {
+          path,
+          status,
+          inputs,
+          output,
+          brief,
+          worker,
+          model,
+          actor,
+          turns,
+          checkedAt,
+          unknown,
+        });
       }
     }
     for (const entry of memory.byPath.values()) {

@@ -2,9 +2,8 @@
 import { BelayError } from "../base/errors.js";
 import type { Json } from "../base/json.js";
 import { shellWord, suggest } from "../base/words.js";
-import { briefId } from "../core/attempts.js";
 import { nestedPlan } from "../core/graph.js";
-import { nameOf } from "../core/nodes.js";
+import { briefId, nameOf } from "../core/nodes.js";
 import type { Artifact, Entry, GateVerdict, Usage } from "../core/state.js";
 import type { Plan, Step } from "../plan/plan.js";
 import { renderPrompt } from "../workers/prompt.js";

@@ -62,7 +62,7 @@ export function openSite(options: EngineOptions = {}): Site {
     journal,
     workers,
     clock: Date.now,
-    functions: { ...functions, ...(BUILT_INS as Site["functions"]) },
+    functions: { ...functions, ...(BUILT_INS as object as Site["functions"]) },
     capabilities,
     durability,
   };
