@@ -10,6 +10,7 @@ export type { Attempt, StepReport } from "./engine/show.js";
 export type { CallContext, EngineOptions, StepFunction } from "./engine/site.js";
 export type { StartOptions } from "./engine/start.js";
 export type { RunStatus, RunUsage, StepStatus } from "./engine/status.js";
+export type { Judged, Judgements, Questions } from "./engine/verifier.js";
 export type { Verification } from "./engine/verify.js";
 export type { Wait } from "./engine/waits.js";
 export type { Amendment } from "./plan/amend.js";

@@ -15,6 +15,7 @@ import type { StartOptions } from "./start.js";
 import { listRuns, type RunStatus, statusOf } from "./status.js";
 import * as steer from "./steer.js";
 import { DEFAULT_OWNER } from "./steer.js";
+import type { Judged, Judging, Questions } from "./verifier.js";
 import { type Verification, verifyRun } from "./verify.js";
 
 /** A plan, or the path of its file from the working folder. */
@@ -58,6 +59,26 @@ export class Engine {
   /** Does again what failed and what follows from it, keeping every answer that still fits. */
   retry(id: string, options: Omit<steer.RetryOptions, "plan"> & { plan?: PlanInput } & Watch = {}): Promise<RunStatus> {
     return this.#steerAndDrive(id, options, (run) => steer.retry(run, options));
+  }
+
+  /** Which of two answers to a task is better. This and the next three are runs like any other. */
+  compare(question: Questions["compare"]): Promise<Judged<"compare">> {
+    return this.#judge("compare", question);
+  }
+
+  /** The best of several answers. */
+  select(question: Questions["select"]): Promise<Judged<"select">> {
+    return this.#judge("select", question);
+  }
+
+  /** How near to done a task was after each step. */
+  track(question: Questions["track"]): Promise<Judged<"track">> {
+    return this.#judge("track", question);
+  }
+
+  /** Makes several attempts at a task, and selects the best. */
+  rollout(question: Questions["rollout"]): Promise<Judged<"rollout">> {
+    return this.#judge("rollout", question);
   }
 
   /** Rejects with BAD_PLAN, and every fault, if the plan has any. */
@@ -144,6 +165,11 @@ export class Engine {
     this.#closing.abort();
     await Promise.allSettled(this.#busy);
     await closeSite(this.#site);
+  }
+
+  async #judge<K extends Judging>(kind: K, question: Questions[K]): Promise<Judged<K>> {
+    const { plan, options } = (await import("./verifier.js")).planJudging(kind, question);
+    return (await this.run(plan, options)) as Judged<K>;
   }
 
   async #load(plan: PlanInput): Promise<Loaded> {

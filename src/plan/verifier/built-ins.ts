@@ -1,7 +1,11 @@
 /** The verifier's arithmetic, as functions that its plans `call`. Journaled plans name them, so the names are fixed. */
 import type { Json } from "../../base/json.js";
-import { callsFor, comparisonsOf, type Effort, type Round } from "./pairs.js";
-import { type Field, fieldOf, pivotPairs, pivotsOf, ringPairs, standings } from "./tournament.js";
+import { finishedOf, winnerOf } from "./attempts.js";
+import { callsFor, comparisonsOf, type Effort, preferenceOf, type Round } from "./pairs.js";
+import { type PrefixCall, prefixCalls, progressOf } from "./progress.js";
+import { type Field, fieldOf, pivotPairs, pivotsOf, ringPairs, type Selection, standings } from "./tournament.js";
+
+type Attempts = { attempts: (string | null)[] };
 
 export const BUILT_INS: Record<string, (input: never) => Json> = {
   "belay.ring": ({ candidates, ...effort }: Effort & { candidates: string[] }) => {
@@ -15,8 +19,15 @@ export const BUILT_INS: Record<string, (input: never) => Json> = {
     return { pivots, calls: callsFor(pivotPairs(field, comparisons, pivots), effort) };
   },
 
-  "belay.standings": ({ field, rounds, pivots }: { field: Field; rounds: Round[]; pivots: number[] }) => {
-    const comparisons = rounds.flatMap(comparisonsOf);
-    return { ...standings(field, comparisons, pivots), details: { pivots, comparisons } };
-  },
+  "belay.standings": ({ field, rounds, pivots }: { field: Field; rounds: Round[]; pivots: number[] }) =>
+    standings(field, rounds.flatMap(comparisonsOf), pivots),
+
+  "belay.pair": (effort: Effort) => ({ calls: callsFor([[0, 1]], effort) }),
+  "belay.preference": ({ round, tie }: { round: Round; tie: number }) => preferenceOf(round, tie),
+
+  "belay.prefixes": ({ steps, ...effort }: Effort & { steps: number }) => ({ calls: prefixCalls(steps, effort) }),
+  "belay.progress": ({ round }: { round: Round<PrefixCall, number> }) => progressOf(round),
+
+  "belay.finished": ({ attempts, failure }: Attempts & { failure: string | null }) => finishedOf(attempts, failure),
+  "belay.winner": ({ attempts, selection }: Attempts & { selection: Selection }) => winnerOf(attempts, selection),
 };

@@ -18,6 +18,16 @@ export type Round<C = Call, S = { A: number; B: number }> = {
 
 export type Comparison = { a: number; b: number; reward_a: number; reward_b: number; calls: number };
 
+export type Preference = {
+  preferred: "A" | "B" | "tie";
+  reward_a: number;
+  reward_b: number;
+  /** `reward_a` less `reward_b`. */
+  margin: number;
+  /** How many calls gave scores. */
+  details: { calls: number };
+};
+
 /** Calls that share their slots are neighbours, so that all but the criterion is read from a prefix cache. */
 export function callsFor(pairs: Pair[], { criteria, repeats }: Effort): Call[] {
   return pairs.flatMap(([first, second]) =>
@@ -45,6 +55,14 @@ export function comparisonsOf({ calls, scores, failure }: Round): Comparison[] {
     const reward = (side: 0 | 1): number => mean(orders.map((order) => mean(order.map((both) => both[side]))));
     return { a, b, reward_a: tidy(reward(0)), reward_b: tidy(reward(1)), calls: straight.length + swapped.length };
   });
+}
+
+/** Of a round with one pair. A margin of `tie` or less, either way, prefers neither. */
+export function preferenceOf(round: Round, tie: number): Preference {
+  const { reward_a, reward_b, calls } = comparisonsOf(round)[0] as Comparison;
+  const margin = tidy(reward_a - reward_b);
+  const preferred = Math.abs(margin) <= tie ? "tie" : margin > 0 ? "A" : "B";
+  return { preferred, reward_a, reward_b, margin, details: { calls } };
 }
 
 export function unscored(what: string, failure: string | null): Error {

@@ -8,7 +8,7 @@ export interface SelectOptions extends JudgeOptions {
 
 const PIVOTS = 2;
 
-/** Takes `task` and `candidates`, and gives `{ best_index, best_reward, rewards, details }`. */
+/** Takes `task` and `candidates`, and gives a `Selection`. */
 export function selectPlan(options: SelectOptions = {}): PlanSource {
   return {
     name: "select",

@@ -4,7 +4,12 @@ import { type Comparison, mean, type Pair, pairKey, range, tidy } from "./pairs.
 /** For each candidate, the position of the first that is identical to it. */
 export type Field = number[];
 
-export type Standings = { best_index: number; best_reward: number; rewards: number[] };
+export type Selection = {
+  best_index: number;
+  best_reward: number;
+  rewards: number[];
+  details: { pivots: number[]; comparisons: Comparison[] };
+};
 
 export function fieldOf(candidates: string[]): Field {
   const firsts = new Map<string, number>();
@@ -36,7 +41,7 @@ export function pivotPairs(field: Field, ring: Comparison[], pivots: number[]): 
  * A reward is the mean soft win against all others. Two that never met are set apart by how each did against the
  * pivots: counting only the meetings would favour a pivot, which meets the weak, over a better one that does not.
  */
-export function standings(field: Field, comparisons: Comparison[], pivots: number[]): Standings {
+export function standings(field: Field, comparisons: Comparison[], pivots: number[]): Selection {
   const margins = marginsOf(comparisons);
   const over = (a: number, b: number): number | undefined => (a === b ? 0 : margins.get(a)?.get(b));
   const entrants = entrantsOf(field);
@@ -50,7 +55,7 @@ export function standings(field: Field, comparisons: Comparison[], pivots: numbe
       : Number(a === majority),
   );
   const best = rewards.reduce((most, reward) => Math.max(most, reward));
-  return { best_index: rewards.indexOf(best), best_reward: best, rewards };
+  return { best_index: rewards.indexOf(best), best_reward: best, rewards, details: { pivots, comparisons } };
 }
 
 /** Those that need judging: none if more than half are identical. */
