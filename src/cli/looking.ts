@@ -13,18 +13,24 @@ import { verifyRun } from "../engine/verify.js";
 import { EXIT, indent, type JsonFlag, print, printJson, readable, say } from "./output.js";
 import { describeUsage } from "./summary.js";
 
+const STANDING: Record<string, string> = {
+  failed: "has failed",
+  waiting: "has not started",
+  needs_review: "has an answer that awaits its gates",
+};
+
 export async function show(site: Site, { json }: JsonFlag, id: string, step: string): Promise<number> {
   const report = await showStep(await openRun(site, id), step);
   const { status, reason, prompt, inputs, history, output, evidence, scripted } = report;
   const sections = [
-    `${report.step} is ${status}${scripted ? " (in a scripted run)" : ""}${reason ? `: ${reason}` : "."}`,
+    `${report.step} ${STANDING[status] ?? `is ${status}`}${scripted ? " (in a scripted run)" : ""}${reason ? `: ${reason}` : "."}`,
   ];
   const section = (title: string, body: string): number => sections.push(`${title}:\n${indent(body)}`);
   if (prompt !== null) section("Brief", prompt);
   else if (inputs !== null) section("Inputs", readable(inputs));
   if (history.length > 1 || history[0]?.attempt || history[0]?.keptFrom)
     section("History", history.map(describeAttempt).join("\n"));
-  if (status === "accepted") section("Output", readable(output));
+  if (status === "accepted" || output !== null) section("Output", readable(output));
   if (evidence !== null) section("Evidence", readable(evidence));
   if (json) printJson(report);
   else print(sections.join("\n\n"));

@@ -16,7 +16,7 @@ export function describeUsage(usage: RunUsage): string {
 export function headline({ run, status, scripted, limit }: RunStatus): string {
   const notes = [
     scripted && "scripted answers, not a model's",
-    limit !== null && `first ${count(limit, "item")} only`,
+    limit !== null && `first ${limit === 1 ? "item" : count(limit, "item")} only`,
   ].filter(Boolean);
   return `Run ${run} ${status === "failed" ? "has failed" : `is ${status}`}${notes.length > 0 ? ` (${notes.join("; ")})` : ""}.`;
 }
@@ -49,7 +49,7 @@ export function accounts({ usage, unconfirmed, tally, workers, workedMs }: RunSt
 }
 
 const BY: Record<string, string> = {
-  attempt: "with no usable output",
+  attempt: "that failed or gave nothing usable",
   vote: "by a split vote",
   unfit: "too large for the worker",
 };
@@ -66,7 +66,7 @@ export function obstacles({ status, reason, waiting, next, steps }: RunStatus): 
   for (const step of tolerated) lines.push(`${step.step}: ${step.reason}`);
   const command = next ?? (waiting.length === 1 ? waiting[0]?.next : undefined);
   if (command) lines.push(`${status === "done" ? "To try again what failed" : "Next"}: ${command}`);
-  if (status === "failed") lines.push("  (add --plan FILE to retry under an edited plan)");
+  if (status === "failed" && !next?.includes("--plan")) lines.push("  (add --plan FILE to retry under an edited plan)");
   if (waiting[0]?.cause === "approval") lines.push("  (or reject it; either takes --note)");
   return lines;
 }

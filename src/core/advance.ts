@@ -14,7 +14,7 @@ import { openLoop, untilTested } from "./loops.js";
 import { addNode, itemPath, setDue } from "./nodes.js";
 import { stall } from "./outages.js";
 import { pick } from "./polls.js";
-import { conclude, openScope } from "./scopes.js";
+import { conclude, flawsOf, openScope } from "./scopes.js";
 import { type Due, type Effect, emptyIndex, type Loop, type Node, type Scope, type State, type Task } from "./state.js";
 import { openTask, submit } from "./tasks.js";
 import { fireTimers, inOrder, interruptAll, leave, passTime } from "./timers.js";
@@ -102,8 +102,7 @@ function apply(state: State, event: Event): void {
     }
     case "concluded": {
       const scope = takeDue(state, event.path, "result") as Scope;
-      const redo = [...scope.slots.values()].some((slot) => slot.outcome?.redo) || undefined;
-      finish(state, scope, { status: "accepted", artifact: event.result, inputs: scope.inputs, redo });
+      finish(state, scope, { status: "accepted", artifact: event.result, inputs: scope.inputs, ...flawsOf(scope) });
       break;
     }
     case "routed": {

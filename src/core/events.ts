@@ -31,8 +31,8 @@ export interface Opened {
   path: string;
   /** A task's evaluated `with` and holes, or a scope's `inputs`. */
   inputs?: Inputs;
-  /** A loop's items, and the value of its `carry`. */
-  items?: { pages: Ref; count: number; carry?: Ref };
+  /** A loop's items, how many there were if `limit` has cut them, and the value of its `carry`. */
+  items?: { pages: Ref; count: number; total?: number; carry?: Ref };
   /** A plan computed in the run. */
   plan?: Plan;
   /** An output that needs no worker: a computed value, or one kept from earlier. */

@@ -22,6 +22,7 @@ export function isInsideLoop(node: Node): boolean {
 export function openLoop(state: State, loop: Loop, items: NonNullable<Opened["items"]>): Outcome | undefined {
   loop.list = items.pages;
   loop.count = items.count;
+  if (items.total !== undefined) loop.total = items.total;
   loop.previous = items.carry;
   return proceed(state, loop);
 }
@@ -29,6 +30,7 @@ export function openLoop(state: State, loop: Loop, items: NonNullable<Opened["it
 export function itemSettled(state: State, loop: Loop, item: Node, outcome: Outcome): Outcome | undefined {
   loop.items.delete(item);
   if (outcome.redo) loop.redo = true;
+  if (outcome.redo && outcome.status === "accepted") loop.firstFlaw ??= outcome.reason;
   if (outcome.status === "failed" || outcome.status === "blocked") {
     loop.failed++;
     loop.redo = true;
@@ -66,12 +68,13 @@ export function proceed(state: State, loop: Loop): Outcome | undefined {
   if (loop.items.size > 0) return undefined;
   if (tooManyFailed) return failure(loop);
   if (loop.cutShort || (loop.next < loop.count && !loop.satisfied)) return CUT_SHORT;
-  if (step.loop?.until && !loop.satisfied) return unsatisfied(state, loop, `all ${loop.count} rounds are used`);
+  if (step.loop?.until && !loop.satisfied && loop.total === undefined)
+    return unsatisfied(state, loop, `all ${loop.count} rounds are used`);
   const list = { list: loop.list?.at as number, name: loop.name, count: loop.count };
   return {
     status: "accepted",
     artifact: step.loop?.carry || step.loop?.until ? loop.previous : list,
-    reason: loop.failed > 0 ? failure(loop).reason : undefined,
+    reason: loop.failed > 0 ? failure(loop).reason : loop.firstFlaw,
     redo: loop.redo,
   };
 }

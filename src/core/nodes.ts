@@ -109,7 +109,7 @@ export function record(state: State, node: Node, entry: Entry): void {
     entry.index = node.index;
   }
   if (node.kind === "loop" && node.list) {
-    entry.items = { list: node.list.at, name: node.name, count: node.count, pages: node.list };
+    entry.items = { list: node.list.at, name: node.name, count: node.count, pages: node.list, total: node.total };
   }
   state.index.effects.push({ type: "entry", name: node.name, entry });
 }

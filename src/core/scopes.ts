@@ -120,6 +120,17 @@ export function conclude(state: State, scope: Scope): Outcome | undefined {
   return undefined;
 }
 
+/** A plan that got through in spite of a failure says so, or the failure would be seen nowhere outside it. */
+export function flawsOf(scope: Scope): Pick<Outcome, "redo" | "reason"> {
+  const flawed = [...scope.slots.values()].flatMap(({ outcome }) => (outcome?.redo ? outcome : []));
+  const { status, root, reason } = flawed.find((outcome) => outcome.status !== "skipped") ?? {};
+  if (flawed.length === 0) return {};
+  return {
+    redo: true,
+    reason: status === "failed" || status === "blocked" ? `${root} failed, which is tolerated: ${reason}` : reason,
+  };
+}
+
 /** These steps and all that have begun because of them. A step that waits on one of them ends the search. */
 export function withDescendants(scope: Scope, ids: Iterable<string>): Set<string> {
   const found = new Set(ids);

@@ -114,11 +114,15 @@ export interface Loop extends NodeBase {
   /** The pages of its items. */
   list: Ref | undefined;
   count: number;
+  /** How many items it would have, if `limit` has cut it. */
+  total?: number;
   /** The index of the next item to open. */
   next: number;
   items: Set<Node>;
   failed: number;
   firstFailure?: Outcome;
+  /** What the first item to be accepted with a tolerated failure inside it said. */
+  firstFlaw?: string;
   previous?: Artifact;
   /** What `previous` was for the item that gave it, which is what `until` sees. */
   before?: Artifact;
@@ -312,6 +316,8 @@ export interface Settings {
   keyVariables: string[];
   /** The most items that an outermost `each` takes. */
   limit?: number;
+  /** `limit` also cuts `repeat`, and with a seed takes its items at random from a list whose order does not matter. */
+  sample?: { seed?: number };
   /** The run to take unchanged answers from. */
   reuse?: string;
 }
@@ -399,7 +405,7 @@ export interface Entry extends Origin {
   /** It was dropped while its command may have been taking effect. */
   unknown?: true;
   /** For a loop: its items, even if it failed. */
-  items?: ListRef & { pages: Ref };
+  items?: ListRef & { pages: Ref; total?: number };
 }
 
 export type Effect =

@@ -17,7 +17,11 @@ export async function resolveInputs(plan: Plan, given: JsonObject, at: "inputs" 
     if (value !== undefined) {
       const verdict = (await loadShapes()).checkShape(schema, value);
       if (verdict.result !== "pass")
-        faults.push({ at: `${at}.${name}`, message: verdict.reason, fix: `Give another ${how}.` });
+        faults.push({
+          at: `${at}.${name}`,
+          message: verdict.reason.replace(/^The answer/, "it"),
+          fix: `Give another ${how}.`,
+        });
       inputs[name] = value;
     } else if (schema.default !== undefined) {
       inputs[name] = schema.default;

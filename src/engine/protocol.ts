@@ -145,6 +145,8 @@ export function decide(run: Run, path: string, approved: boolean, { note = "", o
     const routed = task.index === undefined && own(task.step.routes, verdict) !== undefined;
     let result: Result = { kind: "failed", reason: `a person rejected it${note && `: ${note}`}` };
     if (task.step.action.verb === "approve") {
+      if (output !== undefined)
+        throw new BelayError("BAD_INPUT", `${task.path} takes a verdict and a note, and no output. Leave that out.`);
       if (approved || routed) result = { kind: "output", value: { verdict, note } };
     } else if (approved) {
       if (output === undefined && task.step.schema) {

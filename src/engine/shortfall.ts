@@ -1,4 +1,4 @@
-import { formatDuration, formatUsd, grouped } from "../base/words.js";
+import { count, formatDuration, formatUsd, grouped } from "../base/words.js";
 import type { Shortfall } from "../core/budget.js";
 import type { Event } from "../core/events.js";
 import type { Task } from "../core/state.js";
@@ -18,7 +18,7 @@ function describe({ nested, measure, limit, used, wanted }: Shortfall): string {
     case "hours":
       return `${budget} of ${formatDuration(limit * 3_600_000)} of work is used up`;
     case "calls":
-      return `${budget} of ${grouped(limit)} calls is used up`;
+      return `${budget} of ${count(limit, "call")} is used up`;
     case "usd":
       return `${formatUsd(used)} of ${budget} of ${formatUsd(limit)} is used, and the next call may cost ${formatUsd(wanted)}`;
     case "tokens":

@@ -35,6 +35,7 @@ export interface StepReport {
   inputs: Json;
   /** Of an `ask` or an `approve`, as first put; null if the plan's wording has changed since. */
   prompt: string | null;
+  /** What was accepted, or what is waiting for its gates. */
   output: Json;
   /** The quotes and offsets that its gates found. */
   evidence: Json;
@@ -66,7 +67,10 @@ export async function showStep(run: Run, wanted: string): Promise<StepReport> {
     scripted: run.state.scripted ?? false,
     inputs: inputs.with ?? null,
     prompt: worded ? renderPrompt(briefOf(step, inputs)) : null,
-    output: last?.status === "accepted" ? await read(last.output) : null,
+    output:
+      last?.status === "accepted"
+        ? await read(last.output)
+        : await read(node?.kind === "task" ? node.candidate?.output : undefined),
     evidence: await read(last?.evidence),
     history: attempts,
   };

@@ -74,7 +74,7 @@ export async function statusOf(run: Run, withResult = true): Promise<RunStatus> 
     result: withResult && state.result ? JSON.parse(await run.values.text(state.result)) : null,
     reason: first ? first.reason + (first.until ? ` (until ${first.until})` : "") : failed,
     usage: usageOf(state.account.spent),
-    next: first?.next ?? (redo ? `belay retry ${id}` : status === "cancelled" ? `belay resume ${id}` : null),
+    next: first?.next ?? (redo ? retryCommand(run) : status === "cancelled" ? `belay resume ${id}` : null),
     name: plan.name,
     scripted: state.scripted ?? false,
     limit: state.settings.limit ?? null,
@@ -94,6 +94,12 @@ export async function listRuns(site: Site, limit: number): Promise<RunStatus[]> 
   const statuses: RunStatus[] = [];
   for (const id of await site.journal.runs(limit)) statuses.push(await statusOf(await openRun(site, id), false));
   return statuses;
+}
+
+/** Where every step is accepted and only the `result` failed, nothing but another plan can help. */
+export function retryCommand({ id, state }: Run): string {
+  const rerunnable = [...state.root.slots.values()].some((slot) => slot.outcome?.redo);
+  return `belay retry ${id}${rerunnable ? "" : " --plan EDITED-PLAN"}`;
 }
 
 function describeFailure({ root = "", reason = "" }: Outcome): string {

@@ -12,6 +12,7 @@ import { resolveInputs } from "./inputs.js";
 import { checkOverrides, type Overrides } from "./options.js";
 import type { Loaded, Source } from "./plans.js";
 import type { Run } from "./run.js";
+import { retryCommand } from "./status.js";
 
 export const DEFAULT_OWNER = "owner";
 
@@ -24,6 +25,12 @@ export async function reopen(run: Run, { worker, budget }: Overrides): Promise<v
   await act(run, () => {
     const { status } = run.state;
     if (status === "running" || status === "cancelled") run.emit({ type: "resumed", worker, budget, keyVariables });
+    else if (status === "failed" && (worker ?? budget) !== undefined) {
+      throw new BelayError(
+        "REFUSED",
+        `Run ${run.id} has failed, so there is nothing to resume. Give the worker or budget to \`${retryCommand(run)}\`.`,
+      );
+    }
   });
 }
 
@@ -53,8 +60,8 @@ export async function retry(run: Run, { step, plan, worker, budget }: RetryOptio
     const unknown = held?.kind === "task" && held.hold?.cause === "unknown";
     const reopen = unknown ? [] : failedSteps(run, step, edited);
     if (!unknown && !edited && reopen.length === 0) {
-      const next =
-        state.status === "done" ? "" : ` Go on with \`belay resume ${run.id}\`, or see \`belay status ${run.id}\`.`;
+      const instead = state.status === "failed" ? retryCommand(run) : `belay resume ${run.id}`;
+      const next = state.status === "done" ? "" : ` Go on with \`${instead}\`.`;
       throw new BelayError(
         "REFUSED",
         `${step ?? `Run ${run.id}`} has nothing that failed, so there is nothing to retry.${next}`,
