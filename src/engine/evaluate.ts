@@ -5,7 +5,7 @@ import { asText, type Json, type JsonObject } from "../base/json.js";
 import { LIMITS } from "../base/limits.js";
 import type { Event, Opened } from "../core/events.js";
 import { vertexOf } from "../core/graph.js";
-import { isInsideLoop } from "../core/loops.js";
+import { isInsideLoop, isSequential } from "../core/loops.js";
 import { isStray, routeFor, verdictsOf } from "../core/routes.js";
 import { slotOf } from "../core/scopes.js";
 import type { Loop, Node, Outcome, Ref, Scope, Task } from "../core/state.js";
@@ -15,6 +15,7 @@ import { strayReason, verdictOf } from "./answers.js";
 import { bind, compute, itemOf, load } from "./bindings.js";
 import { contestOf, pickOf } from "./errands.js";
 import { asksModel, hashOf } from "./fingerprints.js";
+import { drawPlaces, sourceOf } from "./forecast/draw.js";
 import { resolveInputs } from "./inputs.js";
 import { itemAt, storeItems } from "./items.js";
 import { openTask } from "./open-task.js";
@@ -83,13 +84,21 @@ async function openLoop(run: Run, loop: Loop): Promise<Opened> {
     const list = await compute(run, loop, each);
     if (!Array.isArray(list)) throw unfit(`\`each\` takes a list, and \`${asText(each.source)}\` is not one`);
     if (list.length > LIMITS.items) throw unfit(`\`each\` takes at most ${LIMITS.items} items, and has ${list.length}`);
-    const { limit } = run.state.settings;
-    items = limit === undefined || isInsideLoop(loop) ? list : list.slice(0, limit);
+    items = list;
   }
-  const keys = key && (await keysOf(run, loop, key, items));
+  const { limit, sample } = run.state.settings;
+  const total = repeat ?? items.length;
+  const cut = limit !== undefined && limit < total && (each || sample) && !isInsideLoop(loop);
+  const places = cut && each ? drawPlaces(total, limit, isSequential(loop.step) ? undefined : sample?.seed) : undefined;
+  if (places) items = places.map((place) => items[place] as Json);
+  // An item with no name of its own is known by its place in the whole list, not by that in the sample.
+  const keys = key
+    ? await keysOf(run, loop, key, items)
+    : places?.map((place, at) => sourceOf(items[at] as Json, place));
   const carried = carry && run.values.store(await compute(run, loop, carry));
   const pages = storeItems(run.values, items, keys);
-  return { type: "opened", path: loop.path, items: { pages, count: repeat ?? items.length, carry: carried } };
+  const size = cut ? { count: limit, total } : { count: total };
+  return { type: "opened", path: loop.path, items: { pages, ...size, carry: carried } };
 }
 
 async function keysOf(run: Run, loop: Loop, key: Expression, items: Json[]): Promise<string[]> {

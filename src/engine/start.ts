@@ -16,6 +16,8 @@ export interface StartOptions extends Overrides {
   inputs?: Record<string, unknown>;
   /** Takes only the first items of each outermost `each`. */
   limit?: number;
+  /** With `limit`, makes the run a forecast's sample: `repeat` is cut too, and a seed draws parallel items at random. */
+  sample?: Settings["sample"];
   /** An earlier run. A step or item whose brief is unchanged keeps its answer from there. */
   reuse?: string;
   /** The actor who may amend the plan. */
@@ -48,6 +50,7 @@ export async function startRun(
     durability: site.durability ?? config.durability ?? "machine",
     keyVariables: site.workers.keyVariables,
     limit,
+    sample: options.sample,
     reuse: options.reuse === undefined ? undefined : (await openRun(site, options.reuse)).id,
   };
   const scripted = (!rehearsal && (await openWorkersOf(site, plan, settings.worker))) || undefined;
