@@ -99,7 +99,9 @@ async function sample(
   grammarEvaluationState: LlamaGrammarEvaluationState | undefined,
   { temperature, seed }: Job,
 ): Promise<Token | undefined> {
-  for await (const token of sequence.evaluate(tokens, { temperature, seed, grammarEvaluationState })) return token;
+  // The library's usual cut (top-p 0.95) leaves a confident model one choice, so a retry would repeat the mistake.
+  const options = { temperature, seed, topP: 1, minP: 0.01, grammarEvaluationState };
+  for await (const token of sequence.evaluate(tokens, options)) return token;
   return undefined;
 }
 

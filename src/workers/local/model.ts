@@ -22,7 +22,7 @@ export interface ModelSettings {
 const MAX_TOKENS = 1_024;
 /** A brief that leaves less room than this for a reply does not fit. */
 const LEAST_REPLY_TOKENS = 32;
-const RETRY_TEMPERATURE = 0.7;
+const RETRY_TEMPERATURE = 1;
 /** Text of more characters than this for each token of context is not worth the time that counting it would take. */
 const HOPELESS_CHARACTERS = 64;
 
