@@ -10,8 +10,8 @@ export function createProgram(): Command {
     .exitOverride()
     .showHelpAfterError("Add --help to see how the command is used.")
     .addHelpText("after", '\nRUN is an id, or "last". Exit codes: 0 done, 1 failed, 2 bad input, 3 paused.');
-  const add = (usage: string, description: string): Command =>
-    program.command(usage).description(description).option("--json", "print one JSON object");
+  const add = (usage: string, description: string, parent: Command = program): Command =>
+    parent.command(usage).description(description).option("--json", "print one JSON object");
   const driving = (command: Command): Command =>
     command
       .option("--worker <worker>", "the worker of steps that name none, such as openai/gpt-4o-mini")
@@ -40,6 +40,29 @@ export function createProgram(): Command {
     .command("attend <run>", { hidden: true })
     .option("--capabilities <a,b>", "", list)
     .action(on(async () => (await import("./running.js")).attend));
+
+  const judge = program.command("judge").description("have a model compare, select or track answers to a task");
+  const judging = (usage: string, description: string): Command =>
+    driving(add(usage, description, judge))
+      .requiredOption("--task <text>", "what was to be done")
+      .option("--criteria <text>", "what the judge looks for (repeatable)", collect)
+      .option("--repeats <n>", "calls for each criterion (default: 2)", wholeNumber)
+      .option("--id <id>", "the run's id");
+  const pivots = new Option("--pivots <n>", "how many meet every other candidate (default: 2)").argParser(wholeNumber);
+  judging("compare <a> <b>", "say which of two files is the better answer")
+    .option("--tie-margin <margin>", "the largest margin that is a tie, from 0 to 1 (default: 0)", Number)
+    .action(on(async () => (await import("./judge.js")).compare));
+  judging("select <files...>", "find the best answer among files")
+    .addOption(pivots)
+    .action(on(async () => (await import("./judge.js")).select));
+  judging("track <files...>", "score the progress after each step, given a file for each").action(
+    on(async () => (await import("./judge.js")).track),
+  );
+  judging("rollout", "make several attempts at the task, and find the best")
+    .option("-n, --n <n>", "how many attempts, from 2 to 8 (default: 3)", wholeNumber)
+    .option("--rollout-model <worker>", "the worker that makes them (default: the judge)")
+    .addOption(pivots)
+    .action(on(async () => (await import("./judge.js")).rollout));
 
   program.commandsGroup("Looking:");
   add("status [run]", "where a run stands").action(on(async () => (await import("./status.js")).status));

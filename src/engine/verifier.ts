@@ -46,7 +46,11 @@ type Planner<K extends Judging> = (
 ) => { plan: PlanSource; inputs: Record<string, unknown> };
 
 const PLANNERS: { [K in Judging]: Planner<K> } = {
-  compare: (inputs, options) => ({ plan: comparePlan(options), inputs }),
+  compare: (inputs, options) => {
+    const { tie_margin: tie = 0 } = inputs;
+    if (!(tie >= 0 && tie <= 1)) refuse("The tie margin must be a number from 0 to 1.");
+    return { plan: comparePlan(options), inputs };
+  },
   select: ({ pivots, ...inputs }, options) => {
     checkCount("number of pivots", pivots);
     if (Array.isArray(inputs.candidates) && inputs.candidates.length < 2) refuse("Give at least 2 candidates.");

@@ -9,7 +9,7 @@ export function comparePlan(options: JudgeOptions = {}): PlanSource {
       ...judgeInputs(options),
       candidate_a: "string",
       candidate_b: "string",
-      tie_margin: { type: "number", minimum: 0, maximum: 1, default: 0 },
+      tie_margin: { type: "number", default: 0 },
     },
     steps: {
       pair: { call: "belay.pair", with: effort(options) },
