@@ -13,10 +13,11 @@ export function describeUsage(usage: RunUsage): string {
   return `${count(usage.calls, "call")}, ${tokens}, ${describeCost(usage)}`;
 }
 
-export function headline({ run, status, scripted, limit }: RunStatus): string {
+export function headline({ run, status, scripted, limit, sampled }: RunStatus): string {
   const notes = [
     scripted && "scripted answers, not a model's",
-    limit !== null && `first ${limit === 1 ? "item" : count(limit, "item")} only`,
+    limit !== null &&
+      (sampled ? `a sample of ${count(limit, "item")}` : `first ${limit === 1 ? "item" : count(limit, "item")} only`),
   ].filter(Boolean);
   return `Run ${run} ${status === "failed" ? "has failed" : `is ${status}`}${notes.length > 0 ? ` (${notes.join("; ")})` : ""}.`;
 }

@@ -7,6 +7,7 @@ import { ExpressionError } from "../plan/expression.js";
 import type { Gate } from "../plan/plan.js";
 import { compute, type Given } from "./bindings.js";
 import { ballotOf, opinionOf } from "./errands.js";
+import type { Workings } from "./jobs.js";
 import type { Run } from "./run.js";
 import { inputsOf } from "./task-inputs.js";
 import { toJson } from "./values.js";
@@ -19,13 +20,12 @@ export async function loadShapes(): Promise<NonNullable<typeof shapes>> {
   return shapes;
 }
 
-/** `probability` is that of the output's tokens, if its worker says. */
 export async function checkAnswer(
   run: Run,
   task: Task,
   output: unknown,
   inputs: Inputs | undefined,
-  probability?: number,
+  workings?: Workings,
 ): Promise<Answer> {
   const { step } = task;
   if (!step.schema && step.gates.length === 0 && !step.routes && !task.errand) {
@@ -38,7 +38,7 @@ export async function checkAnswer(
   );
   const value = await run.values.load(ref);
   const answer: Answer = { output: ref, verdicts: [] };
-  const evidence: Json[] = [];
+  const evidence: Json[] = workings?.reasoning === undefined ? [] : [{ reasoning: workings.reasoning }];
   const passes = (gate: string, verdict: Verdict): boolean => {
     const { result } = verdict;
     answer.verdicts.push(result === "pass" ? { gate, result } : { gate, result, reason: run.reason(verdict.reason) });
@@ -59,7 +59,7 @@ export async function checkAnswer(
     const { role } = task.errand;
     const usable = await attempt(async () => {
       if (role === "check") return opinionOf(run, task, answer, given.last);
-      if (step.vote) answer.ballot = { key: await ballotOf(run, task, given), probability };
+      if (step.vote) answer.ballot = { key: await ballotOf(run, task, given), probability: workings?.probability };
       return { result: "pass" };
     });
     if (usable.result !== "pass") passes(role === "check" ? "quote" : "vote.on", usable);

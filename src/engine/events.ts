@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Effect, Entry, Stall, Usage } from "../core/state.js";
 import type { Notice } from "../workers/worker.js";
-import { openRun, Run } from "./run.js";
+import { Run, resolveRunId } from "./run.js";
 import type { Site } from "./site.js";
 
 export type RunEvent = { run: string } & (
@@ -38,7 +38,7 @@ const POLL_MS = 100;
 
 /** Every event from a run's beginning, whichever process causes it, until the run has ended or `signal` aborts. */
 export async function* follow(site: Site, id: string, signal: AbortSignal): AsyncIterable<RunEvent> {
-  const run = new Run(site, (await openRun(site, id)).id);
+  const run = new Run(site, await resolveRunId(site, id));
   const heard: RunEvent[] = [];
   run.listener = (effect) => {
     const event = eventOf(run.id, effect);
@@ -47,7 +47,7 @@ export async function* follow(site: Site, id: string, signal: AbortSignal): Asyn
   while (!signal.aborted) {
     const caughtUp = !(await run.readMore());
     yield* heard.splice(0);
-    if (caughtUp && run.state.status !== "running") return;
+    if (caughtUp && run.state?.status !== "running") return;
     if (caughtUp) await sleep(POLL_MS);
   }
 }

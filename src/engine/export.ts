@@ -1,8 +1,9 @@
 /** A step's results as rows, each with where it came from and how it fared. */
 import { BelayError } from "../base/errors.js";
-import { asText, isObject, type Json } from "../base/json.js";
+import type { Json } from "../base/json.js";
 import type { Entry, Loop } from "../core/state.js";
 import type { ExportRow } from "./csv.js";
+import { sourceOf } from "./forecast/draw.js";
 import { itemEntries } from "./history.js";
 import { itemAt } from "./items.js";
 import type { Run } from "./run.js";
@@ -35,25 +36,18 @@ function itemsOf({ list, name, count }: Loop): Entry["items"] {
 
 async function* itemRows(run: Run, items: NonNullable<Entry["items"]>): AsyncIterable<ExportRow> {
   let next = 0;
-  const sourceOf = async (index: number): Promise<string> => {
+  const sourceAt = async (index: number): Promise<string> => {
     const { item, key } = await itemAt(run.values, items.pages, index);
-    return (
-      key ??
-      (isObject(item) && typeof item.path === "string"
-        ? item.path
-        : typeof item === "object"
-          ? String(index)
-          : asText(item))
-    );
+    return key ?? sourceOf(item, index);
   };
   async function* unfinished(before: number): AsyncIterable<ExportRow> {
     for (; next < before; next++)
-      yield { source: await sourceOf(next), status: "open", reason: "it has not been done", output: null };
+      yield { source: await sourceAt(next), status: "open", reason: "it has not been done", output: null };
   }
   for await (const entries of itemEntries(run, items)) {
     for (const entry of entries) {
       yield* unfinished(entry.index as number);
-      yield await rowOf(run, await sourceOf(next++), entry);
+      yield await rowOf(run, await sourceAt(next++), entry);
     }
   }
   yield* unfinished(items.count);

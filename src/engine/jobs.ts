@@ -10,8 +10,16 @@ import type { Request, Worker } from "../workers/worker.js";
 import type { ProcessResult } from "../workspace/process.js";
 import type { CallContext, Site, StepFunction } from "./site.js";
 
+/** What a model's reply showed besides its output. */
+export interface Workings {
+  /** Of its tokens together, if the worker says. */
+  probability?: number;
+  /** The whole text of a reply whose output is only its scores. */
+  reasoning?: string;
+}
+
 export type Result = { usage?: Usage } & (
-  | { kind: "output"; value: unknown; probability?: number }
+  | { kind: "output"; value: unknown; workings?: Workings }
   | { kind: "failed"; reason: string; text?: string }
   | Exclude<Report, { kind: "answer" | "failed" }>
 );
@@ -65,13 +73,14 @@ export function callFunction(fn: StepFunction, input: JsonObject): Perform {
 export function askModel(worker: Worker, request: Request, scores: string[] | undefined): Perform {
   return async (job) => {
     let reply = await worker.ask(request, job.signal);
+    const reasoning = reply.kind === "answer" && scores ? asText(reply.output) : undefined;
     if (reply.kind === "answer" && scores)
       reply = { ...readScores(asText(reply.output), reply.tokens, scores), usage: reply.usage };
     if (reply.kind === "answer") {
       const probability = reply.tokens?.length
         ? reply.tokens.reduce((product, token) => product * token.probability, 1)
         : undefined;
-      return { kind: "output", value: reply.output, probability, usage: reply.usage };
+      return { kind: "output", value: reply.output, workings: { probability, reasoning }, usage: reply.usage };
     }
     if (reply.kind === "unusable") return { ...reply, kind: "failed" };
     return reply.kind === "outage" ? { ...reply, patienceMs: worker.patienceMs } : reply;

@@ -17,7 +17,7 @@ async function reportOf(run: Run, task: Task, result: Result): Promise<Report> {
   switch (result.kind) {
     case "output":
       try {
-        return { kind: "answer", ...(await checkAnswer(run, task, result.value, task.inputs, result.probability)) };
+        return { kind: "answer", ...(await checkAnswer(run, task, result.value, task.inputs, result.workings)) };
       } catch (error) {
         if (!isPlansFault(error)) throw error;
         return { kind: "failed", reason: run.reason(error.message) };

@@ -42,6 +42,8 @@ export interface RunStatus {
   scripted: boolean;
   /** Each outermost `each` took at most this many items. */
   limit: number | null;
+  /** The items were a forecast's sample, and not the first ones. */
+  sampled: boolean;
   /** What an amendment gives as its `base`. */
   revision: number;
   startedAt: string;
@@ -78,6 +80,7 @@ export async function statusOf(run: Run, withResult = true): Promise<RunStatus> 
     name: plan.name,
     scripted: state.scripted ?? false,
     limit: state.settings.limit ?? null,
+    sampled: state.settings.sample !== undefined,
     revision: state.revision,
     startedAt: new Date(state.startedAt).toISOString(),
     workedMs: state.workedMs,

@@ -172,6 +172,8 @@ test("best_of lets the judge pick among samples that passed the gates", async ()
   const { run, engine } = await rig({ workers });
   expect(await run(bestOf, { limit: 1 })).toMatchObject({ result: "fine", workers: { cheap: { calls: 4 } } });
   expect(JSON.stringify(workers.judge.requests)).not.toContain("bad");
+  const { evidence } = await engine.show("r", workers.judge.requests[0].step);
+  expect(evidence).toEqual([{ reasoning: expect.stringContaining("<score_A>") }]);
   expect((await engine.verify("r")).problems).toEqual([]);
 });
 
