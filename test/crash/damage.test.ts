@@ -219,7 +219,7 @@ test("a flipped bit anywhere gives either the true answer or an error about the 
     ...pages.flatMap((page) => [
       page + random(16),
       page + PAGE - 1 - random(16),
-      ...upTo(Number(process.env.FLIPS ?? 3)).map(() => page + random(PAGE)),
+      ...upTo(3).map(() => page + random(PAGE)),
     ]),
   ];
   const wrong = [];

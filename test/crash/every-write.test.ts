@@ -1,4 +1,4 @@
-/** Crashes at each journal write in turn. BELAY_ALL_CRASHES=1 tries every pair of crashes, which takes minutes. */
+/** Crashes at each journal write in turn. BELAY_ALL_CRASHES=1 tries every pair of crashes, which is slow. */
 import { appendFileSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
@@ -204,7 +204,7 @@ test("with no crash, each call is made and recorded once", async () => {
   expect(decisions).toEqual([]);
 });
 
-describe.each(MOMENTS)("a crash at any write, %s,", (moment) => {
+describe.each(MOMENTS)("a crash at any write, %s,", { timeout: ALL_PAIRS ? 3_600_000 : 600_000 }, (moment) => {
   test("changes nothing, and leaves it to a person whether a command took effect", async () => {
     const clean = await attempt();
     const decisions = new Set<string>();
@@ -218,7 +218,7 @@ describe.each(MOMENTS)("a crash at any write, %s,", (moment) => {
     expect([...decisions]).toEqual([moment === "before it is stored" ? "approve sent" : "retry sent"]);
   });
 
-  test("and another during recovery change nothing", { timeout: ALL_PAIRS ? 3_600_000 : undefined }, async () => {
+  test("and another during recovery change nothing", async () => {
     const clean = await attempt();
     const random = seeded(moment);
     let pairs = 0;

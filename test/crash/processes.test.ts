@@ -52,11 +52,11 @@ test.each(["machine", "process"])("a run with durability %s survives kill -9 aga
   const [kills, concurrency] = [8, 4];
   const { plan, result } = doubling(120, concurrency);
   const dir = folder({ "plan.yaml": plan, "belay.yaml": { durability } });
-  const random = seeded(durability);
+  const [random, latency] = [seeded(durability), seeded("latency")];
   let onCall = () => {};
   const { env, asked } = await doublingServer(async () => {
     onCall();
-    await sleep(random(10));
+    await sleep(latency(10));
   });
   /** For each recorded item, how many calls had been made when it was first seen to be. */
   const recordedAt = new Map<number, number>();
@@ -64,8 +64,11 @@ test.each(["machine", "process"])("a run with durability %s survives kill -9 aga
     const { child, done } = start(dir, kill === 0 ? ["run", "plan.yaml", "--id", "r", ...MODEL] : ["resume", "r"], env);
     const strike = (afterMs: number) => setTimeout(() => child.kill("SIGKILL"), afterMs);
     let calls = 1 + random(12);
-    // The server is what kills, so that the run cannot get ahead however slow this process is.
-    onCall = () => void (--calls === 0 ? strike(random(8)) : calls < -concurrency && child.kill("SIGKILL"));
+    // Counted in calls, so that the run cannot get ahead however slow this process is. Some die as they start up.
+    onCall = () => {
+      if (--calls === 0) strike(random(8));
+      else if (calls < -concurrency) child.kill("SIGKILL");
+    };
     if (kill % 3 === 2) strike(random(400));
     expect((await done).code).toBeNull();
     for (const n of await recordedItems(dir)) if (!recordedAt.has(n)) recordedAt.set(n, asked.length);
