@@ -23,6 +23,7 @@ export function openLoop(state: State, loop: Loop, items: NonNullable<Opened["it
   loop.list = items.pages;
   loop.count = items.count;
   if (items.total !== undefined) loop.total = items.total;
+  if (items.carry) loop.carry = items.carry;
   loop.previous = items.carry;
   return proceed(state, loop);
 }

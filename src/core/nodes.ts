@@ -108,10 +108,12 @@ export function record(state: State, node: Node, entry: Entry): void {
     entry.list = node.parent.list?.at;
     entry.index = node.index;
   }
-  if (node.kind === "loop" && node.list) {
-    entry.items = { list: node.list.at, name: node.name, count: node.count, pages: node.list, total: node.total };
-  }
+  if (node.kind === "loop" && node.list) entry.items = itemsOf(node);
   state.index.effects.push({ type: "entry", name: node.name, entry });
+}
+
+export function itemsOf({ list, name, count, total, carry }: Loop): Entry["items"] {
+  return list && { list: list.at, name, count, pages: list, total, carry };
 }
 
 export function entryOf(path: string, { status, reason, artifact, inputs }: Outcome): Entry {

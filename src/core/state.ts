@@ -116,6 +116,8 @@ export interface Loop extends NodeBase {
   count: number;
   /** How many items it would have, if `limit` has cut it. */
   total?: number;
+  /** What `previous` was for its first item. */
+  carry?: Ref;
   /** The index of the next item to open. */
   next: number;
   items: Set<Node>;
@@ -405,7 +407,7 @@ export interface Entry extends Origin {
   /** It was dropped while its command may have been taking effect. */
   unknown?: true;
   /** For a loop: its items, even if it failed. */
-  items?: ListRef & { pages: Ref; total?: number };
+  items?: ListRef & { pages: Ref; total?: number; carry?: Ref };
 }
 
 export type Effect =
