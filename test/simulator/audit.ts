@@ -7,6 +7,7 @@ import type { Effect, Entry, State } from "../../src/core/state.js";
 import type { Step } from "../../src/plan/plan.js";
 import { checkAttempts } from "./checks/attempts.js";
 import { checkBudget } from "./checks/budget.js";
+import { checkErrands } from "./checks/errands.js";
 import { checkFlow } from "./checks/flow.js";
 import { checkGates } from "./checks/gates.js";
 import { checkIndex } from "./checks/index.js";
@@ -47,6 +48,7 @@ export class Audit {
       checkRepeats(),
       checkBudget(),
       checkLoops(),
+      checkErrands(),
       checkRoutes(),
       checkFlow(),
       ({ state, nodes }) => checkIndex(state, nodes),

@@ -9,6 +9,10 @@ const CASES: Record<string, (moment: Moment) => unknown> = {
   "computed plan": ({ event }) => event.type === "opened" && event.plan,
   "plan from a file": ({ event, subject }) =>
     event.type === "concluded" && subject.step.action.verb === "use" && subject.step.action.plan,
+  "vote decided": ({ entries }) =>
+    entries.some(({ entry, node }) => entry.status === "accepted" && entry.votes && node.step.vote),
+  "check kept": ({ event, subject }) => event.answer?.origin && subject.errand,
+  "host checks": ({ event, subject }) => event.lease?.lane === "host" && subject.errand?.role === "check",
   "answer kept": ({ event }) => event.answer?.origin,
   escalation: ({ event, subject }) => event.type === "claimed" && subject.tier > 0,
   "gate could not check": ({ event }) => event.report?.verdict?.result === "unchecked",
@@ -39,10 +43,13 @@ const REASONS = {
   "nested budget used up": "own budget",
   "blocked by expiries": "lease ran out",
   "approval times out": "nobody answered",
+  "vote split": "vote is split",
+  "reviewer refuses": "a reviewer found",
+  "cross-check refuses": "did not agree",
   "stray verdict": "must be one of",
 };
 
-const EVENTS = `keyed opened skipped tested concluded routed faulted claimed renewed submitted charged stalled joined beat
+const EVENTS = `keyed opened skipped tested concluded routed picked faulted claimed renewed submitted charged stalled joined beat
   left ticked resumed freed amended closed cancelled`;
 const REPORTS = "answer verdict failed unfit blocked outage misconfigured released interrupted";
 const VERBS = "ask run read value call steps use approve wait";

@@ -109,7 +109,7 @@ class Driver {
     });
     for (const assignment of assignments) {
       const step = this.#world.audit.stepOf(assignment.lease.token);
-      this.crew.start({ ...assignment, perform: this.#world.workforce.perform(step) });
+      this.crew.start({ ...assignment, perform: this.#world.workforce.perform(step, assignment) });
     }
   }
 

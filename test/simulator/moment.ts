@@ -36,7 +36,7 @@ export function nodesOf(state: State): Map<string, Node> {
     if (nodes.has(node.path)) broken("index", `two nodes have the path ${node.path}`);
     if (node.parent !== parent) broken("index", `${node.path} does not point at its parent`);
     nodes.set(node.path, node);
-    if (node.kind === "loop") for (const item of node.items) visit(item, node);
+    for (const child of node.items ?? node.errands ?? []) visit(child, node);
     if (node.kind === "scope") for (const slot of node.slots.values()) if (slot.node) visit(slot.node, node);
   };
   visit(state.root, undefined);

@@ -18,6 +18,8 @@ const FEATURES = {
   routes: 0.25,
   tolerate: 0.2,
   gates: 0.25,
+  modelGates: 0.07,
+  polls: 0.08,
   budget: 0.25,
 };
 const FAULTY = "dyn(1).missing";
@@ -165,10 +167,11 @@ export class Author {
     const step = this.#work(verb, inner);
     if (verb !== "value" && random.chance(0.06))
       step.output = { verdict: random.pick([VERDICTS, "string"]), note: "string" };
-    if (random.chance(0.4)) step.attempts = random.between(1, 3);
+    if (verb !== "value" && !step.vote && random.chance(0.4)) step.attempts = random.between(1, 3);
     const gates = [];
     if (this.#has("gates")) gates.push({ assert: says("output", "good") });
     while (!inner.untrusted && gates.length < 3 && this.#has("gates")) gates.push({ command: `check ${gates.length}` });
+    while (gates.length < 4 && this.#has("modelGates")) gates.push(this.#modelGate(inner));
     return gates.length > 0 ? { ...step, gates } : step;
   }
 
@@ -183,7 +186,23 @@ export class Author {
     if (!untrusted && random.chance(0.25)) step.escalate = random.pick([["strong"], ["host"], ["unpriced", "strong"]]);
     if (random.chance(0.08)) step.capabilities = ["gpu"];
     if (random.chance(0.15)) step.timeout = "2 min";
+    if (this.#has("polls")) Object.assign(step, this.#poll());
     return step;
+  }
+
+  #poll() {
+    const random = this.#random;
+    if (random.chance(0.15)) return { best_of: { count: random.between(2, 3), criteria: "Is it right?", repeats: 1 } };
+    // Whole answers seldom agree, so a vote on them is likely to be split.
+    return { vote: { lead: random.between(1, 2), ...(random.chance(0.9) && { on: says("output", "redo") }) } };
+  }
+
+  #modelGate({ untrusted }: Place) {
+    const random = this.#random;
+    const worker = !untrusted && random.chance(0.3) && { worker: random.pick(["host", "strong"]) };
+    if (random.chance(0.4)) return { review: { criteria: "It is right.", count: random.between(1, 2), ...worker } };
+    const check = { ask: "Check.", with: { work: "output" }, output: "string", assert: says("answer", "good") };
+    return { crosscheck: { ...check, ...worker, ...(random.chance(0.3) && { message: "Think again." }) } };
   }
 
   #nesting(verb: string, given: object, inner: Place) {

@@ -1,11 +1,11 @@
 /** Small mistakes to make in the engine's source, each with the check that ought to see it. */
 export const BUGS = [
   {
-    name: "the last command gate is not run",
+    name: "a command gate is not run",
     check: "gates",
-    file: "core/tasks.ts",
-    sound: "< task.step.gates.length",
-    faulty: "< task.step.gates.length - 1",
+    file: "core/attempts.ts",
+    sound: "else enqueue(state, task);\n    return;",
+    faulty: 'else addVerdict(state, task, candidate, { gate: "command", result: "pass" }); return;',
   },
   {
     name: "a gate that could not check counts as passed",
@@ -24,16 +24,30 @@ export const BUGS = [
   {
     name: "a worker gets one attempt too many",
     check: "attempts",
-    file: "core/tasks.ts",
-    sound: "task.attempt < task.step.attempts",
-    faulty: "task.attempt <= task.step.attempts",
+    file: "core/attempts.ts",
+    sound: "task.attempt < step.attempts",
+    faulty: "task.attempt <= step.attempts",
   },
   {
     name: "a retry is told of the first refusal, not the last",
     check: "refusals",
-    file: "core/tasks.ts",
-    sound: "task.refusal = reason",
-    faulty: "task.refusal ??= reason",
+    file: "core/attempts.ts",
+    sound: "task.refusal =",
+    faulty: "task.refusal ??=",
+  },
+  {
+    name: "one reviewer is enough where two are asked for",
+    check: "gates",
+    file: "core/checks.ts",
+    sound: "agreed < needed",
+    faulty: "false",
+  },
+  {
+    name: "a vote is won with less than its lead",
+    check: "votes",
+    file: "core/polls.ts",
+    sound: "needed <= 0",
+    faulty: "needed <= 1",
   },
   {
     name: "an interrupted command is simply run again",

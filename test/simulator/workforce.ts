@@ -30,22 +30,22 @@ export class Workforce {
     this.#stubborn = world.random.chance(0.15);
   }
 
-  /** Stands in for a site's `workers`. */
-  registry() {
-    const config = { workers: Object.fromEntries(Object.keys(MODELS).map((name) => [name, { model: "mock" }])) };
-    const open = async (name: string) => ({
+  /** By name. None has an `ask`, since `perform` answers for it. */
+  models() {
+    const open = (name: string) => ({
       concurrency: MODELS[name].concurrency,
       scripted: false,
       timeoutMs: 600_000,
       ceiling: () => ({ ...MODELS[name].ceiling }),
       warm: () => this.#inFlight(() => (this.#fault("misconfigured") ? Promise.reject(new Error("no key")) : null)),
     });
-    return { keyVariables: [], config: async () => config, modelOf: async (name: string) => name, open };
+    return Object.fromEntries(Object.keys(MODELS).map((name) => [name, open(name)]));
   }
 
-  /** Stands in for an assignment's own `perform`. */
-  perform(step: Step): Assignment["perform"] {
-    return (job) => this.#inFlight(() => this.#result(step, job));
+  /** Stands in for an assignment's own `perform`, unless that is one of the engine's pure functions. */
+  perform(step: Step, { perform }: Assignment): Assignment["perform"] {
+    const builtIn = step.action.name?.startsWith("belay.");
+    return (job) => this.#inFlight(() => (builtIn ? perform(job) : this.#result(step, job)));
   }
 
   /** The words that the plans' gates and routes look for, in the step's shape. */
@@ -53,7 +53,13 @@ export class Workforce {
     const { random } = this.#world;
     const verdict = this.#stubborn ? "redo" : random.pick([...VERDICTS, "pass"]);
     const note = `${poor ? "poor" : "good"} ${this.#stubborn ? 0 : ++this.#serial}`;
-    return step.schema && !(poor && random.chance(0.5)) ? { verdict, note } : `${verdict} ${note}`;
+    const { scores } = step.action;
+    if (scores) return Array.isArray(scores) ? Object.fromEntries(scores.map((name) => [name, random.next()])) : 0.5;
+    if (step.schema?.properties?.findings) {
+      const findings = poor ? [{ quote: random.pick(["good", "good", "never said"]), problem: note }] : [];
+      return { findings, verdict: poor ? "fail" : "pass" };
+    }
+    return step.schema?.type === "object" && !(poor && random.chance(0.5)) ? { verdict, note } : `${verdict} ${note}`;
   }
 
   #inFlight<T>(end: () => T): Promise<T> {

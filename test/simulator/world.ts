@@ -2,6 +2,7 @@
 import { BelayError } from "../../src/base/errors.js";
 import type { Effect } from "../../src/core/state.js";
 import { Run } from "../../src/engine/run.js";
+import { openSite } from "../../src/engine/site.js";
 import type { Write } from "../../src/journal/journal.js";
 import { Audit } from "./audit.js";
 import type { Coverage } from "./coverage.js";
@@ -29,16 +30,10 @@ export class World {
   }
 
   site(capabilities: string[] = []) {
-    return {
-      dir: "/nowhere",
-      env: {},
-      journal: { log: () => this.storage.log((write) => this.append(write)) },
-      workers: this.workforce.registry(),
-      clock: () => this.now,
-      functions: { work: () => null },
-      capabilities,
-      durability: "process",
-    };
+    const [functions, workers] = [{ work: () => null }, this.workforce.models()];
+    const site = openSite({ dir: "/nowhere", env: {}, functions, workers, capabilities, durability: "process" });
+    site.workers.config = async () => ({ workers: {} });
+    return { ...site, journal: { log: () => this.storage.log((write) => this.append(write)) }, clock: () => this.now };
   }
 
   /** The run, as a new process finds it. */

@@ -34,7 +34,7 @@ export function checkBudget(): Check {
     // A late charge names no task, so a nested budget goes on counting all that was reserved.
     if (event.type === "charged") move(state.root, "unconfirmed", "spent", event.reserve, event.usage);
     for (const scope of nodes.values()) {
-      if (scope.kind !== "scope" || scope.due === "inputs" || scope.due === "key" || !budgetOf(scope)) continue;
+      if ((scope.parent && !workedAtOpening.has(scope)) || !budgetOf(scope)) continue;
       compare(scope.path, scope.parent ? scope.account : state.account, ledgerOf(scope));
       const limits = scope.parent || granted.tokens ? budgetOf(scope) : { unpriced: 5_000_000, ...granted };
       checkLimits(scope.path, ledgerOf(scope), limits);

@@ -5,6 +5,7 @@ import { broken } from "../violation.js";
 export function checkFlow(): Check {
   const edgesOf = new Map();
   const bookOf = books(() => ({ node: undefined, outcome: undefined, saw: undefined }));
+  const ended = new Set();
   let closed = false;
   return (moment) => {
     const { event, state, nodes, subject, entries } = moment;
@@ -18,7 +19,13 @@ export function checkFlow(): Check {
       if (!edgesOf.has(scope.plan)) edgesOf.set(scope.plan, edges(scope.plan));
       for (const edge of edgesOf.get(scope.plan)) checkStep(scope, edge, bookOf(scope.slots.get(edge.step.id)), moment);
     }
-    for (const { entry, node } of entries) if (node?.kind === "scope") checkEnd(node, entry.status, moment);
+    for (const { entry, node } of entries) {
+      if (node?.kind === "scope") checkEnd(node, entry.status, moment);
+      // Only its route can still change how a step ended, and only by failing it.
+      if (ended.has(node) && entry.status !== "failed")
+        broken("endings", `${entry.path} had ended, and is now ${entry.status}`);
+      if (node && entry.status !== "rejected") ended.add(node);
+    }
     if (state.status === "done") checkEnd(state.root, "accepted", moment);
     if (state.status === "done" && event.type === "concluded" && state.root.plan.open && !closed)
       broken("endings", "an open plan ended before it was closed");

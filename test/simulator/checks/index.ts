@@ -16,15 +16,21 @@ export function checkIndex(state: State, nodes: Map<string, Node>, check = "inde
     agree("due", node, node.due, index.due.has(node));
     if (node.kind === "scope") checkCounts(node, check);
     if (node.kind !== "task") continue;
-    const { lease, wakeAt, due, hold, step } = node;
+    const { lease, wakeAt, due, hold, poll, errands, step } = node;
     const timer = Math.min(wakeAt ?? Infinity, lease?.expires ?? Infinity);
     if (timer < index.soonest) broken(check, `the timer of ${node.path} is earlier than the soonest`);
     if (lease) leases.push(lease);
     agree("timed", node, timer < Infinity, index.timed.has(node));
     agree("leases", node, lease, index.leases.get(lease?.token) === node);
     const queue = queues.find(({ tasks }) => tasks.has(node));
-    agree("queued", node, !due && !lease && !hold && step.action.verb !== "wait", queue !== undefined);
-    if (queue && queue.lane !== laneFor(state, node)) broken(check, `${node.path} is queued for ${queue.lane}`);
+    agree(
+      "queued",
+      node,
+      !due && !lease && !hold && !poll && !errands?.size && step.action.verb !== "wait",
+      queue !== undefined,
+    );
+    if (queue && !node.errand && queue.lane !== laneFor(state, node))
+      broken(check, `${node.path} is queued for ${queue.lane}`);
   }
   for (const what in sizes) {
     const size = what === "queued" ? queues.reduce((sum, { tasks }) => sum + tasks.size, 0) : index[what].size;

@@ -48,7 +48,7 @@ function faultOf(loop, { count, endings, satisfied }, { status, output }): strin
 
 function checkWindow(loop, { count, endings, satisfied }): void {
   let nested = false;
-  for (let above = loop.parent; above; above = above.parent) nested ||= above.kind === "loop";
+  for (let above = loop.parent; above; above = above.parent) nested ||= above.kind !== "scope";
   const window = isSequential(loop) ? 1 : (loop.step.loop.concurrency ?? (nested ? 8 : 64));
   if (loop.items.size > window) broken("loops", `${loop.path} has ${loop.items.size} items open, of at most ${window}`);
   for (const { index, path } of loop.items) {

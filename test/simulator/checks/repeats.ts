@@ -2,12 +2,21 @@
  * The same work is not done twice: neither a call whose answer is recorded and was not refused, nor, unless a person
  * says so, a command that may already have had its effect. Work is the same if its path, step and inputs are.
  */
+import type { Node } from "../../../src/core/state.js";
 import { type Check, hasFailed } from "../moment.js";
 import { broken } from "../violation.js";
 
 export function checkRepeats(): Check {
   const answered = new Map<string, string>();
   const inDoubt = new Map<string, string>();
+  const executions = new Map<Node, number>();
+  // A sample or a check belongs to one execution of its step. If that is reopened unfinished, it starts them afresh.
+  const workOf = (task): string => {
+    let owner = task.parent;
+    while (owner && owner.kind !== "task") owner = owner.parent;
+    if (owner && !executions.has(owner)) executions.set(owner, executions.size);
+    return `${task.step.hash} ${task.inputs?.hash} ${executions.get(owner)}`;
+  };
   return ({ event, subject, lease, entries, revoked }) => {
     if (event.type === "claimed" && !subject.candidate) {
       const { path } = subject;
@@ -27,8 +36,4 @@ export function checkRepeats(): Check {
       if (hasFailed(entry)) inDoubt.delete(entry.path);
     }
   };
-}
-
-function workOf({ step, inputs }): string {
-  return step.hash + inputs?.hash;
 }

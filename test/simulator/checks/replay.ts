@@ -36,6 +36,13 @@ function difference(ours, theirs): string | undefined {
   if (ours === theirs) return undefined;
   if (!ours || !theirs || typeof ours !== "object" || typeof theirs !== "object") return `: ${ours} and ${theirs}`;
   if (ours instanceof Map || ours instanceof Set) return difference([...ours], [...theirs]);
+  if (Array.isArray(ours)) {
+    for (let at = 0; at < Math.max(ours.length, theirs.length); at++) {
+      const place = difference(ours[at], theirs[at]);
+      if (place !== undefined) return `[${at}]${place}`;
+    }
+    return undefined;
+  }
   if (ours.briefHash) return difference(ours.hash, theirs.hash);
   for (const key in ours) {
     if (ours[key] === theirs[key] || key === "parent" || (key === "index" && ours.root)) continue;
