@@ -30,6 +30,19 @@ export function createProgram(): Command {
   add("check <file>", "find a plan's faults without running it").action(
     on(async () => (await import("./setup.js")).check),
   );
+  add("forecast [file]", "predict a run's success, cost and time from a sample")
+    .option("--sample <n>", "how many items of each loop (default: 50, or with --from all)", wholeNumber)
+    .option("--target <chance>", "the chance of success to reach (default: 0.95)", Number)
+    .option("--truth <[step=]file>", "the right answers: a CSV, JSON or YAML file, or an expression", collect)
+    .option("--allow-wrong <n>", "how many wrong answers a successful run may have (default: 0)", Number)
+    .option("--try <worker>", "sample this worker too (repeatable)", collect)
+    .option("--from <run>", "use a run that exists, and make no calls (repeatable)", collect)
+    .option("--seed <n>", "decides which items are drawn (default: 1)", wholeNumber)
+    .option("--input <name=value>", "an input of the plan (repeatable)", collect)
+    .option("--worker <worker>", "the worker of steps that name none")
+    .option("--budget <measure=amount>", "a total for each sample's run (repeatable)", collect)
+    .option("--id <id>", "the id of the sample's run")
+    .action(on(async () => (await import("./forecast.js")).forecast));
   driving(add("resume [run]", "go on with a paused or interrupted run")).action(
     on(async () => (await import("./running.js")).resume),
   );

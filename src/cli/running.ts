@@ -103,7 +103,7 @@ export function overridesOf({ worker, budget }: DriveFlags): Overrides {
   return { worker, budget: budget && Object.fromEntries(entries) };
 }
 
-function inputsOf(plan: Plan, given: string[] | undefined): JsonObject {
+export function inputsOf(plan: Plan, given: string[] | undefined): JsonObject {
   return Object.fromEntries(
     pairs("--input", given).map(([name, text]) => [name, coerceInput(text, own(plan.inputs, name) ?? {})]),
   );

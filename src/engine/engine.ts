@@ -4,6 +4,9 @@ import type { PlanSource } from "../plan/source.js";
 import { drive } from "./driver.js";
 import { follow, type RunEvent } from "./events.js";
 import { type ExportRow, exportRows } from "./export.js";
+import type { ForecastOptions } from "./forecast/forecast.js";
+import type { Forecast } from "./forecast/report.js";
+import type { SampleOptions } from "./forecast/sample.js";
 import type { Overrides } from "./options.js";
 import type { Loaded } from "./plans.js";
 import type { Preview } from "./preview.js";
@@ -91,6 +94,22 @@ export class Engine {
     return this.#track(async () =>
       (await import("./preview.js")).previewRun(this.#site, await this.#load(plan), options),
     );
+  }
+
+  /** Runs a sample of a plan's items, and predicts the whole run from it. */
+  forecast(plan: PlanInput, options: SampleOptions & Watch = {}): Promise<Forecast> {
+    return this.#track(async () => {
+      const { forecastPlan } = await import("./forecast/sample.js");
+      return forecastPlan(this.#site, await this.#load(plan), options, (run) => this.#drive(run, options));
+    });
+  }
+
+  /** The same from a run that exists, or from several with different workers. It makes no calls. */
+  forecastFrom(ids: string | string[], options: ForecastOptions = {}): Promise<Forecast> {
+    return this.#track(async () => {
+      const runs = await Promise.all([ids].flat().map((id) => openRun(this.#site, id)));
+      return (await import("./forecast/forecast.js")).forecastRuns(runs, options);
+    });
   }
 
   status(id: string): Promise<RunStatus> {

@@ -1,0 +1,50 @@
+/** Whether an output is what a person wrote down, who may have typed it into a spreadsheet and left fields out. */
+import { asText, isObject, type Json } from "../../base/json.js";
+import { own } from "../../core/state.js";
+import { numbersIn } from "../../gates/numbers.js";
+
+/** Sums of decimals differ in their last bits. */
+const TOLERANCE = 1e-9;
+
+export function matches(expected: Json, actual: Json): boolean {
+  if (isObject(expected)) {
+    const fields = Object.entries(expected);
+    return fields.every(([field, value]) => matches(value, fieldOf(actual, field) ?? null));
+  }
+  if (Array.isArray(expected)) {
+    const alike = Array.isArray(actual) && actual.length === expected.length;
+    return alike && expected.every((value, at) => matches(value, actual[at] as Json));
+  }
+  const text = tidy(expected);
+  if (typeof actual === "number")
+    return numbersOf(text).some((value) => Math.abs(value - actual) <= TOLERANCE * Math.min(1, Math.abs(actual)));
+  if (typeof actual === "boolean") return text.toLowerCase() === String(actual);
+  if (actual === null || typeof actual === "string") return text === tidy(actual);
+  try {
+    const parsed: Json = JSON.parse(text);
+    return typeof parsed === "object" && parsed !== null && matches(parsed, actual);
+  } catch {
+    return false;
+  }
+}
+
+/** Finds a field by its name, or by its column in an export: `a.b`, `output.status`, or `value` for all of it. */
+export function fieldOf(output: Json, field: string): Json | undefined {
+  if (!isObject(output)) return field === "value" ? output : undefined;
+  const follow = (keys: string[]): Json | undefined =>
+    keys.reduce<Json | undefined>((value, key) => (isObject(value) ? own(value, key) : undefined), output);
+  if (Object.hasOwn(output, field)) return output[field];
+  const nested = follow(field.split("."));
+  return nested === undefined && field.startsWith("output.") ? follow(field.split(".").slice(1)) : nested;
+}
+
+function tidy(value: Json): string {
+  return value === null ? "" : asText(value).trim().replace(/\s+/g, " ");
+}
+
+function numbersOf(text: string): number[] {
+  if (text !== "" && Number.isFinite(Number(text))) return [Number(text)];
+  if (!/^-?\p{Sc}?[\d.,' ]+\p{Sc}?$/u.test(text)) return [];
+  const sign = text.startsWith("-") ? -1 : 1;
+  return [...numbersIn(text, () => true)].flatMap(({ value, partial }) => (partial ? [] : sign * Math.abs(value)));
+}
