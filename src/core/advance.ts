@@ -40,6 +40,7 @@ export function begin({ plan, source, inputs, settings, budget, scripted }: Star
     settings: { ...settings },
     source,
     revision: 1,
+    artifactChanges: 0,
     scripted,
     startedAt: now,
     now,

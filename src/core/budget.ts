@@ -1,5 +1,6 @@
 import type { Budget } from "../plan/plan.js";
 import { type Account, type Node, own, type Spend, type State, type Usage } from "./state.js";
+import { workedBy } from "./timers.js";
 
 export const DEFAULT_BUDGET = { usd: 5, hours: 24 } as const;
 
@@ -52,12 +53,12 @@ export interface Shortfall {
 }
 
 /** Why a node may not start work that reserves `reserve`, if it may not. */
-export function shortfall(state: State, node: Node, reserve: Usage | undefined): Shortfall | undefined {
+export function shortfall(state: State, node: Node, reserve: Usage | undefined, now: number): Shortfall | undefined {
   let temporary: Shortfall | undefined;
   for (const account of accountsOf(state, node)) {
     const nested = account !== state.account;
     const { hours } = account.budget;
-    const worked = (state.workedMs - account.sinceMs) / 3_600_000;
+    const worked = (workedBy(state, now) - account.sinceMs) / 3_600_000;
     if (hours !== undefined && worked >= hours) {
       return { temporary: false, nested, measure: "hours", limit: hours, used: worked, wanted: 0 };
     }

@@ -80,7 +80,7 @@ export function uproot(state: State, node: Node, entry?: Entry): void {
 
 /** What a dropped task leaves for its next execution: an answer that is paid for, or an effect that is in doubt. */
 export function leftBy(node: Node): Partial<Entry> | undefined {
-  if (node.kind !== "task" || node.due === "verdict" || node.step.action.verb === "wait") return undefined;
+  if (node.kind !== "task" || node.outcome || node.step.action.verb === "wait") return undefined;
   const { step, inputs, candidate, lease, hold } = node;
   const brief = briefId(step);
   if (candidate) return { ...candidate.origin, brief, inputs, output: candidate.output };

@@ -22,6 +22,10 @@ export function weighsSamples(vote: Vote | undefined): boolean {
   return vote?.sure !== undefined && vote.lead > 2;
 }
 
+export function weightOf(vote: Vote | undefined, probability = 0): number {
+  return weighsSamples(vote) && probability >= (vote?.sure as number) ? SURE_WEIGHT : 1;
+}
+
 export function sampleSettled(state: State, task: Task, sample: Task, outcome: Outcome): void {
   const poll = task.poll as Poll;
   const { vote } = task.step;
@@ -37,7 +41,7 @@ export function sampleSettled(state: State, task: Task, sample: Task, outcome: O
       poll.ballots.push(ballot);
     }
     ballot.samples++;
-    ballot.weight += weighsSamples(vote) && (probability ?? 0) >= (vote?.sure as number) ? SURE_WEIGHT : 1;
+    ballot.weight += weightOf(vote, probability);
     poll.weighed ||= probability !== undefined;
   }
   proceed(state, task, poll);

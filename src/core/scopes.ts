@@ -43,7 +43,7 @@ function settle(state: State, scope: Scope, id: string, outcome: Outcome, ready:
   scope.unsettled--;
   if (outcome.artifact) {
     slot.latest = outcome.artifact;
-    if (scope === state.root) state.index.effects.push({ type: "artifact", step: id });
+    if (scope === state.root) slot.changed = ++state.artifactChanges;
   }
   for (const next of vertexOf(scope.plan, id).downstream) if (--slotOf(scope, next).waiting === 0) ready.push(next);
 }
@@ -149,7 +149,7 @@ export function unsettle(state: State, scope: Scope, id: string): boolean {
     scope.live--;
   }
   if (outcome) scope.unsettled++;
-  if (outcome?.artifact && scope === state.root) state.index.effects.push({ type: "artifact", step: id });
+  if (outcome?.artifact && scope === state.root) slot.changed = ++state.artifactChanges;
   slot.node = undefined;
   slot.outcome = undefined;
   return node !== undefined || outcome !== undefined;

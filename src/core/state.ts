@@ -107,6 +107,8 @@ export interface Slot {
   taken?: Record<string, number>;
   rut?: Rut;
   keep?: Keep;
+  /** In the root plan: `State.artifactChanges` when it last gained or lost its artifact. */
+  changed?: number;
 }
 
 export interface Loop extends NodeBase {
@@ -357,6 +359,8 @@ export interface State {
   source: Ref;
   /** From 1; each amendment and retry adds one. */
   revision: number;
+  /** How often a step of the root plan has gained or lost its artifact. */
+  artifactChanges: number;
   closed?: true;
   scripted?: true;
   startedAt: number;
@@ -412,8 +416,6 @@ export interface Entry extends Origin {
 
 export type Effect =
   | { type: "entry"; name: string; entry: Entry }
-  /** A step of the root plan gained or lost its artifact. */
-  | { type: "artifact"; step: string }
   /** Whoever holds this lease should stop. */
   | { type: "revoke"; token: string }
   | { type: "stall"; lane: string; stall: Stall };

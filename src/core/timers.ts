@@ -10,11 +10,15 @@ export const BEAT_MS = 10_000;
 const SILENCE_MS = 3 * BEAT_MS;
 
 export function passTime(state: State, now: number): void {
-  const gap = now - state.now;
-  if (gap === 0) return;
-  if (gap > 0 && gap <= SILENCE_MS && Object.values(state.drivers).some((driver) => driver.leases > 0))
-    state.workedMs += gap;
+  state.workedMs = workedBy(state, now);
   state.now = now;
+}
+
+/** What `workedMs` will be after an event at this time. */
+export function workedBy(state: State, now: number): number {
+  const gap = now - state.now;
+  const working = gap > 0 && gap <= SILENCE_MS && Object.values(state.drivers).some((driver) => driver.leases > 0);
+  return state.workedMs + (working ? gap : 0);
 }
 
 /** No timer is earlier than this, though there may be none at it. */

@@ -7,11 +7,7 @@ import type { Run } from "./run.js";
 
 /** Frees the leases of processes that have died. */
 export function reap(run: Run, except?: string): void {
-  for (const driver of deadDrivers(run.state, except)) {
-    run.emit({ type: "left", driver });
-    // It may have died between a commit and the files that follow from it.
-    for (const step of run.state.root.slots.keys()) run.staleFiles.add(step);
-  }
+  for (const driver of deadDrivers(run.state, except)) run.emit({ type: "left", driver });
 }
 
 export function fireOverdue(run: Run): void {

@@ -1,6 +1,16 @@
 /** `runs/ID/artifacts/STEP.json`: copies for people and scripts. Belay itself reads only the journal. */
-import { closeSync, mkdirSync, openSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import {
+  closeSync,
+  existsSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { basename, join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { explain } from "../journal/errors.js";
 import { runFolder } from "../journal/folder.js";
@@ -10,21 +20,34 @@ export function artifactFolder({ site, id }: Run): string {
   return join(runFolder(site.dir, id), "artifacts");
 }
 
+const filedFile = ({ site, id }: Run): string => join(runFolder(site.dir, id), "filed");
+
+/** How many of the run's `artifactChanges` the files are known to show. A crash can leave them behind the journal. */
+export function filedChanges(run: Run): number {
+  const filed = existsSync(filedFile(run)) ? Number(readFileSync(filedFile(run), "latin1")) : 0;
+  return filed <= run.state.artifactChanges ? filed : 0;
+}
+
 let drafts = 0;
 
 /** A file holds exactly the bytes that were hashed, and is replaced whole. */
 export async function writeArtifacts(run: Run): Promise<void> {
-  if (run.staleFiles.size === 0) return;
+  const { artifactChanges: changes, root } = run.state;
+  const filed = run.filed === changes ? changes : filedChanges(run);
+  run.filed = filed;
+  if (filed === changes) return;
   const folder = artifactFolder(run);
   const draft = join(folder, `.draft-${process.pid}-${drafts++}`);
-  const stale = [...run.staleFiles].map((step) => ({
-    step,
-    artifact: run.state.root.slots.get(step)?.outcome?.artifact,
-  }));
-  run.staleFiles.clear();
   try {
     mkdirSync(folder, { recursive: true });
-    for (const { step, artifact } of stale) {
+    // An amendment may have dropped steps.
+    for (const name of run.state.revision > 1 ? readdirSync(folder) : []) {
+      if (name.endsWith(".json") && !root.slots.has(basename(name, ".json")))
+        rmSync(join(folder, name), { force: true });
+    }
+    for (const [step, { changed = 0, outcome }] of root.slots) {
+      if (changed <= filed) continue;
+      const artifact = outcome?.artifact;
       const file = join(folder, `${step}.json`);
       if (artifact === undefined) {
         rmSync(file, { force: true });
@@ -41,6 +64,8 @@ export async function writeArtifacts(run: Run): Promise<void> {
       }
       renameSync(draft, file);
     }
+    writeFileSync(filedFile(run), String(changes));
+    run.filed = changes;
   } catch (error) {
     rmSync(draft, { force: true });
     throw explain(run.site.dir, error);

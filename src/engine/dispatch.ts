@@ -108,7 +108,7 @@ export class Dispatcher {
       run.emit({ type: "faulted", path: task.path, reason: run.reason(error.message) });
       return undefined;
     }
-    const short = shortfall(run.state, task, lease.reserve);
+    const short = shortfall(run.state, task, lease.reserve, run.now);
     if (short?.temporary) return "later";
     if (short) {
       run.emit(shortEvent(task, lane, short));

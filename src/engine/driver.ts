@@ -62,6 +62,7 @@ class Driver {
   #stopping = false;
   #over = false;
   #busyAt = 0;
+  #turnAt: number | undefined;
   /** The first error of the caller's `onEvent`, which must not be allowed to break a commit. */
   #thrown: { error: unknown } | undefined;
 
@@ -113,7 +114,10 @@ class Driver {
       joined = true;
       const now = performance.now();
       // A command may read the files of the steps before it.
-      if (this.#run.staleFiles.size > 0 && (now - filedAt > FILES_MS || assignments.some(isCommand))) {
+      if (
+        this.#run.filed < this.#run.state.artifactChanges &&
+        (now - filedAt > FILES_MS || assignments.some(isCommand))
+      ) {
         await this.#writeFiles();
         filedAt = performance.now();
       }
@@ -151,12 +155,26 @@ class Driver {
   /** Shows that this process is alive before any timer is looked at, so that a sleep does not cost it its leases. */
   #attend(): void {
     const run = this.#run;
+    const sleptMs = run.now - (this.#turnAt ?? run.now);
+    if (sleptMs > 3 * BEAT_MS) this.#forgive(sleptMs);
+    this.#turnAt = run.now;
     const me = run.state.drivers[this.#id];
     if (me === undefined) run.emit({ type: "joined", driver: this.#id, holder: thisProcess() });
     else if (me.leases > 0 && me.expires - run.now <= DRIVER_LEASE_MS - BEAT_MS)
       run.emit({ type: "beat", driver: this.#id });
     if (this.#polled) reap(run, this.#id);
     this.#polled = false;
+  }
+
+  /** If this process slept, so may every other actor have. Those whose leases ran out meanwhile get the time back. */
+  #forgive(sleptMs: number): void {
+    const run = this.#run;
+    const lapsed = (expires: number): boolean => expires > run.now - sleptMs && expires <= run.now;
+    for (const [driver, { expires }] of Object.entries(run.state.drivers))
+      if (lapsed(expires)) run.emit({ type: "beat", driver });
+    for (const [token, { lease }] of run.state.index.leases)
+      if (lease?.expires !== undefined && lapsed(lease.expires))
+        run.emit({ type: "renewed", token, expires: lease.expires + sleptMs });
   }
 
   #hasCauseToStay(): boolean {

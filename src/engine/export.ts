@@ -1,7 +1,8 @@
 /** A step's results as rows, each with where it came from and how it fared. */
 import { BelayError } from "../base/errors.js";
 import type { Json } from "../base/json.js";
-import type { Entry, Loop } from "../core/state.js";
+import { itemsOf } from "../core/nodes.js";
+import type { Entry } from "../core/state.js";
 import type { ExportRow } from "./csv.js";
 import { sourceOf } from "./forecast/draw.js";
 import { itemEntries } from "./history.js";
@@ -28,10 +29,6 @@ export async function exportRows(run: Run, wanted: string): Promise<() => AsyncI
       for (const [index, output] of row.output.entries())
         yield { source: `${path}[${index}]`, status: row.status, reason: "", output };
   };
-}
-
-function itemsOf({ list, name, count }: Loop): Entry["items"] {
-  return list && { list: list.at, name, count, pages: list };
 }
 
 async function* itemRows(run: Run, items: NonNullable<Entry["items"]>): AsyncIterable<ExportRow> {

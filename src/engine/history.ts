@@ -28,6 +28,8 @@ export async function historyOf(run: Run, path: string): Promise<Entry[]> {
   for await (const entries of entriesOf(run, nameOf(path), `"path":${JSON.stringify(path)}`)) {
     history.push(...entries.filter((entry) => entry.path === path));
   }
+  if (history.length === 0 && run.state.root.slots.get(path)?.outcome?.artifact)
+    throw damaged(run.site.dir, `in run ${run.id}, the history of ${path} is missing`);
   return history;
 }
 

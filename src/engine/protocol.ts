@@ -62,7 +62,7 @@ export function claim(
       for (const task of tasks) {
         if (steps.length === limit || state.status !== "running" || isStalled(state, lane, run.now)) return steps;
         if (task.errand?.role === "check" && (task.parent as Task).candidate?.origin.actor === actor) continue;
-        const short = shortfall(state, task, undefined);
+        const short = shortfall(state, task, undefined, run.now);
         if (short) {
           run.emit(shortEvent(task, lane, short));
           continue;

@@ -5,7 +5,7 @@
 
 import { workerOf } from "../core/leases.js";
 import { briefId } from "../core/nodes.js";
-import type { Entry, Origin, Ref, Task } from "../core/state.js";
+import type { Entry, Origin, Ref, State, Task } from "../core/state.js";
 import { entriesOf, isSample } from "./history.js";
 import { openRun, type Run } from "./run.js";
 
@@ -21,17 +21,17 @@ export interface Recalled {
   origin: Origin;
 }
 
-const memories = new WeakMap<Run, { revision: number; own: Source; reused: Source | undefined }>();
+const memories = new WeakMap<State, { revision: number; own: Source; reused: Source | undefined }>();
 
 export async function recall(run: Run, task: Task, inputs: Ref | undefined): Promise<Recalled | "unknown" | undefined> {
   const { settings, revision } = run.state;
   const checked = task.errand && (task.parent as Task).candidate?.origin;
   if (checked && checked.checkedBefore === undefined) return undefined;
-  let known = memories.get(run);
+  let known = memories.get(run.state);
   if (known?.revision !== revision) {
     const reused = known?.reused ?? (settings.reuse ? new Source(await openRun(run.site, settings.reuse)) : undefined);
     known = { revision, own: new Source(run), reused };
-    memories.set(run, known);
+    memories.set(run.state, known);
   }
   const sameBrief = (entry: Entry): boolean => entry.brief === briefId(task.step);
   const { verb } = task.step.action;

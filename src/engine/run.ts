@@ -8,7 +8,7 @@ import type { Event, Started } from "../core/events.js";
 import { fromSnapshot, SNAPSHOT_VERSION, toSnapshot } from "../core/snapshot.js";
 import type { Effect, Entry, State } from "../core/state.js";
 import { damaged, lostTail } from "../journal/errors.js";
-import type { Commit, Head, Log, Page, Write } from "../journal/journal.js";
+import type { Commit, Head, Log, Page, Snapshot, Write } from "../journal/journal.js";
 import type { Site } from "./site.js";
 import { Values } from "./values.js";
 
@@ -28,6 +28,12 @@ export function chain(previous: Head, body: string): string {
   return sha256(previous.hash + body);
 }
 
+const sealOf = (head: Head, state: string): string => sha256(`${head.row} ${head.hash} ${state}`);
+
+export function isUsable({ head, version, body, bodyHash }: Snapshot): boolean {
+  return version === SNAPSHOT_VERSION && sealOf(head, body) === bodyHash;
+}
+
 export class Run {
   readonly id: string;
   readonly site: Site;
@@ -35,8 +41,8 @@ export class Run {
   readonly values: Values;
   /** Hears the effects of every commit, this process's own once they are stored. */
   listener: ((effect: Effect) => void) | undefined;
-  /** Steps whose files under `artifacts/` this process has yet to bring up to date. */
-  readonly staleFiles = new Set<string>();
+  /** How many of the state's `artifactChanges` this process knows the files under `artifacts/` to show. */
+  filed = 0;
   head: Head = BEFORE_FIRST;
   /** The row of the last checkpoint, and the entries since, by step. */
   checkpoint = 0;
@@ -76,15 +82,21 @@ export class Run {
     // Read first, since it is written last: it may lag behind the log, and never leads it.
     const witness = this.log.witness();
     const snapshot = await this.log.snapshot();
-    const usable = snapshot?.version === SNAPSHOT_VERSION && sha256(snapshot.body) === snapshot.bodyHash;
+    const usable = snapshot !== undefined && isUsable(snapshot);
     this.#state = usable ? fromSnapshot(snapshot.body) : undefined;
     this.head = usable ? snapshot.head : BEFORE_FIRST;
     this.#startInterval(snapshot?.body.length ?? 0);
     this.values.reset();
     await this.catchUp();
     if (witness && witness.row > this.head.row) throw lostTail(this.site.dir, this.id, this.head.row, witness.row);
+    if (witness && !(await this.#holds(witness)) && this.log.witness()?.hash === witness.hash)
+      throw damaged(this.site.dir, `run ${this.id} in it is not the one that was recorded in this folder`);
     this.#spoilt = false;
     return this;
+  }
+
+  async #holds({ row, hash }: Head): Promise<boolean> {
+    return (row === this.head.row ? this.head : (await this.log.commitsAfter(row - 1))[0])?.hash === hash;
   }
 
   async catchUp(): Promise<void> {
@@ -196,7 +208,7 @@ export class Run {
     const write: Write = { values, commit: { row: head.row, hash: head.hash, body } };
     if (checkpoint) {
       const state = toSnapshot(this.state);
-      const snapshot = { head, version: SNAPSHOT_VERSION, body: state, bodyHash: sha256(state) };
+      const snapshot = { head, version: SNAPSHOT_VERSION, body: state, bodyHash: sealOf(head, state) };
       write.checkpoint = { snapshot, pages: this.pages() };
     }
     await this.log.append(write);
@@ -205,10 +217,7 @@ export class Run {
     this.#events = [];
     this.#effects = [];
     if (write.checkpoint) this.#startInterval(write.checkpoint.snapshot.body.length);
-    for (const effect of effects) {
-      if (effect.type === "artifact") this.staleFiles.add(effect.step);
-      this.listener?.(effect);
-    }
+    if (this.listener) for (const effect of effects) this.listener(effect);
   }
 
   #startInterval(snapshotBytes?: number): void {

@@ -86,6 +86,7 @@ export async function findStep(run: Run, wanted: string): Promise<{ path: string
   if (history.length > 0 || index.nodes.has(path) || root.slots.has(wanted)) return { path, history };
   const [, loop, position] = /^(.*)\[(\d+)\]$/.exec(path) ?? [];
   const examples: string[] = [];
+  await historyOf(run, id); // Throws if the journal has lost it.
   for await (const entries of entriesOf(run, nameOf(path))) {
     const item = entries.find((entry) => entry.index === Number(position) && entry.path.startsWith(`${loop}[`));
     if (item) return { path: item.path, history: await historyOf(run, item.path) };

@@ -104,9 +104,10 @@ export class Values {
       yield await this.text(artifact);
       return;
     }
-    let opening = "[";
+    let [opening, items] = ["[", 0];
     for await (const entries of itemEntries(this.#run, artifact)) {
       let piece = "";
+      items += entries.length;
       for (const { status, output } of entries) {
         piece +=
           opening + (status === "accepted" && output ? (this.#peek(output) ?? (await this.read(output))) : "null");
@@ -117,6 +118,8 @@ export class Values {
       }
       yield piece;
     }
+    if (items < artifact.count)
+      throw damaged(this.#run.site.dir, `in run ${this.#run.id}, some items of ${artifact.name} are missing`);
     yield opening === "[" ? "[]" : "]";
   }
 

@@ -4,11 +4,10 @@ import { createReadStream, existsSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { BelayError } from "../base/errors.js";
-import { sha256 } from "../base/hash.js";
-import { SNAPSHOT_VERSION, toSnapshot } from "../core/snapshot.js";
+import { toSnapshot } from "../core/snapshot.js";
 import type { Ref } from "../core/state.js";
-import { artifactFolder } from "./artifacts.js";
-import { type CommitBody, Run } from "./run.js";
+import { artifactFolder, filedChanges } from "./artifacts.js";
+import { type CommitBody, isUsable, Run } from "./run.js";
 import type { Site } from "./site.js";
 
 export interface Verification {
@@ -40,7 +39,8 @@ export async function verifyRun(site: Site, id: string): Promise<Verification> {
   const { problems } = found;
   try {
     const witness = run.log.witness();
-    const snapshot = await run.log.snapshot();
+    const stored = await run.log.snapshot();
+    const snapshot = stored && isUsable(stored) ? stored : undefined;
     let witnessed = false;
     const inspect = async (body: CommitBody): Promise<void> => {
       const { row, hash } = run.head;
@@ -48,12 +48,7 @@ export async function verifyRun(site: Site, id: string): Promise<Verification> {
       witnessed ||= row === witness?.row && hash === witness.hash;
       await checkValues(run, body, found);
       if (body.checkpoint) await checkPages(run, problems);
-      if (
-        snapshot?.head.row !== row ||
-        snapshot.version !== SNAPSHOT_VERSION ||
-        sha256(snapshot.body) !== snapshot.bodyHash
-      )
-        return;
+      if (snapshot?.head.row !== row) return;
       if (!isDeepStrictEqual(JSON.parse(snapshot.body), JSON.parse(toSnapshot(run.state)))) {
         problems.push(`The snapshot at row ${row} is not the state that the events lead to.`);
       }
@@ -118,9 +113,10 @@ function parsed(text: string): unknown {
 async function checkFiles(run: Run, found: Verification): Promise<void> {
   // While a process is at work, or after one was killed, the files may lag behind the journal.
   if (Object.keys(run.state.drivers).length > 0) return;
-  for (const [step, { outcome }] of run.state.root.slots) {
+  const filed = filedChanges(run);
+  for (const [step, { outcome, changed = 0 }] of run.state.root.slots) {
     const file = join(artifactFolder(run), `${step}.json`);
-    if (outcome?.artifact === undefined) continue;
+    if (outcome?.artifact === undefined || (changed > filed && !existsSync(file))) continue;
     found.files++;
     if (!existsSync(file)) found.problems.push(`${file} is missing.`);
     else if ((await digest(createReadStream(file))) !== (await digest(run.values.stream(outcome.artifact)))) {

@@ -1,8 +1,9 @@
 /** Opening the SQLite file, and refusing one that must not be touched. */
 import { statSync } from "node:fs";
 import { createRequire } from "node:module";
+import { pathToFileURL } from "node:url";
 import type { DatabaseSyncInstance, StatementSyncInstance } from "@photostructure/sqlite";
-import { damaged, tooNew } from "./errors.js";
+import { damaged, SQLITE, sqliteCode, tooNew } from "./errors.js";
 import { createStateFolder, journalFile, witnessedRuns } from "./folder.js";
 import { FORMAT } from "./journal.js";
 
@@ -13,15 +14,15 @@ const PAGE_BYTES = 4096;
 
 // A commit writes only to `log`, which has no index: every further tree that it touched would cost a page a step.
 const TABLES = `
-  CREATE TABLE runs (key INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE COLLATE NOCASE);
-  CREATE TABLE log (id INTEGER PRIMARY KEY, hash TEXT, body TEXT NOT NULL);
-  CREATE TABLE pages (run INTEGER NOT NULL, name TEXT NOT NULL, row INTEGER NOT NULL, body TEXT NOT NULL);
-  CREATE UNIQUE INDEX pages_by_step ON pages (run, name, row);
-  CREATE TABLE snapshots (
+  CREATE TABLE journal.runs (key INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE COLLATE NOCASE);
+  CREATE TABLE journal.log (id INTEGER PRIMARY KEY, hash TEXT, body TEXT NOT NULL);
+  CREATE TABLE journal.pages (run INTEGER NOT NULL, name TEXT NOT NULL, row INTEGER NOT NULL, hash TEXT NOT NULL, body TEXT NOT NULL);
+  CREATE UNIQUE INDEX journal.pages_by_step ON pages (run, name, row);
+  CREATE TABLE journal.snapshots (
     run INTEGER PRIMARY KEY, row INTEGER NOT NULL, hash TEXT NOT NULL, version INTEGER NOT NULL,
     body_hash TEXT NOT NULL, body TEXT NOT NULL
   );
-  PRAGMA user_version = ${FORMAT};`;
+  PRAGMA journal.user_version = ${FORMAT};`;
 
 export class Connection {
   readonly #database: DatabaseSyncInstance;
@@ -30,7 +31,9 @@ export class Connection {
   constructor(file: string, readOnly: boolean) {
     // Its CommonJS build loads faster, which short commands feel.
     const sqlite: typeof import("@photostructure/sqlite") = createRequire(import.meta.url)("@photostructure/sqlite");
-    this.#database = new sqlite.DatabaseSync(file, { readOnly });
+    this.#database = new sqlite.DatabaseSync(":memory:", { readOnly });
+    // Attached, because this binding's close keeps its main file open until every statement has been collected.
+    this.#database.exec(`ATTACH '${file.replaceAll("'", "''")}' AS journal`);
   }
 
   statement(sql: string): StatementSyncInstance {
@@ -47,7 +50,7 @@ export class Connection {
   }
 
   get format(): number {
-    return this.statement("PRAGMA user_version").get().user_version;
+    return this.statement("PRAGMA journal.user_version").get().user_version;
   }
 
   rollBack(): void {
@@ -55,6 +58,8 @@ export class Connection {
   }
 
   close(): void {
+    this.rollBack();
+    this.exec("DETACH journal");
     this.#database.close();
   }
 }
@@ -76,6 +81,11 @@ export function openForReading(dir: string): Connection | undefined {
   try {
     const { format } = connection;
     if (format > FORMAT) throw tooNew(dir, format, FORMAT);
+    if (sizeOf(`${file}-wal`) > 0 && !becomesWhole(file)) {
+      // So is one whose checkpoint was interrupted, but then the write-ahead log has the rest.
+      if (connection.statement("PRAGMA journal.quick_check(1)").get().quick_check !== "ok")
+        throw damaged(dir, "it has been cut short");
+    }
     if (format > 0) return connection;
   } catch (error) {
     connection.close();
@@ -85,12 +95,34 @@ export function openForReading(dir: string): Connection | undefined {
   return undefined;
 }
 
+/** A checkpoint writes the header before the last pages, and is over sooner than a large journal could be checked. */
+function becomesWhole(file: string): boolean {
+  for (let tries = 0; tries < 20; tries++) {
+    if (isWholeAlone(file)) return true;
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
+  }
+  return false;
+}
+
+/** Whether the file is as long as its header says, leaving its write-ahead log aside. */
+function isWholeAlone(file: string): boolean {
+  try {
+    new Connection(`${pathToFileURL(file)}?immutable=1`, true).close();
+    return statSync(file).size % PAGE_BYTES === 0;
+  } catch (error) {
+    if (sqliteCode(error) === SQLITE.CORRUPT) return false;
+    throw error;
+  }
+}
+
 /** With no folder, the journal is kept in memory. */
 export function openForWriting(dir: string | undefined): Connection {
   if (dir !== undefined) createStateFolder(dir);
   const connection = new Connection(dir === undefined ? ":memory:" : journalFile(dir), false);
   try {
-    connection.exec(`PRAGMA page_size = ${PAGE_BYTES}; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL`);
+    connection.exec(
+      `PRAGMA journal.page_size = ${PAGE_BYTES}; PRAGMA journal.journal_mode = WAL; PRAGMA journal.synchronous = FULL`,
+    );
     if (connection.format === 0) {
       connection.exec("BEGIN IMMEDIATE");
       if (connection.format === 0) connection.exec(TABLES);

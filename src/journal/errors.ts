@@ -1,3 +1,4 @@
+import { accessSync, constants, existsSync, statfsSync } from "node:fs";
 import { BelayError, messageOf } from "../base/errors.js";
 import { headFile, journalFile, stateFolder } from "./folder.js";
 
@@ -31,10 +32,24 @@ export function sqliteCode(error: unknown): number | undefined {
 
 export const SQLITE = { BUSY: 5, READONLY: 8, IOERR: 10, CORRUPT: 11, FULL: 13, CANTOPEN: 14, NOTADB: 26 } as const;
 
+/** SQLite reports a full disk as an I/O error when it sizes its index, and Node's recursive mkdir turns anything into ENOENT. */
+function probe(dir: string): string | undefined {
+  const folder = existsSync(stateFolder(dir)) ? stateFolder(dir) : dir;
+  try {
+    accessSync(folder, constants.W_OK);
+    const { bavail, bsize } = statfsSync(folder);
+    return bavail * bsize < 64 * 1024 ? "ENOSPC" : undefined;
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code;
+  }
+}
+
 /** Says what a failure of the database or of the state folder means for the user. */
 export function explain(dir: string, error: unknown): BelayError {
   if (error instanceof BelayError) return error;
-  const code = sqliteCode(error) ?? (error as NodeJS.ErrnoException).code;
+  const given = sqliteCode(error) ?? (error as NodeJS.ErrnoException).code;
+  const code =
+    given === SQLITE.IOERR || given === SQLITE.CANTOPEN || given === "ENOENT" ? (probe(dir) ?? given) : given;
   if (code === SQLITE.CORRUPT || code === SQLITE.NOTADB) return damaged(dir, `SQLite says "${messageOf(error)}"`);
   const [problem, fix] =
     code === SQLITE.FULL || code === "ENOSPC" || code === "EDQUOT"

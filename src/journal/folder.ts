@@ -6,6 +6,7 @@ import {
   openSync,
   readdirSync,
   readFileSync,
+  statSync,
   writeFileSync,
   writeSync,
 } from "node:fs";
@@ -20,7 +21,7 @@ export const headFile = (dir: string, run: string): string => join(runFolder(dir
 export function createStateFolder(dir: string): void {
   mkdirSync(stateFolder(dir), { recursive: true });
   const ignore = join(stateFolder(dir), ".gitignore");
-  if (!existsSync(ignore)) writeFileSync(ignore, "*\n");
+  if (!statSync(ignore, { throwIfNoEntry: false })?.size) writeFileSync(ignore, "*\n");
 }
 
 export function readHead(dir: string, run: string): Head | undefined {
@@ -35,13 +36,16 @@ export function witnessedRuns(dir: string): string[] {
   return existsSync(runs) ? readdirSync(runs).filter((run) => readHead(dir, run)) : [];
 }
 
+const HEAD_BYTES = 76;
+
 /** Every head has the same length and is written in place, so noting one is a single write that needs no free space. */
 export class HeadWriter {
   readonly #descriptor: number;
 
   constructor(dir: string, run: string) {
     const file = headFile(dir, run);
-    const fresh = !existsSync(file);
+    // One that is empty has no room set aside, so writing it after a commit could fail.
+    const fresh = statSync(file, { throwIfNoEntry: false })?.size !== HEAD_BYTES;
     mkdirSync(runFolder(dir, run), { recursive: true });
     this.#descriptor = openSync(file, fresh ? "w" : "r+");
     if (fresh) this.write({ row: 0, hash: "0".repeat(64) });

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { BelayError } from "../base/errors.js";
+import { sha256 } from "../base/hash.js";
 import { type Connection, openForReading, openForWriting, ROWS_PER_RUN } from "./connection.js";
-import { explain, lostTail, SQLITE, sqliteCode } from "./errors.js";
+import { damaged, explain, lostTail, SQLITE, sqliteCode } from "./errors.js";
 import { HeadWriter, journalFile, readHead, witnessedRuns } from "./folder.js";
 import type { Commit, Head, Journal, Log, Snapshot, Write } from "./journal.js";
 
@@ -70,7 +71,7 @@ export class SqliteJournal implements Journal {
     this.#writer ??= openForWriting(this.dir);
     this.#reader?.close();
     this.#reader = undefined;
-    if (sync !== this.#sync) this.#writer.exec(`PRAGMA synchronous = ${sync ? "FULL" : "NORMAL"}`);
+    if (sync !== this.#sync) this.#writer.exec(`PRAGMA journal.synchronous = ${sync ? "FULL" : "NORMAL"}`);
     this.#sync = sync;
     this.#writer.statement("BEGIN IMMEDIATE").run();
     return this.#writer;
@@ -171,8 +172,8 @@ class SqliteLog implements Log {
           bodyHash,
           body,
         );
-        const insertPage = db.statement("INSERT INTO pages VALUES (?, ?, ?, ?)");
-        for (const page of checkpoint.pages) insertPage.run(key, page.name, commit.row, page.body);
+        const insertPage = db.statement("INSERT INTO pages VALUES (?, ?, ?, ?, ?)");
+        for (const page of checkpoint.pages) insertPage.run(key, page.name, commit.row, sha256(page.body), page.body);
       }
       db.statement("COMMIT").run();
       this.#key = key;
@@ -217,10 +218,12 @@ class SqliteLog implements Log {
 
   async *pages(name: string, upTo: number, containing = ""): AsyncIterable<{ row: number; body: string }> {
     const sql =
-      "SELECT row, body FROM pages WHERE run = ? AND name = ? AND row > ? AND row <= ? AND instr(body, ?) ORDER BY row LIMIT 1";
+      "SELECT row, hash, body FROM pages WHERE run = ? AND name = ? AND row > ? AND row <= ? AND instr(body, ?) ORDER BY row LIMIT 1";
     for (let after = 0; ; ) {
       const page = await this.#query((db, key) => db.statement(sql).get(key, name, after, upTo, containing));
       if (page === undefined) return;
+      if (sha256(page.body) !== page.hash)
+        throw damaged(this.#journal.dir ?? "", `in run ${this.#run}, the history of ${name} does not match its hash`);
       yield page;
       after = page.row;
     }
