@@ -11,15 +11,21 @@ for (const stream of [process.stdout, process.stderr]) {
   });
 }
 
+/** A host's commands print JSON whether or not they are asked to, so their errors do too. */
+const HOST_COMMANDS = ["next", "submit", "renew", "release"];
+const json = process.argv.includes("--json") || HOST_COMMANDS.includes(process.argv[2] ?? "");
+
 createProgram().parseAsync().catch(explain);
 
 function explain(error: unknown): void {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? EXIT.done : EXIT.badInput;
+    if (json && error.exitCode !== 0)
+      printJson({ error: { code: "BAD_INPUT", message: error.message.replace(/^error: /, ""), faults: [] } });
   } else if (error instanceof BelayError) {
     const { code, message, faults } = error;
     say(message);
-    if (process.argv.includes("--json")) printJson({ error: { code, message, faults } });
+    if (json) printJson({ error: { code, message, faults } });
     process.exitCode = code === "JOURNAL" || code === "STALE_LEASE" ? EXIT.failed : EXIT.badInput;
   } else {
     throw error;

@@ -1,5 +1,5 @@
 /** Tells how a run is going: a live display on a terminal, and plain lines anywhere else. */
-import { formatDuration, grouped } from "../base/words.js";
+import { count, formatDuration, grouped } from "../base/words.js";
 import type { Loop } from "../core/state.js";
 import type { RunEvent } from "../engine/events.js";
 import type { Run } from "../engine/run.js";
@@ -20,6 +20,7 @@ export class Progress {
   /** Where each loop stood when it was first seen, so that a resumed run's rate is its own. */
   readonly #marks = new WeakMap<Loop, { done: number; at: number }>();
   readonly #toldWaits = new Set<string>();
+  #told: { step?: string; reason?: string } = {};
   #drawn = 0;
   #setup: string | undefined;
   #second = { began: 0, lines: 0, unsaid: 0 };
@@ -76,7 +77,10 @@ export class Progress {
         : keptFrom
           ? `kept from ${keptFrom}`
           : status;
-    this.note(oneLine(`${step}: ${what}${reason ? `: ${reason}` : ""}`, 300));
+    // A step fails with the reason of its last attempt, which is on the line above.
+    const repeated = status === "failed" && this.#told.step === step && this.#told.reason === reason;
+    this.#told = { step, reason };
+    this.note(oneLine(`${step}: ${what}${reason && !repeated ? `: ${reason}` : ""}`, 300));
   }
 
   #sayUnsaid(): void {
@@ -111,12 +115,12 @@ export class Progress {
     const usage = usageOf(account.spent);
     const spend =
       usage.calls > 0
-        ? `, ${grouped(usage.calls)} calls, ${grouped(usage.inputTokens + usage.outputTokens)} tokens, ${describeCost(usage)}`
+        ? `, ${count(usage.calls, "call")}, ${count(usage.inputTokens + usage.outputTokens, "token")}, ${describeCost(usage)}`
         : "";
     const total = root.slots.size;
     return [
       ...loops.slice(0, LIVE_LOOPS).map((loop) => this.#loopLine(loop)),
-      `${grouped(total - root.unsettled)} of ${grouped(total)} steps${spend}`,
+      `${grouped(total - root.unsettled)} of ${count(total, "step")}${spend}`,
     ];
   }
 

@@ -30,7 +30,7 @@ export async function init({ dir }: Site, { json }: JsonFlag): Promise<number> {
   if (clashes.length > 0) {
     throw new BelayError(
       "REFUSED",
-      `This folder already has ${clashes.join(" and ")}, so nothing was written. Run \`belay init\` in an empty folder.`,
+      `This folder already has ${clashes.join(", ")}, so nothing was written. Run \`belay init\` in an empty folder.`,
     );
   }
   const written = names.filter((name) => !taken.includes(name));

@@ -20,7 +20,10 @@ export async function status(site: Site, { json }: JsonFlag, id = "last"): Promi
   );
   const listed = notable.slice(0, LISTED_STEPS);
   const accepted = steps.filter((step) => step.status === "accepted").length;
-  const lines = [headline(found), ...(listed.length > 0 ? [indent(table(listed.map(stepRow)))] : [])];
+  const lines = [
+    headline(found),
+    ...(listed.length > 0 ? [indent(table(listed.map((step) => stepRow(step, found.status === "failed"))))] : []),
+  ];
   if (listed.length < steps.length)
     lines.push(`  ${grouped(accepted)} of ${grouped(steps.length)} steps accepted; --json lists them all`);
   lines.push(...accounts(found));
@@ -30,11 +33,12 @@ export async function status(site: Site, { json }: JsonFlag, id = "last"): Promi
   return EXIT.done;
 }
 
-function stepRow({ step, round, status, items, reason = "" }: StepStatus): string[] {
+function stepRow({ step, round, status, items, reason = "" }: StepStatus, ended: boolean): string[] {
   const progress =
     items &&
     `${grouped(items.done)} of ${grouped(items.total)}${items.failed > 0 ? `, ${grouped(items.failed)} failed` : ""}`;
-  return [round > 1 ? `${step}#${round}` : step, status, progress ?? oneLine(reason, 100)];
+  const state = ended && status === "waiting" ? "not started" : status;
+  return [round > 1 ? `${step}#${round}` : step, state, progress ?? oneLine(reason, 100)];
 }
 
 export async function runs(site: Site, { json, limit }: JsonFlag & { limit: number }): Promise<number> {
