@@ -6,8 +6,9 @@ import { describeSetup } from "../engine/forecast/recommend.js";
 import type { Forecast, Interval, LoopMeasure, Rate, StepMeasure } from "../engine/forecast/report.js";
 import { forecastPlan } from "../engine/forecast/sample.js";
 import { loadPlan } from "../engine/plans.js";
-import { openRun } from "../engine/run.js";
+import { openRun, type Run } from "../engine/run.js";
 import type { Site } from "../engine/site.js";
+import { statusOf } from "../engine/status.js";
 import { EXIT, indent, print, printJson, say, table } from "./output.js";
 import { type DriveFlags, inputsOf, overridesOf, watch } from "./running.js";
 
@@ -20,26 +21,40 @@ interface ForecastFlags extends DriveFlags, Omit<ForecastOptions, "truth"> {
 }
 
 export async function forecast(site: Site, flags: ForecastFlags, file?: string): Promise<number> {
-  const options = { ...flags, truth: truthOf(flags.truth) };
-  let made: Forecast;
-  if (file !== undefined && flags.from === undefined) {
-    const loaded = await loadPlan(site, file);
-    const start = { ...overridesOf(flags), inputs: inputsOf(loaded.plan, flags.input) };
-    made = await forecastPlan(site, loaded, { ...options, budget: undefined, ...start }, (run) => {
-      say(`Sample run ${run.id} has started.`);
-      return watch(run, {});
-    });
-  } else if (file === undefined && flags.from !== undefined) {
-    const idle = (["worker", "budget", "try", "input", "id"] as const).find((flag) => flags[flag] !== undefined);
-    if (idle) throw new BelayError("BAD_INPUT", `--from starts no run, so --${idle} would do nothing. Leave it out.`);
-    made = await forecastRuns(await Promise.all(flags.from.map((id) => openRun(site, id))), options);
-  } else {
+  if ((file === undefined) === (flags.from === undefined))
     throw new BelayError("BAD_INPUT", "Name either a plan's file to sample, or a run with --from.");
+  const runs: Run[] = [];
+  const isPaused = (): boolean => runs.some(({ state }) => state.status === "running");
+  try {
+    const made = await (file === undefined ? fromRuns(site, flags, runs) : fromPlan(site, flags, file, runs));
+    if (flags.json) printJson(made);
+    else print(describe(made, flags, file));
+    return isPaused() ? EXIT.paused : made.recommendation.choice ? EXIT.done : EXIT.failed;
+  } catch (error) {
+    // A sample that paused before its first item gives no forecast, and is still only paused.
+    if (!(error instanceof BelayError && error.code === "REFUSED" && isPaused())) throw error;
+    if (flags.json) printJson(await statusOf(runs[0] as Run, false));
+    say(error.message);
+    return EXIT.paused;
   }
-  if (flags.json) printJson(made);
-  else print(describe(made, flags, file));
-  if (made.runs.some(({ status }) => status === "paused")) return EXIT.paused;
-  return made.recommendation.choice ? EXIT.done : EXIT.failed;
+}
+
+async function fromPlan(site: Site, flags: ForecastFlags, file: string, runs: Run[]): Promise<Forecast> {
+  const loaded = await loadPlan(site, file);
+  const { budget } = overridesOf(flags);
+  const options = { ...flags, budget, truth: truthOf(flags.truth), inputs: inputsOf(loaded.plan, flags.input) };
+  return forecastPlan(site, loaded, options, (run) => {
+    runs.push(run);
+    say(`Sample run ${run.id} has started.`);
+    return watch(run, {});
+  });
+}
+
+async function fromRuns(site: Site, flags: ForecastFlags, runs: Run[]): Promise<Forecast> {
+  const idle = (["worker", "budget", "try", "input", "id"] as const).find((flag) => flags[flag] !== undefined);
+  if (idle) throw new BelayError("BAD_INPUT", `--from starts no run, so --${idle} would do nothing. Leave it out.`);
+  for (const id of flags.from ?? []) runs.push(await openRun(site, id));
+  return forecastRuns(runs, { ...flags, truth: truthOf(flags.truth) });
 }
 
 function truthOf(given: string[] = []): ForecastOptions["truth"] {

@@ -2,12 +2,13 @@
 import { count } from "../../base/words.js";
 import { stepsIn } from "../../core/graph.js";
 import { isSequential } from "../../core/loops.js";
+import { nameOf } from "../../core/nodes.js";
 import { SAMPLES_PER_LEAD } from "../../core/polls.js";
 import type { Step } from "../../plan/plan.js";
 import type { Run } from "../run.js";
 import { type RunStatus, statusOf } from "../status.js";
 import { FREE, plus } from "./cost.js";
-import { type Item, readItems } from "./items.js";
+import { type Item, itemId, readItems } from "./items.js";
 import { askingLoops, askingSteps, type Named } from "./outline.js";
 import type { Cost, StepMeasure, TruthReport } from "./report.js";
 import { type Sizes, sizesOf } from "./sizes.js";
@@ -59,7 +60,7 @@ export async function observe(
   };
   const asking = askingSteps(plan);
   const loops = askingLoops(plan);
-  const isIn = (loop: Named, { name }: Named): boolean => `${name}.`.startsWith(`${loop.name}.`);
+  const isIn = (loop: Named, name: string): boolean => `${name}.`.startsWith(`${loop.name}.`);
   for (const loop of loops) {
     const { name, step } = loop;
     const list = sizes.lists.get(name);
@@ -69,7 +70,7 @@ export async function observe(
       else seen.gap ??= `the sample did not get as far as ${name}`;
       continue;
     }
-    for (const inner of asking.filter((other) => isIn(loop, other)))
+    for (const inner of asking.filter((other) => isIn(loop, other.name)))
       seen.steps.push(await measureStep(run, inner, read.items));
     const items = [...read.items.values()];
     const growth = sizes.growth.get(name) ?? 1;
@@ -99,10 +100,11 @@ export async function observe(
     run,
     seen,
     sizes,
-    asking.filter((step) => !loops.some((loop) => isIn(loop, step))),
+    asking.filter((step) => !loops.some((loop) => isIn(loop, step.name))),
   );
-  if (status.status === "failed" && !seen.loops.some(({ items }) => items.some((item) => item.status === "failed")))
-    seen.gap = `the sample failed at ${failure?.root}: ${failure?.reason}`;
+  const root = failure?.root ?? "";
+  const atAnItem = itemId(root) !== "" && loops.some((loop) => isIn(loop, nameOf(root)));
+  if (status.status === "failed" && !atAnItem) seen.gap = `the sample failed at ${root}: ${failure?.reason}`;
   if (status.status !== "done" && status.status !== "failed")
     seen.notes.push(
       `Run ${run.id} is ${status.status}. Items that need many tries finish last, so these figures flatter it.`,

@@ -9,7 +9,9 @@ import { boundsOf, type Risk } from "./statistics.js";
 
 export function describeSetup({ worker, lead, escalate }: Pick<Setup, "worker" | "lead" | "escalate">): string {
   return (
-    worker + (lead === null ? "" : `, lead ${lead}`) + (escalate.length > 0 ? `, then ${escalate.join(", ")}` : "")
+    worker +
+    (lead === null ? "" : ` with lead ${lead}`) +
+    (escalate.length > 0 ? ` escalating to ${escalate.join(", ")}` : "")
   );
 }
 
@@ -21,19 +23,23 @@ export function recommend(samples: Observed[], target: number, allowWrong: numbe
   });
   const priced = weighed.every(({ setup }) => setup.usd !== null);
   const dollars = ({ usd }: Setup): number => (priced ? (usd?.estimate as number) : 0);
-  weighed.sort((a, b) => dollars(a.setup) - dollars(b.setup) || a.setup.tokens.estimate - b.setup.tokens.estimate);
+  weighed.sort(
+    ({ setup: a }, { setup: b }) =>
+      dollars(a) - dollars(b) || a.tokens.estimate - b.tokens.estimate || a.calls.estimate - b.calls.estimate,
+  );
   const none = { choice: null, neededSample: null, setups: weighed.map(({ setup }) => setup) };
   if (weighed.length === 0)
     return { ...none, verdict: "incomplete", reason: `Nothing can be recommended: ${samples[0]?.gap}.` };
 
   const choice = none.setups.find(({ success }) => success.low >= target);
   if (choice) {
+    const graded = whole.some(({ loops }) => loops.some(({ items }) => countsOf(items).graded > 0));
     const measure = priced ? "" : " Not every price is known, so the cheapest is the one with the fewest tokens.";
     return {
       ...none,
       verdict: "reached",
       choice,
-      reason: `${describeSetup(choice)} is the cheapest that reaches the target.${measure}`,
+      reason: `${describeSetup(choice)} is the cheapest that reaches the target${graded ? "" : " for being accepted, which is not being right"}.${measure}`,
     };
   }
 

@@ -2,7 +2,7 @@
  * The setups that the samples speak for. A smaller lead is replayed on the answers that each item really drew, and an
  * escalation on what two workers did with the same item, so mistakes that go together stay together.
  */
-import { SAMPLES_PER_LEAD, weighsSamples } from "../../core/polls.js";
+import { SAMPLES_PER_LEAD, weightOf } from "../../core/polls.js";
 import type { Vote } from "../../plan/plan.js";
 import { FREE, plus } from "./cost.js";
 import type { Item, Result, Try } from "./items.js";
@@ -99,7 +99,7 @@ function recount(samples: Try[], vote: Vote): Result {
     cost = plus(cost, price);
     if (status !== "accepted" || ballot === undefined) continue;
     const votes = ballots.get(ballot.key) ?? { weight: 0, right };
-    votes.weight += weighsSamples(vote) && (ballot.probability ?? 0) >= (vote.sure as number) ? 2 : 1;
+    votes.weight += weightOf(vote, ballot.probability);
     ballots.set(ballot.key, votes);
     if (
       [...ballots.values()].every((other) => other === votes || votes.weight - other.weight >= vote.lead) &&
