@@ -1,4 +1,4 @@
-/** Processes that work on the run. A turn is the engine's driver's, less its real timers, and uses the same parts. */
+/** Processes that work on the run. A turn is the engine's driver's, less what hangs on its real timers. */
 import { DRIVER_LEASE_MS } from "../../src/core/leases.js";
 import { BEAT_MS } from "../../src/core/timers.js";
 import { fireOverdue, reap } from "../../src/engine/act.js";

@@ -63,7 +63,8 @@ class ProcessRun extends Run {
       "simulated",
       world.storage.log((write) => world.append(write, this)),
     );
-    this.staleFiles.add = () => this.staleFiles;
+    // The files always seem to be up to date.
+    Object.defineProperty(this, "filed", { get: () => this.state.artifactChanges, set: () => {} });
   }
 
   override emit(event): void {
