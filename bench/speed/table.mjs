@@ -36,6 +36,6 @@ export function render(rows) {
   return `${targets}\n\n${table(["Peer", ...races.map(({ work }) => work)], peerRows)}`;
 }
 
-function table(header, rows) {
+export function table(header, rows) {
   return [header, header.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`).join("\n");
 }
