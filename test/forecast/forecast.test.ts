@@ -168,3 +168,12 @@ test("over settings with shared mistakes, the intervals hold what the whole run 
   }
   expect(covered).toBeGreaterThanOrEqual(9);
 });
+
+test("the calls of reviewers and judges are part of their step's cost", async () => {
+  const plan = yaml(
+    `steps: { lines: { each: "[1, 2, 3]", ask: "Write {{ item }}.", best_of: 2, gates: [{ review: It is fine. }] } }`,
+  );
+  const { runs, calls } = await (await engineWith({})).forecast(plan, { worker: "mock" });
+  expect(runs[0].usage.calls).toBeGreaterThan(3 * 4);
+  expect(calls.estimate).toBe(runs[0].usage.calls);
+});

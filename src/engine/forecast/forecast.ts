@@ -130,7 +130,8 @@ function truthNotes(loop: LoopSample): string[] {
   return [
     graded < accepted &&
       `The truth grades ${graded} of the ${count(accepted, "accepted item")} of ${name}, whose sources look like ${some(items.slice(0, 2).map(({ source }) => source))}.`,
-    graded === 0 && `So success means only that the items of ${name} are accepted. Agreement is not correctness.`,
+    graded === 0 &&
+      `No item of ${name} was graded, so success means only that they are accepted. Agreement is not correctness.`,
     truth.graded !== "each" &&
       `${name} is a chain, so its rows count only up to the first wrong or failed step. An expression as the truth grades every step.`,
     unmatched.length > 0 &&
