@@ -14,10 +14,18 @@ export interface Ref {
   hash: string;
 }
 
-/** What a task was given. Large values stay where they are, so that a thousand items can share one copy. */
-export interface Inputs extends Ref {
-  /** By their keys in `with`. The stored value holds their hashes, so `hash` covers them. */
+/**
+ * What a task was given. JSON that is no longer than a hash is kept here in place of one. Large values stay where they
+ * are, so that a thousand items can share one copy.
+ */
+export type Inputs = (Ref | { json: string }) & {
+  /** By their keys in `with`. The rest holds their hashes. */
   shared?: Record<string, Artifact>;
+};
+
+/** Equal for equal inputs, in any run. */
+export function identityOf(inputs: Inputs | undefined): string {
+  return inputs === undefined ? "" : "json" in inputs ? inputs.json : inputs.hash;
 }
 
 /** A loop's outputs, in order. They are gathered from the entries of its items, and never stored as one value. */
@@ -80,6 +88,7 @@ interface NodeBase {
 
 export interface Scope extends NodeBase {
   kind: "scope";
+  inputs: Ref | undefined;
   plan: Plan;
   slots: Map<string, Slot>;
   unsettled: number;

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { sha256 } from "../base/hash.js";
 import { stepsIn, vertexOf } from "../core/graph.js";
 import { slotOf } from "../core/scopes.js";
-import type { Artifact, Node, Outcome, Scope } from "../core/state.js";
+import { type Artifact, identityOf, type Node, type Outcome, type Scope } from "../core/state.js";
 import type { Step } from "../plan/plan.js";
 import { itemEntries } from "./history.js";
 import type { Run } from "./run.js";
@@ -17,7 +17,7 @@ export function hashOf(run: Run, artifact: Artifact | undefined): string | Promi
   const computed = (async () => {
     const hash = createHash("sha256");
     for await (const entries of itemEntries(run, artifact)) {
-      for (const { output, inputs } of entries) hash.update(`${await hashOf(run, output)}:${inputs?.hash};`);
+      for (const { output, inputs } of entries) hash.update(`${await hashOf(run, output)}:${identityOf(inputs)};`);
     }
     return hash.digest("hex");
   })();
@@ -40,7 +40,9 @@ export async function predecessorsHash(run: Run, node: Node): Promise<string> {
     if (scope.kind !== "scope") continue;
     for (const id of predecessorsOf(scope, at.step)) {
       const { status, inputs, artifact } = slotOf(scope, id).outcome as Outcome;
-      parts.push(`${vertexOf(scope.plan, id).step.briefHash} ${status} ${inputs?.hash} ${await hashOf(run, artifact)}`);
+      parts.push(
+        `${vertexOf(scope.plan, id).step.briefHash} ${status} ${identityOf(inputs)} ${await hashOf(run, artifact)}`,
+      );
     }
   }
   return sha256(parts.join("\n"));

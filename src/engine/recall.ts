@@ -5,7 +5,7 @@
 
 import { workerOf } from "../core/leases.js";
 import { briefId } from "../core/nodes.js";
-import type { Entry, Origin, Ref, State, Task } from "../core/state.js";
+import { type Entry, type Inputs, identityOf, type Origin, type State, type Task } from "../core/state.js";
 import { entriesOf, isSample } from "./history.js";
 import { openRun, type Run } from "./run.js";
 
@@ -23,7 +23,11 @@ export interface Recalled {
 
 const memories = new WeakMap<State, { revision: number; own: Source; reused: Source | undefined }>();
 
-export async function recall(run: Run, task: Task, inputs: Ref | undefined): Promise<Recalled | "unknown" | undefined> {
+export async function recall(
+  run: Run,
+  task: Task,
+  inputs: Inputs | undefined,
+): Promise<Recalled | "unknown" | undefined> {
   const { settings, revision } = run.state;
   const checked = task.errand && (task.parent as Task).candidate?.origin;
   if (checked && checked.checkedBefore === undefined) return undefined;
@@ -67,14 +71,14 @@ class Source {
 
   async find(
     task: Task,
-    inputs: Ref | undefined,
+    inputs: Inputs | undefined,
     fits: (entry: Entry) => boolean,
     path = task.path,
   ): Promise<Recalled | "unknown" | undefined> {
     const { byPath, byInputs } = await this.#memory(task.name);
-    const hash = inputs?.hash ?? "";
+    const hash = identityOf(inputs);
     const inPlace = byPath.get(path);
-    const entry = inPlace && (inPlace.inputs?.hash ?? "") === hash ? inPlace : moved(task, byInputs.get(hash));
+    const entry = inPlace && identityOf(inPlace.inputs) === hash ? inPlace : moved(task, byInputs.get(hash));
     if (entry?.unknown && fits(entry)) return "unknown";
     if (entry?.output === undefined || !fits(entry)) return undefined;
     byInputs.get(hash)?.delete(entry);
@@ -110,7 +114,7 @@ class Source {
       }
     }
     for (const entry of memory.byPath.values()) {
-      const hash = entry.inputs?.hash ?? "";
+      const hash = identityOf(entry.inputs);
       if (entry.status === "accepted") memory.byInputs.set(hash, (memory.byInputs.get(hash) ?? new Set()).add(entry));
     }
     this.#memories.set(name, memory);

@@ -17,7 +17,14 @@ async function reportOf(run: Run, task: Task, result: Result): Promise<Report> {
   switch (result.kind) {
     case "output":
       try {
-        return { kind: "answer", ...(await checkAnswer(run, task, result.value, task.inputs, result.workings)) };
+        const { output, verdicts, evidence, ballot, opinion } = await checkAnswer(
+          run,
+          task,
+          result.value,
+          task.inputs,
+          result.workings,
+        );
+        return { kind: "answer", output, verdicts, evidence, ballot, opinion };
       } catch (error) {
         if (!isPlansFault(error)) throw error;
         return { kind: "failed", reason: run.reason(error.message) };

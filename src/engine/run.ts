@@ -22,7 +22,7 @@ export const BEFORE_FIRST: Head = { row: 0, hash: "" };
 
 /** Events between checkpoints, which bounds what a process has to replay. A large state takes them less often. */
 const CHECKPOINT_EVENTS = 1_000;
-const SNAPSHOT_BYTES_PER_EVENT = 100;
+const SNAPSHOT_BYTES_PER_EVENT = 30;
 
 export function chain(previous: Head, body: string): string {
   return sha256(previous.hash + body);

@@ -1,6 +1,7 @@
 import type { Json, JsonObject } from "../base/json.js";
 import type { Inputs } from "../core/state.js";
 import type { Run } from "./run.js";
+import { toJson } from "./values.js";
 
 /** All that a task was given. The wording is left in the plan, so that a retry can change it and keep the rest. */
 export interface TaskInputs {
@@ -11,24 +12,33 @@ export interface TaskInputs {
   after?: string;
 }
 
-export function storeInputs({ values }: Run, given: TaskInputs): Inputs | undefined {
+const HASH_CHARACTERS = 64;
+
+export function storeInputs(run: Run, given: TaskInputs): Inputs | undefined {
   if (Object.keys(given).length === 0) return undefined;
   let stored = given;
   let shared: Inputs["shared"];
   for (const key in given.with) {
-    const large = values.share(given.with[key] as Json);
+    const large = run.values.share(given.with[key] as Json);
     if (large === undefined) continue;
     stored = { ...stored, with: { ...stored.with, [key]: large.hash } };
     shared = { ...shared, [key]: large.artifact };
   }
-  const ref = values.store(stored);
+  const json = run.mask(toJson(stored));
+  const ref = json.length <= HASH_CHARACTERS ? { json } : run.values.storeText(json);
   return shared ? { ...ref, shared } : ref;
 }
 
 /** With `copy`, the result is the caller's to change. */
 export async function inputsOf({ values }: Run, inputs: Inputs | undefined, copy = false): Promise<TaskInputs> {
   if (inputs === undefined) return {};
-  const given = (copy ? JSON.parse(await values.text(inputs)) : await values.load(inputs)) as TaskInputs;
+  const given = (
+    "json" in inputs
+      ? JSON.parse(inputs.json)
+      : copy
+        ? JSON.parse(await values.text(inputs))
+        : await values.load(inputs)
+  ) as TaskInputs;
   if (inputs.shared === undefined) return given;
   const whole = { ...given.with };
   for (const [key, artifact] of Object.entries(inputs.shared)) {

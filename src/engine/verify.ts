@@ -82,7 +82,7 @@ async function checkValues(run: Run, { events }: CommitBody, found: Verification
     if (event.type === "concluded" && "at" in event.result) refs.push(event.result);
     if (event.type !== "opened") continue;
     for (const shared of Object.values(event.inputs?.shared ?? {})) if ("at" in shared) refs.push(shared);
-    refs.push(event.inputs, event.items?.carry, event.items?.pages);
+    refs.push(event.inputs && "at" in event.inputs ? event.inputs : undefined, event.items?.carry, event.items?.pages);
     for (const page of event.items ? ((await run.values.load(event.items.pages)) as unknown as Ref[]) : [])
       refs.push(page);
   }

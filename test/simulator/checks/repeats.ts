@@ -15,7 +15,7 @@ export function checkRepeats(): Check {
     let owner = task.parent;
     while (owner && owner.kind !== "task") owner = owner.parent;
     if (owner && !executions.has(owner)) executions.set(owner, executions.size);
-    return `${task.step.hash} ${task.inputs?.hash} ${executions.get(owner)}`;
+    return `${task.step.hash} ${task.inputs?.hash ?? task.inputs?.json} ${executions.get(owner)}`;
   };
   return ({ event, subject, lease, entries, revoked }) => {
     if (event.type === "claimed" && !subject.candidate) {
