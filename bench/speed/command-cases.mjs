@@ -1,7 +1,7 @@
 // The cases that time whole processes. Each takes the sizes of run.mjs and gives rows of table.mjs.
 import { once } from "node:events";
 import { join } from "node:path";
-import { CLI, inFreshFolder, runNode, startNode, writeJson } from "./processes.mjs";
+import { CLI, inFreshFolder, nodes, runNode, startNode, writeJson } from "./processes.mjs";
 import { atMost, figure, median } from "./table.mjs";
 
 const PAUSED = 3;
@@ -11,27 +11,31 @@ const COMMAND_TARGETS = { status: 2.5, next: 4, submit: 4 };
 export async function commands({ huge, samples }) {
   const rows = [];
   for (const size of [100, huge]) {
-    const times = await inFreshFolder((dir) => timeCommands(dir, size, samples));
-    const bare = median(times.bare);
-    for (const [command, limit] of Object.entries(COMMAND_TARGETS)) {
-      const ms = median(times[command]);
-      rows.push({
-        work: `\`belay ${command}\`, ${figure(size)} steps done and as many to do`,
-        belay: `${figure(ms)} ms`,
-        against: `\`node -e 0\`, ${figure(bare)} ms`,
-        ...atMost(ms / bare, limit),
-      });
-    }
+    await inFreshFolder((dir) => {
+      startHostRun(dir, { done: size, open: size });
+      for (const [version, node] of nodes()) {
+        const times = timeCommands(dir, node, samples);
+        const bare = median(times.bare);
+        for (const [command, limit] of Object.entries(COMMAND_TARGETS)) {
+          const ms = median(times[command]);
+          rows.push({
+            work: `\`belay ${command}\`, ${figure(size)} steps done, ${version}`,
+            belay: `${figure(ms)} ms`,
+            against: `\`node -e 0\`, ${figure(bare)} ms`,
+            ...atMost(ms / bare, limit),
+          });
+        }
+      }
+    });
   }
   return rows;
 }
 
-function timeCommands(cwd, size, samples) {
-  startHostRun(cwd, { done: size, open: size });
+function timeCommands(cwd, node, samples) {
   const answer = writeJson(cwd, "answer.json", { n: 1 });
   const times = { bare: [], status: [], next: [], submit: [] };
   const timed = (name, args) => {
-    const { ms, stdout } = runNode(args, { cwd, endings: name === "status" ? [0, PAUSED] : [0] });
+    const { ms, stdout } = runNode(args, { node, cwd });
     times[name].push(ms);
     return stdout;
   };

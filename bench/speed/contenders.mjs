@@ -1,4 +1,5 @@
 // Who is measured, and how rounds of them are run. work.mjs describes the arguments that each one takes.
+import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { PEERS } from "./install.mjs";
 import { inFreshFolder, runNode } from "./processes.mjs";
@@ -22,14 +23,17 @@ export const RIVALS = [
 const HOPELESS = 4;
 const RIVAL_TIMEOUT_MS = 60_000;
 
-/** One run in a process and a folder of its own. A `restart` is a chain that is killed halfway and resumed. */
-export function runOnce(contender, { mode, n, sync }) {
+/** One run in a process and a folder of its own. A `restart` is a chain that is killed halfway and resumed;
+ * `killedIn` is a folder in which the first half has been done already. */
+export function runOnce(contender, { mode, n, sync, node, env, killedIn }) {
   const timeoutMs = RIVALS.includes(contender) ? RIVAL_TIMEOUT_MS : undefined;
   return inFreshFolder((dir) => {
     const args = (phase) => [contender.file, phase, String(n), dir, sync, contender.variant ?? ""];
     const killed = { env: contender.restartEnv, endings: ["SIGKILL"], timeoutMs };
-    if (mode === "restart") runNode(args("crash"), killed);
-    const { stdout } = mode === "restart" ? runNode(args("resume"), killed) : runNode(args(mode), { timeoutMs });
+    if (killedIn) cpSync(killedIn, dir, { recursive: true });
+    else if (mode === "restart") runNode(args("crash"), killed);
+    const { stdout } =
+      mode === "restart" ? runNode(args("resume"), killed) : runNode(args(mode), { node, env, timeoutMs });
     const [, json] = /^RESULT (.*)$/m.exec(stdout) ?? [];
     if (!json) throw new Error(`${contender.name} was killed before it reported.`);
     const result = JSON.parse(json);

@@ -1,10 +1,12 @@
 // The cases that run function steps through the library. Each takes the sizes of run.mjs and gives rows of table.mjs.
 import { BELAY, FLOOR, RIVALS, race, runOnce } from "./contenders.mjs";
-import { atMost, faster, figure, median } from "./table.mjs";
+import { inFreshFolder, nodes, runNode } from "./processes.mjs";
+import { atMost, faster, figure } from "./table.mjs";
 
 /** How far apart two times may be and still count as the same. */
 const SAME = 1.15;
 const MEMORY_MB = 200;
+const SMALL_NURSERY = "--max-semi-space-size=16";
 
 export const chain = throughput("Chain of N, no sync", { mode: "chain", sync: "NORMAL" }, 2);
 export const fanout = throughput("Fan-out of N, 256 in flight, no sync", { mode: "fanout", sync: "NORMAL" }, 4);
@@ -19,8 +21,12 @@ function throughput(work, job, target) {
 }
 
 export async function restart({ steps, huge, rounds }) {
-  const late = { ...BELAY, name: "Belay (late)", job: { n: huge } };
-  const times = await race([BELAY, late, FLOOR, ...RIVALS], { mode: "restart", sync: "NORMAL", n: steps }, rounds);
+  const late = { ...BELAY, name: "Belay (late)" };
+  const times = await inFreshFolder((killedIn) => {
+    runNode([BELAY.file, "crash", String(huge), killedIn, "NORMAL"], { endings: ["SIGKILL"] });
+    late.job = { n: huge, killedIn };
+    return race([BELAY, late, FLOOR, ...RIVALS], { mode: "restart", sync: "NORMAL", n: steps }, rounds);
+  });
   const work = (n) => `Restart after kill -9 at step ${figure(n / 2)}`;
   const show = (ms) => `${figure(ms)} ms`;
   return [
@@ -34,16 +40,19 @@ export async function restart({ steps, huge, rounds }) {
   ];
 }
 
-export async function scale({ huge, hugeRounds }) {
+export async function scale({ huge }) {
   const rows = [];
-  for (const [mode, name] of Object.entries({ chain: "Chain", fanout: "`each`" })) {
-    const runs = [];
-    while (runs.length < hugeRounds)
-      runs.push(await runOnce({ ...BELAY, variant: "unjoined" }, { mode, n: huge, sync: "NORMAL" }));
-    const first = median(runs.map(({ tenthsMs }) => tenthsMs[0])) / (huge / 10);
-    const last = median(runs.map(({ tenthsMs }) => tenthsMs[9] - tenthsMs[8])) / (huge / 10);
-    const peakMb = Math.max(...runs.map(({ rssMb }) => rssMb));
-    const work = `${name} of ${figure(huge)}`;
+  const runtimes = nodes().map(([version, node]) => ({ version, node }));
+  // From Node 24 on, V8 lets its nursery grow to 128 MB in any busy process. This is the size that it had before.
+  const { version, node } = runtimes.at(-1);
+  runtimes.push({ version: `${version} with ${SMALL_NURSERY}`, node, env: { NODE_OPTIONS: SMALL_NURSERY } });
+  const kinds = Object.entries({ chain: "Chain", fanout: "`each`" });
+  for (const [{ version, ...runtime }, [mode, name]] of runtimes.flatMap((one) => kinds.map((kind) => [one, kind]))) {
+    const job = { mode, n: huge, sync: "NORMAL", ...runtime };
+    const { tenthsMs, rssMb: peakMb } = await runOnce({ ...BELAY, variant: "unjoined" }, job);
+    const first = tenthsMs[0] / (huge / 10);
+    const last = (tenthsMs[9] - tenthsMs[8]) / (huge / 10);
+    const work = `${name} of ${figure(huge)}, ${version}`;
     rows.push(
       {
         work: `${work}, last tenth`,

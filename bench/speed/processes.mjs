@@ -1,4 +1,4 @@
-// Starts the measured processes, all on the same Node and with the same environment.
+// Starts the measured processes, all with the same environment.
 import { spawn, spawnSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -19,6 +19,12 @@ const ENV = {
   OTEL_SDK_DISABLED: "true",
 };
 
+/** Where no peer is compared, Belay is measured on the peers' Node and also on the one that runs this script. */
+export function nodes() {
+  const versionOf = (node) => `Node ${runNode(["-p", "parseInt(process.versions.node)"], { node }).stdout.trim()}`;
+  return [...new Map([process.execPath, NODE].map((node) => [versionOf(node), node]))];
+}
+
 export async function inFreshFolder(use) {
   mkdirSync(DATA, { recursive: true });
   const dir = mkdtempSync(join(DATA, "run-"));
@@ -30,9 +36,9 @@ export async function inFreshFolder(use) {
 }
 
 /** Runs Node to its end, which must be one of `endings`: exit codes or signals. `ms` is for the whole process. */
-export function runNode(args, { cwd, env, endings = [0], timeoutMs = 30 * 60_000 } = {}) {
+export function runNode(args, { node = NODE, cwd, env, endings = [0], timeoutMs = 30 * 60_000 } = {}) {
   const began = performance.now();
-  const { status, signal, error, stdout, stderr } = spawnSync(NODE, args, {
+  const { status, signal, error, stdout, stderr } = spawnSync(node, args, {
     cwd,
     env: { ...ENV, ...env },
     encoding: "utf8",

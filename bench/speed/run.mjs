@@ -9,8 +9,8 @@ import { CLI, runNode } from "./processes.mjs";
 import { render } from "./table.mjs";
 
 const CASES = { chain, fanout, synced, scale, restart, commands, fairness, check };
-const FULL = { steps: 10_000, huge: 1_000_000, shared: 8000, rounds: 5, hugeRounds: 3, samples: 31 };
-const QUICK = { steps: 1000, huge: 20_000, shared: 800, rounds: 1, hugeRounds: 1, samples: 5 };
+const FULL = { steps: 10_000, huge: 1_000_000, shared: 8000, rounds: 5, samples: 31 };
+const QUICK = { steps: 1000, huge: 20_000, shared: 800, rounds: 1, samples: 5 };
 
 const { names, quick } = readArguments();
 if (!existsSync(CLI)) stop("Belay is not built. Run: npm run build");
