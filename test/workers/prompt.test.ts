@@ -52,6 +52,40 @@ refund: (minimum 0)`,
     expect(two.at(-1).content).toMatch(/^Task 2\n\n<n>1<\/n>\n\nYour last answer was refused: Wrong\./);
   });
 
+  it("shows an example's own question and start just as the real ones will be", () => {
+    const examples = [{ with: {}, ask: "1 + 2", begin: "1 + 2 =", output: 3 }];
+    const sum = { fill: "4 + 5", begin: "4 + 5 =", rules: [], forbidden: [], data: {}, schema: { type: "integer" } };
+    expect(renderMessages(brief({ ...sum, examples }), { fixedFill: false }).map(({ content }) => content)).toEqual([
+      "End your reply with JSON only: integer",
+      "1 + 2",
+      "1 + 2 = 3",
+      "4 + 5",
+    ]);
+  });
+
+  it("repeats a fixed task in the examples whenever the real turn holds it", () => {
+    const asked = (changes) =>
+      renderMessages(brief(changes), fixed).flatMap(({ role, content }) => (role === "user" ? content : []));
+    const plain = { with: {}, output: {} };
+    expect(asked({ data: {}, examples: [plain] })).toEqual(["Find the order.", "Find the order."]);
+    expect(asked({ data: { n: 1 }, examples: [{ ...plain, with: { n: 2 }, ask: "Find it." }] })).toEqual([
+      "Find it.\n\n<n>2</n>",
+      "Find the order.\n\n<n>1</n>",
+    ]);
+  });
+
+  it.each([
+    ["Total:", "Total: 7"],
+    ["Total:  ", "Total: 7"],
+    ["Total:\n", "Total:\n7"],
+    ["It costs $", "It costs $7"],
+    ['It says "', 'It says "7'],
+    ['It says "seven"', 'It says "seven" 7'],
+  ])("joins the start %j to its answer", (begin, reply) => {
+    const examples = [{ with: {}, begin, output: 7 }];
+    expect(renderMessages(brief({ examples }), fixed).at(-2).content).toBe(reply);
+  });
+
   it("makes a bare task the only message", () => {
     const bare = brief({ rules: [], schema: null, data: {}, forbidden: [], examples: [] });
     expect(renderMessages(bare, fixed)).toEqual([{ role: "user", content: "Find the order." }]);
@@ -75,6 +109,13 @@ refund: (minimum 0)`,
 });
 
 describe("renderPrompt", () => {
+  it("tells of the reply's start, and keeps it apart from an example's answer", () => {
+    const examples = [{ with: {}, ask: "Add 1 and 2.", begin: "1 + 2 =", output: 3 }];
+    const prompt = renderPrompt(brief({ begin: "4 + 5 =", examples }));
+    expect(prompt).toContain("must not repeat it:\n4 + 5 =");
+    expect(prompt).toContain("Add 1 and 2.\nStart: 1 + 2 =\nAnswer: 3");
+  });
+
   it("holds the whole brief and the way to decline", () => {
     const prompt = renderPrompt(brief({ write: ["src/**"], refusal: "No such order." }));
     const parts = ["Find the order.", "src/**", "Guessing", JSON.stringify(schema), '"blocked"', "A1 broke", '"B2"'];

@@ -2,15 +2,20 @@ import type { ChatHistoryItem, ChatWrapper, LlamaModel, Token } from "node-llama
 import type { Message } from "../worker.js";
 import type { Library } from "./runtime.js";
 
+/** Gives the prompt for a reply that starts with `begin`. */
+export type Encoder = (messages: Message[], begin?: string) => Token[];
+
 /**
  * Lays messages out by the model's own chat template. The template and the messages are tokenized apart, so a message
  * that spells a special token stays text.
  */
-export function chatEncoder(library: Library, model: LlamaModel): (messages: Message[]) => Token[] {
+export function chatEncoder(library: Library, model: LlamaModel): Encoder {
   const wrapper = ownTemplate(library, model) ?? library.resolveChatWrapper(model);
-  return (messages) => {
+  return (messages, begin = "") => {
     const chatHistory: ChatHistoryItem[] = [...messages.map(asTurn), { type: "model", response: [] }];
-    const tokens = wrapper.generateContextState({ chatHistory }).contextText.tokenize(model.tokenizer);
+    // The start is added after the template has run, since some templates trim a turn's white space.
+    const { contextText } = wrapper.generateContextState({ chatHistory });
+    const tokens = library.LlamaText(contextText, begin).tokenize(model.tokenizer);
     const { bos, shouldPrependBosToken } = model.tokens;
     return shouldPrependBosToken && bos !== null && tokens[0] !== bos ? [bos, ...tokens] : tokens;
   };

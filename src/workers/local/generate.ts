@@ -1,4 +1,5 @@
 import type { LlamaContextSequence, LlamaGrammarEvaluationState, LlamaModel, Token } from "node-llama-cpp";
+import type { WrittenToken } from "../worker.js";
 import { Cursor } from "./cursor.js";
 import type { Grammar } from "./grammar.js";
 import type { Runtime } from "./runtime.js";
@@ -6,6 +7,11 @@ import type { Runtime } from "./runtime.js";
 /** Tokens read in one go. An abort waits for the batch in hand, and a CPU gains nothing from a larger one. */
 const CPU_BATCH = 64;
 const GPU_BATCH = 512;
+const ALTERNATIVES = 20;
+
+type Odds = Omit<WrittenToken, "text">;
+/** Of text that the grammar left no choice in. */
+const CERTAIN: Odds = { probability: 1, alternatives: [] };
 
 export const batchSize = (model: LlamaModel): number => (model.gpuLayers > 0 ? GPU_BATCH : CPU_BATCH);
 
@@ -15,10 +21,13 @@ export interface Job {
   maxTokens: number;
   temperature: number;
   seed: number;
+  probabilities: boolean;
 }
 
 export interface Generation {
   text: string;
+  /** They spell `text`. Absent unless the job asked for probabilities. */
+  tokens: WrittenToken[] | undefined;
   /** False if the reply was cut off, by `maxTokens` or an abort. */
   ended: boolean;
   cachedTokens: number;
@@ -41,6 +50,7 @@ export async function generate(
   const cachedTokens = sequence.nextTokenIndex;
 
   const reply: Token[] = [];
+  const written: WrittenToken[] = [];
   let text = "";
   /** How much of `reply` is in `text`: a token may end in the middle of a character. */
   let decoded = 0;
@@ -51,15 +61,18 @@ export async function generate(
   const pending = (): string => model.detokenize(reply.slice(decoded), true, reply.slice(0, decoded));
   const finish = (ended: boolean, rest = pending()): Generation => ({
     text: text + rest,
+    tokens: job.probabilities ? [...written, ...(rest ? [{ text: rest, ...CERTAIN }] : [])] : undefined,
     ended,
     cachedTokens,
     outputTokens: reply.length,
   });
-  const append = (tokens: Token[]): void => {
+  const append = (tokens: Token[], odds = CERTAIN): void => {
     reply.push(...tokens);
     unread.push(...tokens);
     const piece = pending();
-    if (piece.endsWith("\uFFFD")) return;
+    const whole = !piece.endsWith("\uFFFD");
+    written.push({ text: whole ? piece : "", ...odds });
+    if (!whole) return;
     text += piece;
     decoded = reply.length;
     cursor = cursor?.after(piece) ?? null;
@@ -85,10 +98,10 @@ export async function generate(
     }
     if (signal.aborted) return finish(false);
     runtime.pace();
-    const token = await sample(sequence, unread, mask, { ...job, seed: job.seed + reply.length });
-    if (token === undefined) return finish(true);
+    const chosen = await sample(sequence, unread, mask, { ...job, seed: job.seed + reply.length });
+    if (chosen === undefined) return finish(true);
     unread = [];
-    append([token]);
+    append([chosen.token], chosen.probabilities && oddsOf(chosen.token, chosen.probabilities, model, reply));
   }
 }
 
@@ -97,12 +110,23 @@ async function sample(
   sequence: LlamaContextSequence,
   tokens: Token[],
   grammarEvaluationState: LlamaGrammarEvaluationState | undefined,
-  { temperature, seed }: Job,
-): Promise<Token | undefined> {
+  { temperature, seed, probabilities }: Job,
+): Promise<{ token: Token; probabilities?: Map<Token, number> } | undefined> {
   // The library's usual cut (top-p 0.95) leaves a confident model one choice, so a retry would repeat the mistake.
-  const options = { temperature, seed, topP: 1, minP: 0.01, grammarEvaluationState };
-  for await (const token of sequence.evaluate(tokens, options)) return token;
+  // Probabilities are taken after every cut, so even a slight one would turn a likely token into a certain one.
+  const options = { temperature, seed, topP: 1, minP: probabilities ? 0 : 0.01, grammarEvaluationState };
+  for await (const chosen of sequence.evaluateWithMetadata(tokens, { probabilities }, options)) return chosen;
   return undefined;
+}
+
+/** `probabilities` comes sorted, the likeliest first. */
+function oddsOf(token: Token, probabilities: Map<Token, number>, model: LlamaModel, before: Token[]): Odds {
+  const alternatives: Odds["alternatives"] = [];
+  for (const [other, probability] of probabilities) {
+    if (probability === 0 || alternatives.length === ALTERNATIVES) break;
+    alternatives.push({ text: model.detokenize([other], true, before), probability });
+  }
+  return { probability: probabilities.get(token) ?? 0, alternatives };
 }
 
 async function maskAt(cursor: Cursor, runtime: Runtime, model: LlamaModel): Promise<LlamaGrammarEvaluationState> {

@@ -24,7 +24,8 @@ const HEX = /[0-9a-fA-F]/;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: JSON forbids exactly these in a string.
 const PLAIN = /[^"\\\x00-\x1f]/;
 
-export function grammarOf(document: JsonSchema): Grammar {
+/** `lead` is text that must come before the JSON. */
+export function grammarOf(document: JsonSchema, lead = ""): Grammar {
   const rules: Term[][][] = [];
   const known = new Map<string, number>();
   const rule = (...alternatives: Term[][]): number => rules.push(alternatives) - 1;
@@ -129,7 +130,7 @@ export function grammarOf(document: JsonSchema): Grammar {
     return least > 0 ? some : [rule(some, [])];
   }
 
-  const root = value(document);
+  const root = rule([...lead, value(document)]);
   // A schema that is defined as itself says nothing, and would send a parser round for ever.
   for (const id of [...known.values()]) if (startsWith(rules, id, id, new Set())) rules[id] = [[value({})]];
   return { root, rules };

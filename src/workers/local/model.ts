@@ -4,8 +4,9 @@ import { sha256 } from "../../base/hash.js";
 import { count } from "../../base/words.js";
 import { NOTHING_USED } from "../defaults.js";
 import { readReply } from "../reply.js";
-import type { Message, Reply, Request } from "../worker.js";
-import { chatEncoder } from "./chat.js";
+import type { Reply, Request } from "../worker.js";
+import { openingOf } from "./begin.js";
+import { chatEncoder, type Encoder } from "./chat.js";
 import { generate } from "./generate.js";
 import { grammarOf } from "./grammar.js";
 import { Prefixes } from "./prefixes.js";
@@ -15,14 +16,14 @@ export interface ModelSettings {
   /** In tokens. Absent means the length that the model was trained for. */
   context?: number | undefined;
   maxTokens?: number | undefined;
-  /** For every attempt. Absent means greedy on the first and RETRY_TEMPERATURE later. */
+  /** For every call. Absent means greedy, or SAMPLING_TEMPERATURE for a request that has a seed. */
   temperature?: number | undefined;
 }
 
 const MAX_TOKENS = 1_024;
 /** A brief that leaves less room than this for a reply does not fit. */
 const LEAST_REPLY_TOKENS = 32;
-const RETRY_TEMPERATURE = 1;
+const SAMPLING_TEMPERATURE = 1;
 /** Text of more characters than this for each token of context is not worth the time that counting it would take. */
 const HOPELESS_CHARACTERS = 64;
 
@@ -33,7 +34,9 @@ export const replyLimit = (request: Request, settings: ModelSettings): number =>
 
 /** A model in memory. It takes one call at a time. */
 export class LoadedModel {
-  private readonly encode: (messages: Message[]) => Token[];
+  private readonly encode: Encoder;
+  /** A request is measured for its reservation before it is answered. */
+  private readonly prompts = new WeakMap<Request, Token[]>();
   private readonly contextTokens: number;
   private readonly prefixes: Prefixes;
 
@@ -63,12 +66,15 @@ export class LoadedModel {
   }
 
   /** Undefined for text that is far too long for the model. */
-  tokenize(messages: Message[]): Token[] | undefined {
-    return characters(messages) > this.contextTokens * HOPELESS_CHARACTERS ? undefined : this.encode(messages);
+  tokenize(request: Request): Token[] | undefined {
+    if (characters(request) > this.contextTokens * HOPELESS_CHARACTERS) return undefined;
+    const prompt = this.prompts.get(request) ?? this.encode(request.messages, openingOf(request, this.model).text);
+    this.prompts.set(request, prompt);
+    return prompt;
   }
 
   async answer(request: Request, signal: AbortSignal): Promise<Reply> {
-    const prompt = this.tokenize(request.messages);
+    const prompt = this.tokenize(request);
     const limit = replyLimit(request, this.settings);
     // node-llama-cpp keeps the last place of a context free.
     const room = this.contextTokens - 1 - (prompt?.length ?? 0);
@@ -79,15 +85,19 @@ export class LoadedModel {
     const job = {
       prompt,
       maxTokens,
-      grammar: request.schema && grammarOf(request.schema),
-      temperature: this.settings.temperature ?? (request.attempt === 1 ? 0 : RETRY_TEMPERATURE),
-      seed: Number.parseInt(sha256(`${request.step}\n${request.attempt}`).slice(0, 7), 16),
+      grammar: request.schema && grammarOf(request.schema, openingOf(request, this.model).gap),
+      temperature: this.settings.temperature ?? (request.seed === undefined ? 0 : SAMPLING_TEMPERATURE),
+      seed: request.seed ?? Number.parseInt(sha256(`${request.step}\n${request.attempt}`).slice(0, 7), 16),
+      probabilities: request.probabilities ?? false,
     };
     try {
-      const sequence = await this.prefixes.sequenceFor(prefix, prompt.length + maxTokens + 1);
-      const { text, ended, cachedTokens, outputTokens } = await generate(this.runtime, sequence, job, signal);
+      const sequence = await this.prefixes.sequenceFor(prefix, prompt, prompt.length + maxTokens + 1);
+      const { text, tokens, ended, cachedTokens, outputTokens } = await generate(this.runtime, sequence, job, signal);
       const usage = { inputTokens: prompt.length, outputTokens, cachedTokens, usd: 0 };
-      if (ended) return { ...readReply(text, request.schema), usage };
+      if (ended) {
+        const reading = readReply(text, request.schema);
+        return { ...reading, ...(reading.kind === "answer" && tokens && { tokens }), usage };
+      }
       if (signal.aborted) return { ...STOPPED, usage };
       const bound = maxTokens < limit ? "all that the model's context had room for" : "the limit that max_tokens sets";
       const reason = `The reply was cut off at ${count(maxTokens, "token")}, ${bound}. Give a shorter answer.`;
@@ -104,8 +114,8 @@ export class LoadedModel {
     return this.model.dispose();
   }
 
-  private tooLong({ messages }: Request, prompt: Token[] | undefined): Reply {
-    const size = prompt ? count(prompt.length, "token") : count(characters(messages), "character");
+  private tooLong(request: Request, prompt: Token[] | undefined): Reply {
+    const size = prompt ? count(prompt.length, "token") : count(characters(request), "character");
     const reason =
       `The brief is ${size} long, and this model's context holds ${count(this.contextTokens, "token")}, reply included. ` +
       "Give the step less data (split it with each), or escalate to a worker with a longer context.";
@@ -113,6 +123,7 @@ export class LoadedModel {
   }
 }
 
-const characters = (messages: Message[]): number => messages.reduce((sum, { content }) => sum + content.length, 0);
+const characters = ({ messages, begin = "" }: Request): number =>
+  messages.reduce((sum, { content }) => sum + content.length, begin.length);
 const explain = (error: unknown, runtime: Runtime): string =>
   [messageOf(error), ...runtime.errors.splice(0)].join("\n");

@@ -1,10 +1,10 @@
-import type { LlamaContextSequence, LlamaModel } from "node-llama-cpp";
+import type { LlamaContextSequence, LlamaModel, Token } from "node-llama-cpp";
 import { batchSize } from "./generate.js";
 import type { Runtime } from "./runtime.js";
 
 /** Room for tokens in all contexts together, unless one call needs more. The large model takes 0.2 MB a token. */
-const KEPT_TOKENS = 12_288;
-const SMALLEST = 2_048;
+const KEPT_TOKENS = 16_384;
+const SMALLEST = 512;
 
 /**
  * One llama.cpp context for each prompt prefix in use, so that steps which take turns do not read their instructions
@@ -21,7 +21,8 @@ export class Prefixes {
   ) {}
 
   /** A sequence with room for `tokens`, holding whatever the last call with this prefix left in it. */
-  async sequenceFor(prefix: string, tokens: number): Promise<LlamaContextSequence> {
+  async sequenceFor(prefix: string, prompt: Token[], tokens: number): Promise<LlamaContextSequence> {
+    if (!this.kept.has(prefix)) this.takeOver(prefix, prompt);
     let sequence = this.kept.get(prefix);
     if (!sequence || sequence.contextSize < tokens) {
       await this.drop(prefix);
@@ -40,6 +41,16 @@ export class Prefixes {
   async drop(prefix: string): Promise<void> {
     await this.kept.get(prefix)?.context.dispose();
     this.kept.delete(prefix);
+  }
+
+  /** A prompt that goes on from the whole of an earlier call, as a conversation does, has read all of that already. */
+  private takeOver(prefix: string, prompt: Token[]): void {
+    for (const [earlier, sequence] of this.kept) {
+      if (sequence.compareContextTokens(prompt).firstDifferentIndex < sequence.nextTokenIndex) continue;
+      this.kept.delete(earlier);
+      this.kept.set(prefix, sequence);
+      return;
+    }
   }
 
   private async shrinkTo(tokens: number): Promise<void> {

@@ -54,8 +54,11 @@ export async function openLocalWorker(name: string, options: LocalOptions): Prom
     ceiling: (request) => ({
       ...NOTHING_USED,
       inputTokens:
-        model?.tokenize(request.messages)?.length ??
-        request.messages.reduce((sum, { content }) => sum + Buffer.byteLength(content) + TEMPLATE_TOKENS, 0),
+        model?.tokenize(request)?.length ??
+        request.messages.reduce(
+          (sum, { content }) => sum + Buffer.byteLength(content) + TEMPLATE_TOKENS,
+          Buffer.byteLength(request.begin ?? ""),
+        ),
       outputTokens: replyLimit(request, options),
     }),
     warm: (notify, signal) => inTurn(async () => void (await load(notify, signal))),
