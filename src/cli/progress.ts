@@ -61,7 +61,7 @@ export class Progress {
 
   #step({ step, status, reason, attempt, worker, keptFrom }: Extract<RunEvent, { type: "step" }>): void {
     const trouble = status !== "accepted" && status !== "skipped";
-    if (!trouble && step.includes("[")) return;
+    if (!trouble && /[[@]/.test(step)) return;
     const now = performance.now();
     if (now - this.#second.began > 1000) {
       this.#sayUnsaid();
