@@ -1,4 +1,6 @@
 const KEY_CHARACTERS = 8;
+/** What people set for a server that wants no key. Masking `anything` would rewrite their data. */
+const PLACEHOLDER = /^[a-z]{1,15}$/i;
 
 const SECRET_NAME = /(?:KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|(?:^|_)(?:PASS|PAT|AUTH))(?:_|$)/i;
 const ABOUT_A_SECRET =
@@ -18,7 +20,7 @@ export function createMask(env: NodeJS.ProcessEnv, keyVariables: readonly string
   for (const [name, value = ""] of Object.entries(env)) for (const secret of secretsIn(name, value)) add(secret, name);
   for (const name of keyVariables) {
     const key = env[name]?.trim() ?? "";
-    if (key.length >= KEY_CHARACTERS) add(key, name);
+    if (key.length >= KEY_CHARACTERS && !PLACEHOLDER.test(key)) add(key, name);
   }
 
   // Longest first, so that a secret that begins another leaves none of that one behind.

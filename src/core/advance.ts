@@ -103,7 +103,12 @@ function apply(state: State, event: Event): void {
     }
     case "concluded": {
       const scope = takeDue(state, event.path, "result") as Scope;
-      finish(state, scope, { status: "accepted", artifact: event.result, inputs: scope.inputs, ...flawsOf(scope) });
+      finish(state, scope, {
+        status: "accepted",
+        artifact: event.result,
+        inputs: event.trace ? { json: `"${event.trace}"` } : undefined,
+        ...flawsOf(scope),
+      });
       break;
     }
     case "routed": {

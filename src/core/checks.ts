@@ -20,6 +20,11 @@ export function askCheck(state: State, task: Task, candidate: Candidate, gate: A
   sendErrand(state, task, path, step, { role: "check", turn });
 }
 
+/** The host whose output a task checks, and who therefore may not claim it. */
+export function makerOf({ errand, parent }: Task): string | undefined {
+  return errand?.role === "check" ? (parent as Task).candidate?.origin.actor : undefined;
+}
+
 /** The gate that a call is for, and the form of its question. */
 export function checkOf(task: Task, call: Task): { gate: AskingGate; check: Check } {
   const gate = task.step.gates[nextGate(task.step, task.candidate as Candidate)] as AskingGate;

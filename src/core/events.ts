@@ -73,7 +73,8 @@ export type Event =
   | Opened
   | { type: "skipped"; path: string; reason: string; unfinished?: true }
   | { type: "tested"; path: string; holds: boolean; signature?: string }
-  | { type: "concluded"; path: string; result: Artifact }
+  /** `trace` is a hash of all that was done in the plan, if any step runs after it. */
+  | { type: "concluded"; path: string; result: Artifact; trace?: string }
   | { type: "routed"; path: string; verdict?: string; signature?: string }
   | { type: "picked"; path: string; index: number }
   /** The node cannot go on, and no other attempt would help. */

@@ -51,6 +51,11 @@ function* routesOf(step: Step): Generator<Route> {
   }
 }
 
+/** The steps whose `outcome()` or `latest()` a step looks at, anywhere in it. */
+export function watchedBy(step: Step): string[] {
+  return [...JSON.stringify(step).matchAll(/"(?:outcome|latest)\((\w+)\)"/g)].map(([, id]) => id as string);
+}
+
 /** The plan that a step holds, if it is known before the run. */
 export function nestedPlan(step: Step): Plan | undefined {
   return "plan" in step.action ? step.action.plan : undefined;

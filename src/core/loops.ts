@@ -74,7 +74,7 @@ export function proceed(state: State, loop: Loop): Outcome | undefined {
   const list = { list: loop.list?.at as number, name: loop.name, count: loop.count };
   return {
     status: "accepted",
-    artifact: step.loop?.carry || step.loop?.until ? loop.previous : list,
+    ...(step.loop?.carry || step.loop?.until ? { artifact: loop.previous, items: list } : { artifact: list }),
     reason: loop.failed > 0 ? failure(loop).reason : loop.firstFlaw,
     redo: loop.redo,
   };

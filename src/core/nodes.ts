@@ -83,7 +83,7 @@ export function leftBy(node: Node): Partial<Entry> | undefined {
   if (node.kind !== "task" || node.outcome || node.step.action.verb === "wait") return undefined;
   const { step, inputs, candidate, lease, hold } = node;
   const brief = briefId(step);
-  if (candidate) return { ...candidate.origin, brief, inputs, output: candidate.output };
+  if (candidate) return { brief, ...candidate.origin, inputs, output: candidate.output };
   const effect = step.action.verb === "run" && !step.action.idempotent;
   return effect && (lease || hold) ? { brief, inputs, unknown: true } : undefined;
 }

@@ -70,7 +70,8 @@ export function follow(
     slotOf(scope, id).latest = outcome.artifact ?? slotOf(scope, id).latest;
     stepSettled(state, scope, id, failure);
   } else if (!route.backward) {
-    stepSettled(state, scope, id, route.to === "stop" ? outcome : { ...outcome, next: route.to });
+    const stopped = node.step.action.verb === "approve" && verdict === "rejected" ? "all" : "followers";
+    stepSettled(state, scope, id, route.to === "stop" ? { ...outcome, stopped } : { ...outcome, next: route.to });
   } else if (scope.halted) {
     // The round that it asked for is still owed, should the run be retried, so it does not count yet.
     Object.assign(slotOf(scope, id), { taken, rut });

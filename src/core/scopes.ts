@@ -1,5 +1,5 @@
 /** The steps of one plan: when each starts, and when the plan is over. */
-import { vertexOf } from "./graph.js";
+import { vertexOf, watchedBy } from "./graph.js";
 import { addNode, CUT_SHORT, childrenOf, entryOf, setDue, uproot } from "./nodes.js";
 import type { Node, Outcome, Scope, Slot, State } from "./state.js";
 
@@ -74,10 +74,16 @@ function start(state: State, scope: Scope, ready: string[]): void {
 function reasonToSkip(scope: Scope, id: string): Outcome | undefined {
   const { step, sources } = vertexOf(scope.plan, id);
   for (const used of step.uses) {
-    const { artifact, status, root, redo } = slotOf(scope, used).outcome as Outcome;
+    const { artifact, status, root, redo, stopped } = slotOf(scope, used).outcome as Outcome;
     if (artifact) continue;
     const reason = `it uses ${used}, which ${status === "failed" ? "failed" : `was ${status}`}`;
-    return { status: "skipped", reason, root, redo };
+    return { status: "skipped", reason, root, redo, stopped };
+  }
+  for (const other of vertexOf(scope.plan, id).upstream) {
+    const { stopped } = slotOf(scope, other).outcome as Outcome;
+    if (!stopped || !(step.needs.includes(other) || (stopped === "all" && step.uses.includes(other)))) continue;
+    if (!watchedBy(step).includes(other))
+      return { status: "skipped", reason: `its branch was stopped at ${other}`, stopped };
   }
   if (sources.length === 0 || sources.some((source) => slotOf(scope, source).outcome?.next === id)) return undefined;
   const redo = sources.some((source) => slotOf(scope, source).outcome?.redo) || undefined;

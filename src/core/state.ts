@@ -44,7 +44,12 @@ export interface Outcome {
   reason?: string;
   /** The path of the step where the trouble began. */
   root?: string;
+  /** What it was given. For a nested plan, a hash that stands for what its steps were given. */
   inputs?: Inputs;
+  /** For a loop whose artifact is only its last output: all of its items. */
+  items?: ListRef;
+  /** It took the route `stop`, or lies on a branch that did: who is skipped for it. A person's no stops even its readers. */
+  stopped?: "followers" | "all";
   /** The step that its forward route chose. */
   next?: string;
   /** It fails its plan. */
@@ -251,6 +256,8 @@ export interface Origin {
   token?: string;
   /** The run that the output was kept from. */
   from?: string;
+  /** For a kept output, the brief that it answered, which a retry may have reworded since. */
+  brief?: string;
   /** The host that made it, who may not also check it. */
   actor?: string;
   /** The path below which its gates' calls are recorded, and for a kept output the one in the run it came from. */

@@ -54,7 +54,7 @@ function lookUp(run: Run, from: Node, name: string): Json | undefined | Promise<
       if (name === "previous" && isSequential(above.step)) return load(run, above.previous);
       continue;
     }
-    if (name === "inputs" && above.inputs) return load(run, above.inputs);
+    if (name === "inputs" && above.inputs) return inputsIn(run, above);
     if (name === "feedback" && below && vertexOf(above.plan, below.step.id).judges.length > 0) {
       return feedbackOf(run, above.slots.get(below.step.id) as Slot);
     }
@@ -62,6 +62,13 @@ function lookUp(run: Run, from: Node, name: string): Json | undefined | Promise<
     if (found !== undefined || above.step.action.verb === "use") return found;
   }
   return undefined;
+}
+
+/** The `with` of nested `steps` is laid over the inputs around them. */
+async function inputsIn(run: Run, scope: Scope): Promise<Json> {
+  const given = (await load(run, scope.inputs)) as JsonObject;
+  if (scope.step.action.verb !== "steps") return given;
+  return { ...((await lookUp(run, { ...scope, due: undefined }, "inputs")) as JsonObject), ...given };
 }
 
 function fromSlots(run: Run, scope: Scope, name: string): Json | undefined | Promise<Json> {

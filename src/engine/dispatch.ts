@@ -98,7 +98,8 @@ export class Dispatcher {
     const limited = lane === COMMAND_LANE || lane === READ_LANE;
     const room =
       model?.worker.concurrency ?? (limited ? (task.step.loop?.concurrency ?? PROCESSES) : Number.POSITIVE_INFINITY);
-    if ((run.state.index.active.get(lane) ?? 0) >= room) return "later";
+    // After an outage one call goes first, since each that is lost keeps its reservation.
+    if ((run.state.index.active.get(lane) ?? 0) >= (own(run.state.stalls, lane) ? 1 : room)) return "later";
     const lease: Lease = { token: `${this.#dispatch.driver}.${++this.#leases}`, actor: this.#dispatch.driver, lane };
     let assignment: Assignment;
     try {

@@ -8,13 +8,13 @@ import { vertexOf } from "../core/graph.js";
 import { isInsideLoop, isSequential } from "../core/loops.js";
 import { isStray, routeFor, verdictsOf } from "../core/routes.js";
 import { slotOf } from "../core/scopes.js";
-import type { Loop, Node, Outcome, Ref, Scope, Task } from "../core/state.js";
+import type { Artifact, Loop, Node, Outcome, Ref, Scope, Task } from "../core/state.js";
 import { ExpressionError, evaluate } from "../plan/expression.js";
 import type { Expression, Loop as LoopRule } from "../plan/plan.js";
 import { strayReason, verdictOf } from "./answers.js";
 import { bind, compute, itemOf, load } from "./bindings.js";
 import { contestOf, pickOf } from "./errands.js";
-import { asksModel, hashOf } from "./fingerprints.js";
+import { asksModel, hashOf, traceOf } from "./fingerprints.js";
 import { drawPlaces, sourceOf } from "./forecast/draw.js";
 import { resolveInputs } from "./inputs.js";
 import { itemAt, storeItems } from "./items.js";
@@ -54,7 +54,7 @@ function evaluateNode(run: Run, node: Node, rehearsal: Rehearsal | undefined): P
     case "until":
       return testUntil(run, node as Loop);
     case "result":
-      return resultOf(run, node as Scope);
+      return conclusionOf(run, node as Scope);
     case "pick":
       return pickOf(run, node as Task);
     case "verdict":
@@ -126,8 +126,7 @@ async function openScope(run: Run, scope: Scope): Promise<Opened> {
       : scope.step.with && ((await compute(run, scope, scope.step.with)) as JsonObject);
   const event: Opened = { type: "opened", path: scope.path };
   if (action.verb === "steps") {
-    if (given)
-      event.inputs = run.values.store({ ...((await bind(run, scope, ["inputs"])).inputs as JsonObject), ...given });
+    if (given) event.inputs = run.values.store(given);
     return event;
   }
   if ("computed" in action) {
@@ -148,17 +147,16 @@ async function testUntil(run: Run, loop: Loop): Promise<Event> {
   return { type: "tested", path: loop.path, holds, signature: mayRut ? await hashOf(run, loop.previous) : undefined };
 }
 
-async function resultOf(run: Run, scope: Scope): Promise<Event> {
+async function conclusionOf(run: Run, scope: Scope): Promise<Event> {
+  return { type: "concluded", path: scope.path, result: await resultOf(run, scope), trace: await traceOf(run, scope) };
+}
+
+async function resultOf(run: Run, scope: Scope): Promise<Artifact> {
   const { result } = scope.plan;
   const named =
     typeof result?.source === "string" ? scope.slots.get(result.source.trim())?.outcome?.artifact : undefined;
-  if (named) return { type: "concluded", path: scope.path, result: named };
   try {
-    return {
-      type: "concluded",
-      path: scope.path,
-      result: run.values.store(result ? await compute(run, scope, result) : null),
-    };
+    return named ?? run.values.store(result ? await compute(run, scope, result) : null);
   } catch (error) {
     const absent = result?.names.find((name) => scope.slots.has(name) && !slotOf(scope, name).outcome?.artifact);
     if (absent === undefined || !(error instanceof ExpressionError)) throw error;

@@ -1,7 +1,7 @@
 /** Hashes that say whether something has changed. */
 import { createHash } from "node:crypto";
 import { sha256 } from "../base/hash.js";
-import { stepsIn, vertexOf } from "../core/graph.js";
+import { stepsIn, type Vertex, vertexOf } from "../core/graph.js";
 import { slotOf } from "../core/scopes.js";
 import { type Artifact, identityOf, type Node, type Outcome, type Scope } from "../core/state.js";
 import type { Step } from "../plan/plan.js";
@@ -38,14 +38,44 @@ export async function predecessorsHash(run: Run, node: Node): Promise<string> {
   for (let at: Node | undefined = node; at?.parent !== undefined; at = at.parent) {
     const scope = at.parent;
     if (scope.kind !== "scope") continue;
-    for (const id of predecessorsOf(scope, at.step)) {
-      const { status, inputs, artifact } = slotOf(scope, id).outcome as Outcome;
-      parts.push(
-        `${vertexOf(scope.plan, id).step.briefHash} ${status} ${identityOf(inputs)} ${await hashOf(run, artifact)}`,
-      );
-    }
+    for (const id of predecessorsOf(scope, at.step)) parts.push(await fingerprintOf(run, scope, id));
   }
   return sha256(parts.join("\n"));
+}
+
+const ofOutcomes = new WeakMap<Outcome, string>();
+
+/** Of what a settled step did, and of what it ran after in turn. */
+async function fingerprintOf(run: Run, scope: Scope, id: string): Promise<string> {
+  const outcome = slotOf(scope, id).outcome as Outcome;
+  const known = ofOutcomes.get(outcome);
+  if (known) return known;
+  const { step } = vertexOf(scope.plan, id);
+  const { status, inputs, artifact, items } = outcome;
+  const parts = [step.briefHash, status, identityOf(inputs), await hashOf(run, items ?? artifact)];
+  for (const before of predecessorsOf(scope, step)) parts.push(await fingerprintOf(run, scope, before));
+  const fingerprint = sha256(parts.join(" "));
+  ofOutcomes.set(outcome, fingerprint);
+  return fingerprint;
+}
+
+const awaited = new WeakMap<Vertex, boolean>();
+
+/** Of all that was done in a nested plan, if a step runs after it: its result alone does not show what its commands did. */
+export async function traceOf(run: Run, scope: Scope): Promise<string | undefined> {
+  let wanted = false;
+  for (let at: Node | undefined = scope; at?.parent !== undefined && !wanted; at = at.parent) {
+    const { parent, step }: Node = at;
+    if (parent?.kind !== "scope") continue;
+    const vertex = vertexOf(parent.plan, step.id);
+    const follows = (id: string): boolean => predecessorsOf(parent, vertexOf(parent.plan, id).step).includes(step.id);
+    wanted = awaited.get(vertex) ?? vertex.downstream.some(follows);
+    awaited.set(vertex, wanted);
+  }
+  if (!wanted) return undefined;
+  const parts: string[] = [];
+  for (const id of scope.slots.keys()) parts.push(await fingerprintOf(run, scope, id));
+  return sha256(parts.join(" "));
 }
 
 function predecessorsOf(scope: Scope, step: Step): string[] {

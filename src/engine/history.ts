@@ -2,12 +2,13 @@
 import { nameOf } from "../core/nodes.js";
 import type { Entry, ListRef } from "../core/state.js";
 import { damaged } from "../journal/errors.js";
+import { rowOf } from "../journal/journal.js";
 import type { Run } from "./run.js";
 
 /** A step's entries, oldest first, a page at a time. Pages without the text `containing` may be left out. */
-export async function* entriesOf(run: Run, name: string, containing?: string): AsyncIterable<Entry[]> {
+export async function* entriesOf(run: Run, name: string, containing?: string, after?: number): AsyncIterable<Entry[]> {
   const recent = [...(run.recent.get(name) ?? [])];
-  for await (const { row, body } of run.log.pages(name, run.checkpoint, containing)) {
+  for await (const { row, body } of run.log.pages(name, run.checkpoint, containing, after)) {
     let entries: Entry[];
     try {
       entries = JSON.parse(body);
@@ -37,7 +38,8 @@ export async function historyOf(run: Run, path: string): Promise<Entry[]> {
 export async function* itemEntries(run: Run, { list, name, count }: ListRef): AsyncIterable<Entry[]> {
   const early = new Map<number, Entry>();
   let next = 0;
-  for await (const entries of entriesOf(run, name, `"list":${list},`)) {
+  // No item can have settled before its list was stored.
+  for await (const entries of entriesOf(run, name, `"list":${list},`, rowOf(list))) {
     const batch: Entry[] = [];
     for (const entry of entries) {
       if (entry.list !== list || entry.status === "rejected") continue;

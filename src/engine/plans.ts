@@ -1,5 +1,5 @@
 /** Getting frozen plans: from a file or an object, from an amendment, or from a value computed in a run. */
-import { readFileSync, statSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { BelayError, messageOf } from "../base/errors.js";
 import type { Json, JsonObject } from "../base/json.js";
@@ -100,7 +100,7 @@ async function optionsFor(site: Site, file: string | undefined, files: Source["f
 
 function readText(dir: string, file: string): string {
   const path = resolve(dir, file);
-  const found = statSync(path, { throwIfNoEntry: false });
+  const found = existsSync(path) ? statSync(path) : undefined;
   if (!found?.isFile()) {
     const problem = found ? `${file} is not a file` : `There is no file ${file} in ${dir}`;
     throw new BelayError("BAD_INPUT", `${problem}. Name a YAML or JSON plan; \`belay init\` writes one to start from.`);

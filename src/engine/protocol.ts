@@ -4,6 +4,7 @@ import { BelayError } from "../base/errors.js";
 import { isObject, type Json } from "../base/json.js";
 import { shellWord } from "../base/words.js";
 import { shortfall } from "../core/budget.js";
+import { makerOf } from "../core/checks.js";
 import { HOST_LANE, isOpen, PERSON_LANE } from "../core/leases.js";
 import { nameOf } from "../core/nodes.js";
 import { isStalled } from "../core/outages.js";
@@ -61,7 +62,7 @@ export function claim(
       if (lane !== HOST_LANE || !wanted.every((name) => capabilities.includes(name))) continue;
       for (const task of tasks) {
         if (steps.length === limit || state.status !== "running" || isStalled(state, lane, run.now)) return steps;
-        if (task.errand?.role === "check" && (task.parent as Task).candidate?.origin.actor === actor) continue;
+        if (makerOf(task) === actor) continue;
         const short = shortfall(state, task, undefined, run.now);
         if (short) {
           run.emit(shortEvent(task, lane, short));

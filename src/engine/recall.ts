@@ -85,7 +85,7 @@ class Source {
     const { worker, model, actor, turns, checkedAt: checkedBefore } = entry;
     return {
       text: await this.#run.values.text(entry.output),
-      origin: { from: this.#run.id, worker, model, actor, turns, checkedBefore },
+      origin: { from: this.#run.id, brief: entry.brief, worker, model, actor, turns, checkedBefore },
     };
   }
 

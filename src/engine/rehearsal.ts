@@ -1,5 +1,6 @@
 /** What a dry run does differently. */
 import type { Event } from "../core/events.js";
+import { watchedBy } from "../core/graph.js";
 import type { Node, Task } from "../core/state.js";
 import { slotNamed } from "./bindings.js";
 import type { TaskInputs } from "./task-inputs.js";
@@ -14,9 +15,8 @@ export function unrehearsed({ path }: Node): Event {
 /** Whether a step looks at how another one ended, which a dry run has left undone and so cannot say. */
 export function turnsOnUnfinished(node: Node): boolean {
   if (node.parent?.kind !== "scope") return false;
-  const looks = JSON.stringify(node.step).matchAll(/"(?:outcome|latest)\((\w+)\)"/g);
-  return [...looks].some(([, id]) => {
-    const outcome = slotNamed(node, id as string)?.outcome;
+  return watchedBy(node.step).some((id) => {
+    const outcome = slotNamed(node, id)?.outcome;
     return outcome?.status === "skipped" && outcome.redo;
   });
 }

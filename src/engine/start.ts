@@ -55,6 +55,13 @@ export async function startRun(
   };
   const scripted = (!rehearsal && (await openWorkersOf(site, plan, settings.worker))) || undefined;
   const run = await new Run(site, id, rehearsal).load();
+  const secret = Object.keys(given).find((name) => run.masked(given[name]) !== given[name]);
+  if (secret !== undefined) {
+    throw new BelayError(
+      "BAD_INPUT",
+      `The input ${secret} holds a key or a token, and Belay records none. Let the command read it from its environment variable.`,
+    );
+  }
   await run.transact(() => {
     if (run.exists) {
       throw new BelayError(

@@ -20,8 +20,7 @@ export const DEFAULT_OWNER = "owner";
 export async function reopen(run: Run, { worker, budget }: Overrides): Promise<void> {
   const { site } = run;
   await checkOverrides(site, { worker, budget });
-  await site.workers.config();
-  const keyVariables = [...new Set([...run.state.settings.keyVariables, ...site.workers.keyVariables])];
+  const keyVariables = await keyVariablesOf(run);
   await act(run, () => {
     const { status } = run.state;
     if (status === "running" || status === "cancelled") run.emit({ type: "resumed", worker, budget, keyVariables });
@@ -32,6 +31,12 @@ export async function reopen(run: Run, { worker, budget }: Overrides): Promise<v
       );
     }
   });
+}
+
+/** belay.yaml may have gained workers since the run began. */
+async function keyVariablesOf({ site, state }: Run): Promise<string[]> {
+  await site.workers.config();
+  return [...new Set([...state.settings.keyVariables, ...site.workers.keyVariables])];
 }
 
 export function cancel(run: Run): Promise<void> {
@@ -69,7 +74,7 @@ export async function retry(run: Run, { step, plan, worker, budget }: RetryOptio
     }
     const newBudget =
       JSON.stringify(edited?.plan.budget) === JSON.stringify(state.root.plan.budget) ? {} : edited?.plan.budget;
-    run.emit({ type: "resumed", worker, budget: { ...newBudget, ...budget } });
+    run.emit({ type: "resumed", worker, budget: { ...newBudget, ...budget }, keyVariables: await keyVariablesOf(run) });
     if (unknown) run.emit({ type: "freed", path: held.path });
     if (edited) run.emit({ ...(await amendedTo(run, edited, reopen)), retry: true });
     else if (!unknown) run.emit({ type: "amended", reopen, retry: true });
@@ -107,6 +112,8 @@ export async function amend(run: Run, amendment: Amendment, actor: string): Prom
         `The amendment is for revision ${amendment.base}, and run ${run.id} is at ${state.revision}. Look at the plan as it is now, and set \`base: ${state.revision}\`.`,
       );
     }
+    const keyVariables = await keyVariablesOf(run);
+    if (keyVariables.length > state.settings.keyVariables.length) run.emit({ type: "resumed", keyVariables });
     run.emit(await amendedTo(run, amended, Object.keys(amendment.replace ?? {})));
     return state.revision;
   });

@@ -5,6 +5,7 @@ import type { Json } from "../base/json.js";
 import { LIMITS } from "../base/limits.js";
 import type { Artifact, ListRef, Ref } from "../core/state.js";
 import { damaged } from "../journal/errors.js";
+import { LINES_PER_ROW, rowOf } from "../journal/journal.js";
 import { itemEntries } from "./history.js";
 import type { Run } from "./run.js";
 
@@ -22,7 +23,7 @@ interface Shared {
 const GENERATION = { values: 512, characters: 16_000_000, atLeast: 16 };
 
 /** Small values share a row, one to a line, because a row costs more to write than a value does to hash. */
-const PACK = { lines: 1024, characters: 32_000, cached: 16 };
+const PACK = { characters: 32_000, cached: 16 };
 
 const LARGE_CHARACTERS = 4_000;
 const PIECE_CHARACTERS = 100_000;
@@ -52,12 +53,12 @@ export class Values {
   storeText(text: string): Ref {
     let pack = this.#unsaved.at(-1);
     this.#packedCharacters += text.length;
-    if (pack === undefined || pack.length === PACK.lines || this.#packedCharacters > PACK.characters) {
+    if (pack === undefined || pack.length === LINES_PER_ROW || this.#packedCharacters > PACK.characters) {
       pack = [];
       this.#unsaved.push(pack);
       this.#packedCharacters = text.length;
     }
-    const at = (this.#run.head.row + this.#unsaved.length) * PACK.lines + pack.push(text) - 1;
+    const at = (this.#run.head.row + this.#unsaved.length) * LINES_PER_ROW + pack.push(text) - 1;
     this.#keep(at, text);
     return { at, hash: sha256(text) };
   }
@@ -126,7 +127,7 @@ export class Values {
   /** Reads past the cache, for going once through many values. */
   async read(artifact: Artifact): Promise<string> {
     if ("list" in artifact) return this.#gather(artifact);
-    const row = Math.floor(artifact.at / PACK.lines);
+    const row = rowOf(artifact.at);
     const peeked = this.#peek(artifact);
     if (peeked !== undefined) return peeked;
     const body = (await this.#run.log.row(row)) ?? "";
@@ -156,7 +157,7 @@ export class Values {
 
   #peek(artifact: Artifact): string | undefined {
     if ("list" in artifact) return undefined;
-    const row = Math.floor(artifact.at / PACK.lines);
+    const row = rowOf(artifact.at);
     const pack = this.#packs.get(row) ?? this.#unsaved[row - this.#run.head.row - 1];
     return pack && this.#checked(artifact, pack);
   }
@@ -183,9 +184,9 @@ export class Values {
   }
 
   #checked({ at, hash }: Ref, pack: string[]): string {
-    const text = pack[at % PACK.lines];
+    const text = pack[at % LINES_PER_ROW];
     if (text !== undefined && sha256(text) === hash) return text;
-    const row = Math.floor(at / PACK.lines);
+    const row = rowOf(at);
     throw damaged(this.#run.site.dir, `in run ${this.#run.id}, a value at row ${row} does not match its hash`);
   }
 

@@ -1,5 +1,6 @@
 /** What an unfinished run is waiting for, and the command that deals with each. */
 import { count, shellWord } from "../base/words.js";
+import { makerOf } from "../core/checks.js";
 import { CALL_LANE, HOST_LANE, PERSON_LANE } from "../core/leases.js";
 import { own, type Queue, type Stall, type State, type Task } from "../core/state.js";
 import { fill } from "../plan/template.js";
@@ -70,7 +71,16 @@ export async function waitsOf(run: Run, driven: boolean): Promise<Wait[]> {
   if (hosted + leased > 0) {
     const reason = `the host has ${count(hosted, "step")} to claim${leased > 0 ? ` and ${leased} to submit` : ""}`;
     const wanted = queues.find((queue) => queue.lane === HOST_LANE)?.capabilities ?? [];
-    waits.push({ cause: "host", reason, next: `belay next ${id}${capabilitiesFlag(wanted)}` });
+    const next = `belay next ${id}${capabilitiesFlag(wanted)}`;
+    waits.push(
+      hosted > 0 && queued(HOST_LANE).every((task) => makerOf(task) !== undefined)
+        ? {
+            cause: "host",
+            reason: `${reason}, checking work that the same actor may not check`,
+            next: `${next} --actor ANOTHER-NAME`,
+          }
+        : { cause: "host", reason, next },
+    );
   }
   for (const { path, wakeAt } of tasks
     .filter((task) => task.step.action.verb === "wait" && task.wakeAt)

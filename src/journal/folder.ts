@@ -1,6 +1,7 @@
 /** The layout of `.belay/`, and the heads that it keeps outside the database. */
 import {
   closeSync,
+  constants,
   existsSync,
   mkdirSync,
   openSync,
@@ -36,11 +37,22 @@ export function witnessedRuns(dir: string): string[] {
   return existsSync(runs) ? readdirSync(runs).filter((run) => readHead(dir, run)) : [];
 }
 
-const HEAD_BYTES = 76;
+const latestFile = (dir: string): string => join(stateFolder(dir), "latest");
 
-/** Every head has the same length and is written in place, so noting one is a single write that needs no free space. */
+/** The runs to look at for a lost tail: a journal that has lost anything has lost its latest commit. */
+export function runsToSurvey(dir: string): string[] {
+  const latest = existsSync(latestFile(dir)) ? readFileSync(latestFile(dir), "latin1").trim() : "";
+  return latest !== "" && readHead(dir, latest) ? [latest] : witnessedRuns(dir);
+}
+
+const HEAD_BYTES = 76;
+const LONGEST_ID = 100;
+
+/** Every head has the same length and is written in place, so noting one needs no free space. */
 export class HeadWriter {
   readonly #descriptor: number;
+  readonly #latest: number;
+  readonly #run: Buffer;
 
   constructor(dir: string, run: string) {
     const file = headFile(dir, run);
@@ -48,14 +60,18 @@ export class HeadWriter {
     const fresh = statSync(file, { throwIfNoEntry: false })?.size !== HEAD_BYTES;
     mkdirSync(runFolder(dir, run), { recursive: true });
     this.#descriptor = openSync(file, fresh ? "w" : "r+");
+    this.#latest = openSync(latestFile(dir), constants.O_WRONLY | constants.O_CREAT);
+    this.#run = Buffer.from(run.padEnd(LONGEST_ID));
     if (fresh) this.write({ row: 0, hash: "0".repeat(64) });
   }
 
   write({ row, hash }: Head): void {
     writeSync(this.#descriptor, `${String(row).padStart(10, "0")} ${hash}\n`, 0, "latin1");
+    writeSync(this.#latest, this.#run, 0, LONGEST_ID, 0);
   }
 
   close(): void {
     closeSync(this.#descriptor);
+    closeSync(this.#latest);
   }
 }

@@ -10,6 +10,13 @@
 /** The version of everything stored: tables, events, entries and the frozen plan. */
 export const FORMAT = 1;
 
+/** A value's place is its row times this, plus its line in that row. */
+export const LINES_PER_ROW = 1024;
+
+export function rowOf(place: number): number {
+  return Math.floor(place / LINES_PER_ROW);
+}
+
 export interface Head {
   row: number;
   hash: string;
@@ -50,8 +57,8 @@ export interface Log {
   commitsAfter(row: number): Promise<Commit[]>;
   row(row: number): Promise<string | undefined>;
   snapshot(): Promise<Snapshot | undefined>;
-  /** A step's pages up to a checkpoint, oldest first, or only those that contain a text. */
-  pages(name: string, upTo: number, containing?: string): AsyncIterable<{ row: number; body: string }>;
+  /** A step's pages up to a checkpoint, oldest first, or only those that contain a text and come after a row. */
+  pages(name: string, upTo: number, containing?: string, after?: number): AsyncIterable<{ row: number; body: string }>;
   /** The bodies of the pages that one checkpoint stored for these steps. */
   pagesAt(row: number, names: string[]): Promise<(string | undefined)[]>;
   /** The last head that was noted outside the database. The log must reach it. */

@@ -3,7 +3,7 @@ import { BelayError } from "../base/errors.js";
 import { sha256 } from "../base/hash.js";
 import { type Connection, openForReading, openForWriting, ROWS_PER_RUN } from "./connection.js";
 import { damaged, explain, lostTail, SQLITE, sqliteCode } from "./errors.js";
-import { HeadWriter, journalFile, readHead, witnessedRuns } from "./folder.js";
+import { HeadWriter, journalFile, readHead, runsToSurvey } from "./folder.js";
 import type { Commit, Head, Journal, Log, Snapshot, Write } from "./journal.js";
 
 const LOCK_PATIENCE_MS = 120_000;
@@ -101,7 +101,7 @@ export class SqliteJournal implements Journal {
   async survey(): Promise<void> {
     const { dir } = this;
     if (this.#surveyed || dir === undefined) return;
-    for (const run of await this.#patiently(() => witnessedRuns(dir))) {
+    for (const run of await this.#patiently(() => runsToSurvey(dir))) {
       const log = new SqliteLog(this, run);
       const witnessed = log.witness()?.row ?? 0;
       const reached = await log.lastRow();
@@ -216,10 +216,10 @@ class SqliteLog implements Log {
     );
   }
 
-  async *pages(name: string, upTo: number, containing = ""): AsyncIterable<{ row: number; body: string }> {
+  async *pages(name: string, upTo: number, containing = "", from = 0): AsyncIterable<{ row: number; body: string }> {
     const sql =
       "SELECT row, hash, body FROM pages WHERE run = ? AND name = ? AND row > ? AND row <= ? AND instr(body, ?) ORDER BY row LIMIT 1";
-    for (let after = 0; ; ) {
+    for (let after = from; ; ) {
       const page = await this.#query((db, key) => db.statement(sql).get(key, name, after, upTo, containing));
       if (page === undefined) return;
       if (sha256(page.body) !== page.hash)

@@ -29,7 +29,7 @@ function yaml(): typeof Yaml {
 /** Reports what is wrong with the text, and gives undefined if that leaves no value to check further. */
 export function readYaml(raw: string, file: string | undefined, report: Report): Document | undefined {
   if (Buffer.byteLength(raw) > LIMITS.planBytes) return report.root({ file }).fault(TOO_LARGE.message, TOO_LARGE.fix);
-  const text = raw.replace(/^\uFEFF/, "");
+  const text = raw.replace(/^\uFEFF/, "").replace(/\r(?!\n)/g, "\n");
   const lineCounter = new (yaml().LineCounter)();
   // The library's own check of keys takes quadratic time, so `convert` does it.
   const document = yaml().parseDocument(text, { lineCounter, uniqueKeys: false, prettyErrors: false });

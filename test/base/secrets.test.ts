@@ -4,9 +4,15 @@ import { createMask } from "../../src/base/secrets.js";
 
 const GENERATED = "x9Kq2Lm7Zp4Rt8Vw";
 
-it("masks a worker's key whatever it looks like, and the longer of two first", () => {
-  const mask = createMask({ A: "plainword\n", B: "plainword-more", C: "short" }, ["A", "B", "C", "UNSET"]);
-  expect(mask("plainword-more, plainword, short")).toBe("[masked B], [masked A], short");
+it("masks a worker's key unless it is short or a plain word, and the longer of two first", () => {
+  const mask = createMask({ A: "plain-word\n", B: "plain-word-more", C: "short", D: "anything" }, [
+    "A",
+    "B",
+    "C",
+    "D",
+    "UNSET",
+  ]);
+  expect(mask("plain-word-more, plain-word, short, anything")).toBe("[masked B], [masked A], short, anything");
 });
 
 it.each([

@@ -105,3 +105,36 @@ test("a dry run does not say that a step will run when it waits on an answer tha
   );
   expect(preview).toMatchObject({ calls: [{ step: "a" }], later: ["fallback"] });
 });
+
+test.each([
+  ["nested steps", "{ steps: { compile: { call: echo, with: { v: 0, of: inputs.v } } } }"],
+  ["a loop of nested steps", '{ each: "[1]", steps: { compile: { call: echo, with: { v: 0, of: inputs.v } } } }'],
+  ["a chain whose last turn is the same", '{ each: "[inputs.v, 9]", carry: 0, call: echo, with: { v: 0, of: item } }'],
+  ["a value after a call", "{ needs: first, value: 0 }"],
+])("an effect that needs %s is kept only while they were given the same", async (_, build) => {
+  const { run, called } = await rig();
+  const plan = `
+inputs: { v: integer }
+steps:
+  first: { call: echo, with: { v: 0, of: inputs.v } }
+  build: ${build}
+  check: { needs: build, call: echo }`;
+  const checks = () => called.filter((step) => step === "check").length;
+  await run(plan, { inputs: { v: 1 } });
+  await run(plan, { id: "same", reuse: "r", inputs: { v: 1 } });
+  expect(checks()).toBe(1);
+  await run(plan, { id: "other", reuse: "r", inputs: { v: 2 } });
+  expect(checks()).toBe(2);
+});
+
+test("an item that a retry kept under a new wording is not reused as an answer to that wording", async () => {
+  const { run, engine } = await rig();
+  const plan = (word: string, test: string) => `
+steps:
+  all: { each: "[1, 2]", run: "${test} {{ item }} && echo ${word}" }
+result: all.map(a, a.stdout.trim())`;
+  await run(plan("old", "test 1 ="));
+  const edited = plan("new", "test");
+  expect((await engine.retry("r", { plan: yaml(edited) })).result).toEqual(["old", "new"]);
+  expect((await run(edited, { id: "fresh", reuse: "r" })).result).toEqual(["new", "new"]);
+});

@@ -169,3 +169,17 @@ test("retry gives a loop that ran out its rounds afresh", async () => {
   expect([(await engine.retry("r")).status, rounds]).toEqual(["failed", 3]);
   expect(await engine.retry("r")).toMatchObject({ status: "done", result: 4 });
 });
+
+test("stop ends the whole branch, but not a step that watches for it", async () => {
+  const { run, engine, called } = await rig();
+  await run(`
+steps:
+  ok: { approve: Deploy?, routes: { reject: stop } }
+  deploy: { needs: ok, call: echo }
+  quote: { call: echo, with: { v: ok.note } }
+  announce: { needs: deploy, call: echo }
+  note: { call: echo, with: { v: outcome(deploy).status } }`);
+  await engine.reject("r", "ok");
+  expect((await engine.resume("r")).status).toBe("done");
+  expect(called).toEqual(["note"]);
+});

@@ -56,5 +56,5 @@ test("closing lets go of the file, which then holds everything", async () => {
   const journal = open(dir);
   await store(journal.log("a"), writeAfter(0, "one"));
   await journal.close();
-  expect(readdirSync(stateFolder(dir)).sort()).toEqual([".gitignore", "journal.sqlite", "runs"]);
+  expect(readdirSync(stateFolder(dir)).sort()).toEqual([".gitignore", "journal.sqlite", "latest", "runs"]);
 });

@@ -136,7 +136,8 @@ export function failureOfComplaint(complaint: Complaint, endpoint: Endpoint): Fa
     kind: "outage",
     reason: said,
     ...(retryAfterMs !== undefined && { retryAfterMs }),
-    ...(!late && { usage: NOTHING_USED }),
+    // An error in a successful response may follow tokens that were charged for, unless it is a rate limit.
+    ...((!late || status === 429) && { usage: NOTHING_USED }),
   };
 }
 

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { asText, type Json } from "../../base/json.js";
+import { nameOf } from "../../core/nodes.js";
 import type { WorkerConfig } from "../config.js";
 import { limitsOf, NOTHING_USED } from "../defaults.js";
 import { readReply } from "../reply.js";
@@ -47,8 +48,7 @@ export async function openMockWorker(file: string | undefined, settings: WorkerC
 function applies({ step, match }: Rule, request: Request): boolean {
   if (match !== undefined && !request.messages.some(({ content }) => content.includes(match))) return false;
   if (step === undefined || step === request.step) return true;
-  const names = request.step.replace(/\[[^\]]*\]|#\d+/g, "");
-  return `.${names}`.endsWith(`.${step}`);
+  return `.${nameOf(request.step)}`.endsWith(`.${step}`);
 }
 
 function answerOf({ reply }: Turn, { schema, step, messages }: Request): Json {

@@ -55,7 +55,11 @@ function checkStep(scope, { step, sources, upstream }, book, moment): void {
     const ownWhen = moment.event.type === "skipped" && moment.subject === book.node;
     const skipped = outcome?.status === "skipped" && !outcome.cutShort && !ownWhen;
     const unrouted = sources.length > 0 && !sources.some((id) => outcomeOf(id).next === step.id);
-    if (skipped !== (unrouted || step.uses.some((id) => !outcomeOf(id).artifact)))
+    const watches = (id) => new RegExp(`"(outcome|latest)\\(${id}\\)"`).test(JSON.stringify(step));
+    const stopped = [...step.uses.filter((id) => outcomeOf(id).stopped === "all"), ...step.needs].some(
+      (id) => outcomeOf(id).stopped && !watches(id),
+    );
+    if (skipped !== (unrouted || stopped || step.uses.some((id) => !outcomeOf(id).artifact)))
       broken("skips", `${where()} ${skipped ? "was" : "was not"} skipped, against the rules`);
     if (node && inFailedPlan(node)) broken("failed plans", `${where()} started in a plan that has failed`);
     if (node || skipped || !book.node) book.saw = upstream.map(outcomeOf);
