@@ -20,18 +20,22 @@ export const RIVALS = [
 ];
 
 /** A peer this many times slower than the best in the first round cannot become the best, and sits out the rest. */
-const HOPELESS = 4;
+const HOPELESS = 1.8;
 const RIVAL_TIMEOUT_MS = 60_000;
+/** A peer is stopped once it has had this long to start, and three times as long as the best peer so far. */
+const START_MS = 3_000;
 
 /** One run in a process and a folder of its own. A `restart` is a chain that is killed halfway and resumed;
  * `killedIn` is a folder in which the first half has been done already. */
-export function runOnce(contender, { mode, n, sync, node, env, killedIn }) {
-  const timeoutMs = RIVALS.includes(contender) ? RIVAL_TIMEOUT_MS : undefined;
+export function runOnce(contender, { mode, n, sync, node, env, killedIn, bestMs = Infinity }) {
+  const timeoutMs = RIVALS.includes(contender)
+    ? Math.round(Math.min(RIVAL_TIMEOUT_MS, START_MS + 3 * bestMs))
+    : undefined;
   return inFreshFolder((dir) => {
     const args = (phase) => [contender.file, phase, String(n), dir, sync, contender.variant ?? ""];
     const killed = { env: contender.restartEnv, endings: ["SIGKILL"], timeoutMs };
     if (killedIn) cpSync(killedIn, dir, { recursive: true });
-    else if (mode === "restart") runNode(args("crash"), killed);
+    else if (mode === "restart") runNode(args("crash"), { ...killed, timeoutMs: timeoutMs && RIVAL_TIMEOUT_MS });
     const { stdout } =
       mode === "restart" ? runNode(args("resume"), killed) : runNode(args(mode), { node, env, timeoutMs });
     const [, json] = /^RESULT (.*)$/m.exec(stdout) ?? [];
@@ -49,7 +53,8 @@ export async function race(contenders, job, rounds) {
   let field = contenders;
   for (let round = 1; round <= rounds; round++) {
     for (const contender of field) {
-      const { ms } = await runOnce(contender, { ...job, ...contender.job }).catch((error) => {
+      const bestMs = Math.min(...RIVALS.flatMap((rival) => times.get(rival)));
+      const { ms } = await runOnce(contender, { ...job, ...contender.job, bestMs }).catch((error) => {
         if (error.code === "ETIMEDOUT" && RIVALS.includes(contender)) return { ms: Infinity };
         throw error;
       });

@@ -10,7 +10,7 @@ import { openRun, resolveRunId } from "../engine/run.js";
 import { type Attempt, showStep } from "../engine/show.js";
 import type { Site } from "../engine/site.js";
 import { verifyRun } from "../engine/verify.js";
-import { EXIT, indent, type JsonFlag, print, printJson, readable, say } from "./output.js";
+import { EXIT, indent, type JsonFlag, print, printJson, readable, say, streamOf } from "./output.js";
 import { describeUsage } from "./summary.js";
 
 const STANDING: Record<string, string> = {
@@ -68,7 +68,7 @@ export async function exportStep(
   const draft = `${path}.${process.pid}.part`;
   try {
     if (path === undefined) {
-      await write(process.stdout);
+      await write(streamOf("stdout"));
       return EXIT.done;
     }
     const out = createWriteStream(draft);

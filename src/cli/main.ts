@@ -4,13 +4,6 @@ import { BelayError } from "../base/errors.js";
 import { EXIT, printJson, say } from "./output.js";
 import { createProgram } from "./program.js";
 
-// A reader that has seen enough, such as `head`, is no error, and must not stop a run.
-for (const stream of [process.stdout, process.stderr]) {
-  stream.on("error", (error: NodeJS.ErrnoException) => {
-    if (error.code !== "EPIPE") throw error;
-  });
-}
-
 /** A host's commands print JSON whether or not they are asked to, so their errors do too. */
 const HOST_COMMANDS = ["next", "submit", "renew", "release"];
 const json = process.argv.includes("--json") || HOST_COMMANDS.includes(process.argv[2] ?? "");

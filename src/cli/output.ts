@@ -1,4 +1,5 @@
 /** Results go to stdout, and everything said about them to stderr. */
+import { fstatSync, writeSync } from "node:fs";
 import type { Json } from "../base/json.js";
 
 export const EXIT = { done: 0, failed: 1, badInput: 2, paused: 3 } as const;
@@ -7,16 +8,44 @@ export interface JsonFlag {
   json?: boolean;
 }
 
+const opened = new Set<NodeJS.WriteStream>();
+
+/** A reader that has seen enough, such as `head`, is no error, and must not stop a run. */
+export function streamOf(name: "stdout" | "stderr"): NodeJS.WriteStream {
+  const stream = process[name];
+  if (!opened.has(stream)) {
+    stream.on("error", (error: NodeJS.ErrnoException) => {
+      if (error.code !== "EPIPE") throw error;
+    });
+  }
+  opened.add(stream);
+  return stream;
+}
+
+const onTerminal = (): boolean => fstatSync(1).isCharacterDevice();
+
+/** Setting up a stream would be a tenth of the time of `belay status`, so a result goes without one if it can. */
+function write(text: string): void {
+  const bytes = Buffer.from(text);
+  let written = 0;
+  try {
+    if (opened.size === 0) written = writeSync(1, bytes);
+  } catch {
+    // The stream knows what to do about a pipe that is full or closed.
+  }
+  if (written < bytes.length) streamOf("stdout").write(bytes.subarray(written));
+}
+
 export function print(text: string): void {
-  process.stdout.write(`${process.stdout.isTTY ? inert(text) : text}\n`);
+  write(`${onTerminal() ? inert(text) : text}\n`);
 }
 
 export function printJson(value: unknown): void {
-  process.stdout.write(`${JSON.stringify(value, null, process.stdout.isTTY ? 2 : 0)}\n`);
+  write(`${JSON.stringify(value, null, onTerminal() ? 2 : 0)}\n`);
 }
 
 export function say(text: string): void {
-  process.stderr.write(`${inert(text)}\n`);
+  streamOf("stderr").write(`${inert(text)}\n`);
 }
 
 export function readable(value: Json): string {

@@ -2,12 +2,17 @@
 import { Command, InvalidArgumentError, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { closeSite, openSite, type Site } from "../engine/site.js";
+import { streamOf } from "./output.js";
 
 export function createProgram(): Command {
   const program = new Command("belay")
     .description("Runs plans of small, checked steps on cheap models, with state on disk and a hard budget.")
     .version(manifest.version)
     .exitOverride()
+    .configureOutput({
+      writeOut: (text) => streamOf("stdout").write(text),
+      writeErr: (text) => streamOf("stderr").write(text),
+    })
     .showHelpAfterError("Add --help to see how the command is used.")
     .addHelpText("after", '\nRUN is an id, or "last". Exit codes: 0 done, 1 failed, 2 bad input, 3 paused.');
   const add = (usage: string, description: string, parent: Command = program): Command =>

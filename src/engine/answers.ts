@@ -1,4 +1,5 @@
 /** Storing an output and putting it through the gates that need no lease: all but commands and models. */
+import type { Awaitable } from "../base/awaitable.js";
 import { asText, isObject, type Json } from "../base/json.js";
 import { isStray, verdictsOf } from "../core/routes.js";
 import type { Answer, Inputs, Node, Task } from "../core/state.js";
@@ -20,7 +21,20 @@ export async function loadShapes(): Promise<NonNullable<typeof shapes>> {
   return shapes;
 }
 
-export async function checkAnswer(
+export function checkAnswer(
+  run: Run,
+  task: Task,
+  output: unknown,
+  inputs: Inputs | undefined,
+  workings?: Workings,
+): Awaitable<Answer> {
+  const { step } = task;
+  if (step.schema || step.gates.length > 0 || step.routes || task.errand)
+    return runGates(run, task, output, inputs, workings);
+  return { output: run.values.store(output), verdicts: [] };
+}
+
+async function runGates(
   run: Run,
   task: Task,
   output: unknown,
@@ -28,9 +42,6 @@ export async function checkAnswer(
   workings?: Workings,
 ): Promise<Answer> {
   const { step } = task;
-  if (!step.schema && step.gates.length === 0 && !step.routes && !task.errand) {
-    return { output: run.values.store(output), verdicts: [] };
-  }
   const shapes = step.schema && (await loadShapes());
   // The gates see the very value that is stored, after masking and after the trip through JSON.
   const ref = run.values.store(

@@ -1,4 +1,5 @@
 /** What the names in an expression stand for, seen from one place in a run. */
+import { type Awaitable, andThen } from "../base/awaitable.js";
 import type { Json, JsonObject } from "../base/json.js";
 import { vertexOf } from "../core/graph.js";
 import { isSequential } from "../core/loops.js";
@@ -25,23 +26,31 @@ export interface Given {
 
 const NOTHING: Given = {};
 
-export async function compute(run: Run, node: Node, expression: Expression, given = NOTHING): Promise<Json> {
-  return evaluate(expression, await bind(run, node, expression.names, given));
+export function compute(run: Run, node: Node, expression: Expression, given = NOTHING): Awaitable<Json> {
+  return andThen(bind(run, node, expression.names, given), (bindings) => evaluate(expression, bindings));
 }
 
-export async function bind(run: Run, node: Node, names: string[], given = NOTHING): Promise<JsonObject> {
-  const bindings: JsonObject = {};
+export function bind(
+  run: Run,
+  node: Node,
+  names: string[],
+  given = NOTHING,
+  bindings: JsonObject = {},
+): Awaitable<JsonObject> {
   for (const name of names) {
-    let value = own(given.first, name);
+    if (Object.hasOwn(bindings, name)) continue;
+    let value: Awaitable<Json> | undefined = own(given.first, name);
     if (value === undefined && name === node.step.id) value = own(given.last, name);
-    if (value === undefined) value = await lookUp(run, node, name);
+    if (value === undefined) value = lookUp(run, node, name);
+    if (value instanceof Promise)
+      return value.then((read) => bind(run, node, names, given, { ...bindings, [name]: read }));
     bindings[name] = value === undefined ? (own(given.last, name) ?? null) : value;
   }
   return bindings;
 }
 
 /** Walks outward from a node, as far as the nearest plan that has names of its own. */
-function lookUp(run: Run, from: Node, name: string): Json | undefined | Promise<Json> {
+function lookUp(run: Run, from: Node, name: string): Awaitable<Json> | undefined {
   // A scope sees its own steps only for its result; all else that it evaluates belongs to the plan around it.
   let [below, above]: [Node | undefined, Node | undefined] =
     from.kind === "scope" && from.due === "result" ? [undefined, from] : [from, from.parent];
@@ -71,7 +80,7 @@ async function inputsIn(run: Run, scope: Scope): Promise<Json> {
   return { ...((await lookUp(run, { ...scope, due: undefined }, "inputs")) as JsonObject), ...given };
 }
 
-function fromSlots(run: Run, scope: Scope, name: string): Json | undefined | Promise<Json> {
+function fromSlots(run: Run, scope: Scope, name: string): Awaitable<Json> | undefined {
   const [, view, id = name] = name.endsWith(")") ? (/^(\w+)\((.*)\)$/.exec(name) ?? []) : [];
   const slot = scope.slots.get(id);
   if (slot === undefined) return undefined;
@@ -83,12 +92,12 @@ function describe({ status, reason, root }: Outcome): Json {
   return { status, reason: reason ?? null, root: root ?? null };
 }
 
-export function load(run: Run, artifact: Artifact | undefined): null | Promise<Json> {
+export function load(run: Run, artifact: Artifact | undefined): Awaitable<Json> {
   return artifact === undefined ? null : run.values.load(artifact);
 }
 
-export async function itemOf(run: Run, loop: Loop, index: number): Promise<Json> {
-  return (await itemAt(run.values, loop.list as Ref, index)).item;
+export function itemOf(run: Run, loop: Loop, index: number): Awaitable<Json> {
+  return andThen(itemAt(run.values, loop.list as Ref, index), ({ item }) => item);
 }
 
 /** Each judge's artifact, or how it failed. */

@@ -1,4 +1,5 @@
 /** The list that a loop goes through, stored in pages so that an item can be read without the rest. */
+import { type Awaitable, andThen } from "../base/awaitable.js";
 import type { Json } from "../base/json.js";
 import type { Ref } from "../core/state.js";
 import type { Values } from "./values.js";
@@ -20,15 +21,14 @@ export function storeItems(values: Values, items: Json[], keys: string[] | undef
   return values.storeText(JSON.stringify(pages));
 }
 
-export async function itemAt(
-  values: Values,
-  table: Ref,
-  index: number,
-): Promise<{ item: Json; key: string | undefined }> {
-  const pages = (await values.load(table)) as unknown as Ref[];
-  const ref = pages[Math.floor(index / PAGE_ITEMS)];
-  // `repeat` has a count and no items.
-  if (ref === undefined) return { item: index, key: undefined };
-  const page = (await values.load(ref)) as unknown as ItemPage;
-  return { item: page.items[index % PAGE_ITEMS] as Json, key: page.keys?.[index % PAGE_ITEMS] };
+export function itemAt(values: Values, table: Ref, index: number): Awaitable<{ item: Json; key: string | undefined }> {
+  return andThen(values.load(table), (pages) => {
+    const ref = (pages as unknown as Ref[])[Math.floor(index / PAGE_ITEMS)];
+    // `repeat` has a count and no items.
+    if (ref === undefined) return { item: index, key: undefined };
+    return andThen(values.load(ref), (page) => {
+      const { items, keys } = page as unknown as ItemPage;
+      return { item: items[index % PAGE_ITEMS] as Json, key: keys?.[index % PAGE_ITEMS] };
+    });
+  });
 }

@@ -46,7 +46,7 @@ export interface ClaimedStep {
 export interface Submitted {
   step: string;
   /** `rejected` means that the step can be claimed again, and `needs_review` that it has gates still to pass. */
-  status: "accepted" | "needs_review" | "rejected" | "failed" | "blocked";
+  status: "accepted" | "needs_review" | "rejected" | "failed" | "blocked" | "skipped";
   reason: string | null;
 }
 
@@ -115,7 +115,7 @@ async function verdictOn(run: Run, path: string, token: string): Promise<Submitt
   }
   const said = (entry: Entry): boolean => entry.token === token && entry.path === path;
   const entry = run.recent.get(nameOf(path))?.findLast(said) ?? (await historyOf(run, path)).findLast(said);
-  if (entry === undefined || entry.status === "skipped") throw stale(run, path, token);
+  if (entry === undefined) throw stale(run, path, token);
   return { step: path, status: entry.status, reason: entry.reason ?? null };
 }
 

@@ -1,5 +1,6 @@
+import { type Awaitable, andThen } from "../base/awaitable.js";
 import type { Json, JsonObject } from "../base/json.js";
-import type { Inputs } from "../core/state.js";
+import type { Artifact, Inputs } from "../core/state.js";
 import type { Run } from "./run.js";
 import { toJson } from "./values.js";
 
@@ -30,19 +31,15 @@ export function storeInputs(run: Run, given: TaskInputs): Inputs | undefined {
 }
 
 /** With `copy`, the result is the caller's to change. */
-export async function inputsOf({ values }: Run, inputs: Inputs | undefined, copy = false): Promise<TaskInputs> {
+export function inputsOf({ values }: Run, inputs: Inputs | undefined, copy = false): Awaitable<TaskInputs> {
   if (inputs === undefined) return {};
-  const given = (
-    "json" in inputs
-      ? JSON.parse(inputs.json)
-      : copy
-        ? JSON.parse(await values.text(inputs))
-        : await values.load(inputs)
-  ) as TaskInputs;
-  if (inputs.shared === undefined) return given;
-  const whole = { ...given.with };
-  for (const [key, artifact] of Object.entries(inputs.shared)) {
-    whole[key] = copy ? JSON.parse(await values.text(artifact)) : await values.load(artifact);
-  }
-  return { ...given, with: whole };
+  const read = (artifact: Artifact): Awaitable<Json> => (copy ? values.take(artifact) : values.load(artifact));
+  const stored = ("json" in inputs ? JSON.parse(inputs.json) : read(inputs)) as Awaitable<TaskInputs>;
+  const { shared } = inputs;
+  if (shared === undefined) return stored;
+  return andThen(stored, async (given) => {
+    const whole = { ...given.with };
+    for (const [key, artifact] of Object.entries(shared)) whole[key] = await read(artifact);
+    return { ...given, with: whole };
+  });
 }

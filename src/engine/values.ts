@@ -1,4 +1,5 @@
 /** A run's JSON values: storing them for the next commit, and reading them back through a small cache. */
+import { type Awaitable, andThen } from "../base/awaitable.js";
 import { BelayError, messageOf } from "../base/errors.js";
 import { sha256 } from "../base/hash.js";
 import type { Json } from "../base/json.js";
@@ -84,15 +85,25 @@ export class Values {
   }
 
   /** The value is shared with other readers, and must not be changed. */
-  async load(artifact: Artifact): Promise<Json> {
-    const cached = this.#cached(artifact) ?? (await this.#fetch(artifact));
-    if (cached.value === undefined) {
-      const { text } = cached;
-      cached.value = JSON.parse(text) as Json;
+  load(artifact: Artifact): Awaitable<Json> {
+    const cached = this.#cached(artifact);
+    if (cached?.value !== undefined) return cached.value;
+    return andThen(cached ?? this.#fetch(artifact), (found) => {
+      const { text } = found;
+      found.value = JSON.parse(text) as Json;
       if (text.length >= LARGE_CHARACTERS)
-        this.#remember(cached.value, { artifact, hash: "at" in artifact ? artifact.hash : sha256(text) });
-    }
-    return cached.value;
+        this.#remember(found.value, { artifact, hash: "at" in artifact ? artifact.hash : sha256(text) });
+      return found.value;
+    });
+  }
+
+  /** A value that is the caller's to change. */
+  async take(artifact: Artifact): Promise<Json> {
+    const cached = this.#cached(artifact) ?? (await this.#fetch(artifact));
+    const value = cached.value ?? (JSON.parse(cached.text) as Json);
+    cached.value = undefined;
+    this.#large.delete(value);
+    return value;
   }
 
   async text(artifact: Artifact): Promise<string> {

@@ -1,5 +1,5 @@
 /** Opening the SQLite file, and refusing one that must not be touched. */
-import { statSync } from "node:fs";
+import { closeSync, fdatasync, openSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { pathToFileURL } from "node:url";
 import type { DatabaseSyncInstance, StatementSyncInstance } from "@photostructure/sqlite";
@@ -11,6 +11,7 @@ import { FORMAT } from "./journal.js";
 export const ROWS_PER_RUN = 2 ** 32;
 
 const PAGE_BYTES = 4096;
+const FLUSH_MS = 5;
 
 // A commit writes only to `log`, which has no index: every further tree that it touched would cost a page a step.
 const TABLES = `
@@ -28,7 +29,14 @@ export class Connection {
   readonly #database: DatabaseSyncInstance;
   readonly #statements = new Map<string, StatementSyncInstance>();
 
+  readonly #file: string;
+  #wal: number | undefined;
+  #flushing = false;
+  /** A short command is over before the first. */
+  #flushAt = Date.now() + 10 * FLUSH_MS;
+
   constructor(file: string, readOnly: boolean) {
+    this.#file = file;
     // Its CommonJS build loads faster, which short commands feel.
     const sqlite: typeof import("@photostructure/sqlite") = createRequire(import.meta.url)("@photostructure/sqlite");
     this.#database = new sqlite.DatabaseSync(":memory:", { readOnly });
@@ -53,6 +61,21 @@ export class Connection {
     return this.statement("PRAGMA journal.user_version").get().user_version;
   }
 
+  /**
+   * Without a sync at each commit, SQLite still syncs its write-ahead log at each checkpoint, and the caller waits for
+   * all of it. Writing it out in the background meanwhile leaves little to wait for.
+   */
+  flushAhead(): void {
+    if (this.#file === ":memory:" || this.#flushing || Date.now() < this.#flushAt) return;
+    this.#wal ??= openSync(`${this.#file}-wal`, "r");
+    this.#flushing = true;
+    this.#flushAt = Date.now() + FLUSH_MS;
+    // Only SQLite's own sync is relied on, so a failure here changes nothing.
+    fdatasync(this.#wal, () => {
+      this.#flushing = false;
+    });
+  }
+
   rollBack(): void {
     if (this.#database.isTransaction) this.statement("ROLLBACK").run();
   }
@@ -61,6 +84,7 @@ export class Connection {
     this.rollBack();
     this.exec("DETACH journal");
     this.#database.close();
+    if (this.#wal !== undefined) closeSync(this.#wal);
   }
 }
 

@@ -47,12 +47,14 @@ export function runsToSurvey(dir: string): string[] {
 
 const HEAD_BYTES = 76;
 const LONGEST_ID = 100;
+const NAME_EVERY_MS = 10;
 
 /** Every head has the same length and is written in place, so noting one needs no free space. */
 export class HeadWriter {
   readonly #descriptor: number;
   readonly #latest: number;
   readonly #run: Buffer;
+  #namedAt = 0;
 
   constructor(dir: string, run: string) {
     const file = headFile(dir, run);
@@ -67,6 +69,9 @@ export class HeadWriter {
 
   write({ row, hash }: Head): void {
     writeSync(this.#descriptor, `${String(row).padStart(10, "0")} ${hash}\n`, 0, "latin1");
+    // Not at every commit: a run whose few last commits this misses is still checked when it is loaded.
+    if (Math.abs(Date.now() - this.#namedAt) < NAME_EVERY_MS) return;
+    this.#namedAt = Date.now();
     writeSync(this.#latest, this.#run, 0, LONGEST_ID, 0);
   }
 

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Awaitable } from "../base/awaitable.js";
 import { BelayError } from "../base/errors.js";
 import { sha256 } from "../base/hash.js";
 import { type Connection, openForReading, openForWriting, ROWS_PER_RUN } from "./connection.js";
@@ -7,14 +8,15 @@ import { HeadWriter, journalFile, readHead, runsToSurvey } from "./folder.js";
 import type { Commit, Head, Journal, Log, Snapshot, Write } from "./journal.js";
 
 const LOCK_PATIENCE_MS = 120_000;
-const COMMITS_AT_ONCE = 500;
+const NEXT_COMMITS = `SELECT id % ${ROWS_PER_RUN} AS row, hash, body FROM log WHERE id > ? AND id < ? AND hash IS NOT NULL LIMIT 500`;
 
 /** One file for all the runs of a working folder, or none at all for a journal that is only a rehearsal. */
 export class SqliteJournal implements Journal {
   readonly dir: string | undefined;
   #reader: Connection | undefined;
   #writer: Connection | undefined;
-  #sync = true;
+  /** Whether the lock was last taken with `sync`. */
+  syncs = true;
   #locked = false;
   /** Callers in this process that wait for the lock, in order. */
   readonly #waiting: (() => void)[] = [];
@@ -47,7 +49,7 @@ export class SqliteJournal implements Journal {
   }
 
   /** Gives undefined if nothing has been stored yet. */
-  read<T>(query: (db: Connection) => T): Promise<T | undefined> {
+  read<T>(query: (db: Connection) => T): Awaitable<T | undefined> {
     return this.#patiently(() => {
       if (this.#writer) return query(this.#writer);
       this.#reader ??= this.dir === undefined ? undefined : openForReading(this.dir);
@@ -71,8 +73,8 @@ export class SqliteJournal implements Journal {
     this.#writer ??= openForWriting(this.dir);
     this.#reader?.close();
     this.#reader = undefined;
-    if (sync !== this.#sync) this.#writer.exec(`PRAGMA journal.synchronous = ${sync ? "FULL" : "NORMAL"}`);
-    this.#sync = sync;
+    if (sync !== this.syncs) this.#writer.exec(`PRAGMA journal.synchronous = ${sync ? "FULL" : "NORMAL"}`);
+    this.syncs = sync;
     this.#writer.statement("BEGIN IMMEDIATE").run();
     return this.#writer;
   }
@@ -112,24 +114,21 @@ export class SqliteJournal implements Journal {
   }
 
   /** SQLite's own wait for a lock would block the event loop, and favours whoever came last. */
-  async #patiently<T>(action: () => T): Promise<T> {
-    for (let waitedMs = 0; ; ) {
-      try {
-        return action();
-      } catch (error) {
-        if (sqliteCode(error) !== SQLITE.BUSY) throw explain(this.dir ?? "", error);
-      }
-      if (waitedMs > LOCK_PATIENCE_MS) {
-        const file = journalFile(this.dir ?? "");
-        throw new BelayError(
-          "JOURNAL",
-          `Another process has kept ${file} locked for two minutes. End it, and try again.`,
-        );
-      }
-      const waitMs = 1 + Math.random() * 8;
-      waitedMs += waitMs;
-      await sleep(waitMs);
+  #patiently<T>(action: () => T, waitedMs = 0): Awaitable<T> {
+    try {
+      return action();
+    } catch (error) {
+      if (sqliteCode(error) !== SQLITE.BUSY) throw explain(this.dir ?? "", error);
     }
+    if (waitedMs > LOCK_PATIENCE_MS) {
+      const file = journalFile(this.dir ?? "");
+      throw new BelayError(
+        "JOURNAL",
+        `Another process has kept ${file} locked for two minutes. End it, and try again.`,
+      );
+    }
+    const waitMs = 1 + Math.random() * 8;
+    return sleep(waitMs).then(() => this.#patiently(action, waitedMs + waitMs));
   }
 }
 
@@ -178,19 +177,20 @@ class SqliteLog implements Log {
       db.statement("COMMIT").run();
       this.#key = key;
       head?.write(commit);
+      if (!this.#journal.syncs) db.flushAhead();
     } catch (error) {
       throw explain(this.#journal.dir ?? "", error);
     }
   }
 
   async commitsAfter(row: number): Promise<Commit[]> {
-    const sql = `SELECT id % ${ROWS_PER_RUN} AS row, hash, body FROM log WHERE id > ? AND id < ? AND hash IS NOT NULL LIMIT ${COMMITS_AT_ONCE}`;
-    return (
-      (await this.#query((db, key) => db.statement(sql).all(key * ROWS_PER_RUN + row, (key + 1) * ROWS_PER_RUN))) ?? []
+    const found = this.#query((db, key) =>
+      db.statement(NEXT_COMMITS).all(key * ROWS_PER_RUN + row, (key + 1) * ROWS_PER_RUN),
     );
+    return (found instanceof Promise ? await found : found) ?? [];
   }
 
-  row(row: number): Promise<string | undefined> {
+  async row(row: number): Promise<string | undefined> {
     return this.#query(
       (db, key) => db.statement("SELECT body FROM log WHERE id = ?").get(key * ROWS_PER_RUN + row)?.body,
     );
@@ -244,7 +244,7 @@ class SqliteLog implements Log {
   }
 
   /** Gives undefined if the run does not exist. */
-  #query<T>(query: (db: Connection, key: number) => T): Promise<T | undefined> {
+  #query<T>(query: (db: Connection, key: number) => T): Awaitable<T | undefined> {
     return this.#journal.read((db) => {
       this.#key ??= db.statement("SELECT key FROM runs WHERE id = ?").get(this.#run)?.key;
       return this.#key === undefined ? undefined : query(db, this.#key);
