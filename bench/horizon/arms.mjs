@@ -12,7 +12,7 @@ export const TASKS = {
  * to the strong worker. Only with `escalates` does a plan keep its `escalate`. A `chained` arm is one dependent chain.
  */
 export const ARMS = [
-  arm("sums-conversation", "One conversation", { size: 40, quick: 6, turns: 200 }),
+  arm("sums-conversation", "One conversation", { size: 20, quick: 4, turns: 200 }),
   arm("sums-fresh", "A fresh call a step", { size: 400, quick: 100 }),
   arm("sums-votes", "Votes", { size: 400, quick: 30 }),
   arm("sums-checks", "Cross-checks", { size: 400, quick: 60 }),

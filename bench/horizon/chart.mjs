@@ -4,7 +4,7 @@ import { figuresOf, number, percent } from "./figures.mjs";
 
 const WIDTH = 900;
 const ROW = 26;
-const BARS = { left: 330, width: 290 };
+const BARS = { left: 360, width: 330 };
 const COLOURS = { plain: "#9aa3ad", planned: "#1f6feb", text: "#1f2328", faint: "#59636e" };
 
 export function chart(results) {

@@ -24,7 +24,8 @@ async function runArms() {
   if (!existsSync(LIBRARY)) stop("Belay is not built. Run: npm run build");
   const engine = await (await import(LIBRARY)).openEngine({ durability: "process" });
   const interrupt = new AbortController();
-  process.once("SIGINT", () => interrupt.abort());
+  // Not `once`: the local runtime ends the process on a signal that it finds no other listener for.
+  process.on("SIGINT", () => interrupt.abort());
   const machine = `${availableParallelism()} cores of ${cpus()[0]?.model}, Node ${process.versions.node}`;
   const onEvent = ({ type, message, reason, progress }) => {
     if (type !== "step" && !progress) console.error(message ?? reason);

@@ -1,4 +1,5 @@
-# An answer is accepted only if fresh calls can undo it. They see the answer and one of the two numbers, never the sum.
+# An answer is accepted only if two fresh calls undo it, each from the answer and one of the two numbers. On the tuning
+# seeds either check alone let one wrong answer in 25 to 50 through.
 inputs: { items: array }
 steps:
   answers:
@@ -21,7 +22,7 @@ steps:
           - { ask: What is 862 - 79?, begin: 862 - 79 =, output: 783 }
           - { ask: What is 357 - 41?, begin: 357 - 41 =, output: 316 }
           - { ask: What is 694 + 6?, begin: 694 + 6 =, output: 700 }
-    attempts: 2
+    attempts: 3
     escalate: [strong]
     gates:
       - crosscheck:
@@ -30,7 +31,7 @@ steps:
           assert: answer == item.total
           schema: { type: integer, minimum: 0 }
           max_tokens: 16
-          count: [1, 2]
+          count: 2
           examples:
             - { begin: 512 + 37 =, output: 549 }
             - { begin: 730 - 64 =, output: 666 }

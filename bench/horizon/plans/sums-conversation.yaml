@@ -17,7 +17,7 @@ steps:
             - { ask: "'Add 58.'", output: "'485 + 58 = 543'" }
             - { ask: "'Subtract 9.'", output: "'543 - 9 = 534'" }
         # This only saves calls: a chain is scored by its first error, and the model is never shown a true total.
-        when: index == 0 || previous.totals[size(previous.totals) - 1] == string(item.total)
+        when: index == 0 || (size(previous.totals) == index && previous.totals[index - 1] == string(item.total))
         steps:
           question:
             value: >-

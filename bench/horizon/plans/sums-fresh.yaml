@@ -1,4 +1,4 @@
-# A fresh call for each step, in the wording that did best on the tuning seeds.
+# A fresh call for each step, with its reply begun for the model.
 inputs: { items: array }
 steps:
   answers:

@@ -24,7 +24,7 @@ steps:
       - with:
           ticket: "Dear team, reimburse me $23 for the torn scarf, N6093, and not as a $25 credit note. It left your Lille centre a week ago for my flat in Nantes."
         output: { order: N6093, refund: 23, city: Nantes }
-    attempts: 3
+    attempts: 1
     escalate: [strong]
     gates:
       - cite: ticket
