@@ -147,6 +147,8 @@ export function openForWriting(dir: string | undefined): Connection {
     connection.exec(
       `PRAGMA journal.page_size = ${PAGE_BYTES}; PRAGMA journal.journal_mode = WAL; PRAGMA journal.synchronous = FULL`,
     );
+    // The empty main database joins every transaction, and has nothing to roll back.
+    connection.exec("PRAGMA main.journal_mode = OFF");
     if (connection.format === 0) {
       connection.exec("BEGIN IMMEDIATE");
       if (connection.format === 0) connection.exec(TABLES);

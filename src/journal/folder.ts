@@ -47,14 +47,14 @@ export function runsToSurvey(dir: string): string[] {
 
 const HEAD_BYTES = 76;
 const LONGEST_ID = 100;
-const NAME_EVERY_MS = 10;
 
 /** Every head has the same length and is written in place, so noting one needs no free space. */
 export class HeadWriter {
   readonly #descriptor: number;
   readonly #latest: number;
   readonly #run: Buffer;
-  #namedAt = 0;
+  #noted = false;
+  #pending: Head | undefined;
 
   constructor(dir: string, run: string) {
     const file = headFile(dir, run);
@@ -67,15 +67,34 @@ export class HeadWriter {
     if (fresh) this.write({ row: 0, hash: "0".repeat(64) });
   }
 
+  /** For commits that are not synced: of those that follow each other within a turn of the event loop, the last is noted. */
+  writeSoon(head: Head): void {
+    if (!this.#noted) {
+      this.write(head);
+      return;
+    }
+    if (this.#pending === undefined) setImmediate(() => this.#flush());
+    this.#pending = head;
+  }
+
+  #flush(): void {
+    try {
+      if (this.#pending) this.write(this.#pending);
+    } catch {
+      // A head that lags is still true, and whatever is wrong with the disk will stop the next commit.
+      this.#pending = undefined;
+    }
+  }
+
   write({ row, hash }: Head): void {
+    this.#pending = undefined;
+    this.#noted = row > 0;
     writeSync(this.#descriptor, `${String(row).padStart(10, "0")} ${hash}\n`, 0, "latin1");
-    // Not at every commit: a run whose few last commits this misses is still checked when it is loaded.
-    if (Math.abs(Date.now() - this.#namedAt) < NAME_EVERY_MS) return;
-    this.#namedAt = Date.now();
     writeSync(this.#latest, this.#run, 0, LONGEST_ID, 0);
   }
 
   close(): void {
+    this.#flush();
     closeSync(this.#descriptor);
     closeSync(this.#latest);
   }

@@ -176,8 +176,12 @@ class SqliteLog implements Log {
       }
       db.statement("COMMIT").run();
       this.#key = key;
-      head?.write(commit);
-      if (!this.#journal.syncs) db.flushAhead();
+      if (this.#journal.syncs) {
+        head?.write(commit);
+      } else {
+        head?.writeSoon(commit);
+        db.flushAhead();
+      }
     } catch (error) {
       throw explain(this.#journal.dir ?? "", error);
     }
