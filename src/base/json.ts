@@ -10,3 +10,8 @@ export function isObject(value: unknown): value is JsonObject {
 export function asText(value: Json): string {
   return typeof value === "string" ? value : JSON.stringify(value);
 }
+
+/** Reads a table whose keys are users' words, which may be `constructor`. */
+export function own<T>(table: Record<string, T> | undefined, key: string): T | undefined {
+  return table !== undefined && Object.hasOwn(table, key) ? table[key] : undefined;
+}

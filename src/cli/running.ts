@@ -1,7 +1,7 @@
 /** The commands that work on a run: `run`, `resume` and `retry`. */
 import { BelayError } from "../base/errors.js";
 import type { JsonObject } from "../base/json.js";
-import { own } from "../core/state.js";
+import { own } from "../base/json.js";
 import { type DriveOptions, drive } from "../engine/driver.js";
 import type { Overrides } from "../engine/options.js";
 import { openRun, type Run } from "../engine/run.js";

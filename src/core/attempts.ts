@@ -5,7 +5,8 @@ import { finish } from "./flow.js";
 import { enqueue } from "./leases.js";
 import { briefId, CUT_SHORT, record } from "./nodes.js";
 import { openPoll } from "./polls.js";
-import type { Candidate, Entry, GateVerdict, Origin, Outcome, State, Task } from "./state.js";
+import type { Entry, GateVerdict, Origin } from "./records.js";
+import type { Candidate, Outcome, State, Task } from "./state.js";
 
 /** The position in `step.gates` of the gate that a candidate has to pass next. */
 export function nextGate(step: Step, candidate: Candidate): number {

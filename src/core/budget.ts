@@ -1,5 +1,7 @@
+import { own } from "../base/json.js";
 import type { Budget } from "../plan/plan.js";
-import { type Account, type Node, own, type Spend, type State, type Usage } from "./state.js";
+import type { Usage } from "./records.js";
+import type { Account, Node, Spend, State } from "./state.js";
 import { workedBy } from "./timers.js";
 
 export const DEFAULT_BUDGET = { usd: 5, hours: 24 } as const;

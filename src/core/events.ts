@@ -1,18 +1,7 @@
 /** Everything that can happen to a run. The journal stores these as JSON, so changing one changes its format. */
 import type { Budget, Plan, Step } from "../plan/plan.js";
-import type {
-  Answer,
-  Artifact,
-  Driver,
-  GateVerdict,
-  Inputs,
-  Lease,
-  Origin,
-  Ref,
-  Settings,
-  Stall,
-  Usage,
-} from "./state.js";
+import type { Answer, Artifact, GateVerdict, Inputs, Lease, Origin, Ref, Settings, Usage } from "./records.js";
+import type { Driver, Stall } from "./state.js";
 
 export interface Started {
   type: "started";

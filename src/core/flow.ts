@@ -2,9 +2,10 @@
 import { errandSettled } from "./errands.js";
 import { itemSettled } from "./loops.js";
 import { entryOf, forget, leftBy, record, setDue } from "./nodes.js";
+import type { Entry } from "./records.js";
 import { follow, isRouted } from "./routes.js";
 import { conclude } from "./scopes.js";
-import type { Entry, Node, Outcome, Scope, State } from "./state.js";
+import type { Node, Outcome, Scope, State } from "./state.js";
 
 /** Ends a node's work. `entry` is its line of history, where there is more to say than the outcome does. */
 export function finish(state: State, node: Node, outcome: Outcome | undefined, entry?: Entry): void {

@@ -1,6 +1,9 @@
 /** Where a task waits for an actor, and the bookkeeping of the lease that takes it from there. */
+
+import { own } from "../base/json.js";
 import { accountsOf, book, noSpend } from "./budget.js";
-import { type Lease, own, type Queue, type State, type Task, type Usage } from "./state.js";
+import type { Lease, Usage } from "./records.js";
+import type { Queue, State, Task } from "./state.js";
 
 /** A driver that holds leases and has been silent for this long has lost them. */
 export const DRIVER_LEASE_MS = 60_000;

@@ -2,19 +2,13 @@
 import type { Plan, Step } from "../plan/plan.js";
 import { nestedPlan } from "./graph.js";
 import { dequeue, isOpen, revoke } from "./leases.js";
-import type { Due, Entry, Keep, Loop, Node, Outcome, State } from "./state.js";
+import type { Entry } from "./records.js";
+import type { Due, Loop, Node, Outcome, State } from "./state.js";
 
 /** What a scope holds until its plan has been computed. */
 const NO_PLAN: Plan = { name: "", inputs: {}, steps: [] };
 
-interface Birth {
-  path: string;
-  name: string;
-  step: Step;
-  parent: Node | undefined;
-  index: number | undefined;
-  keep: Keep | undefined;
-}
+type Birth = Pick<Node, "path" | "name" | "step" | "parent" | "index" | "keep">;
 
 export function addNode(state: State, birth: Birth, due: Due | undefined): Node {
   const node = create(birth);

@@ -1,5 +1,6 @@
+import { own } from "../base/json.js";
 import type { Report } from "./events.js";
-import { own, type Stall, type State } from "./state.js";
+import type { Stall, State } from "./state.js";
 
 const FIRST_WAIT_MS = 1_000;
 const LONGEST_WAIT_MS = 60_000;

@@ -1,11 +1,11 @@
 /** Where a step's verdict sends the plan. */
-import { isObject } from "../base/json.js";
+import { isObject, own } from "../base/json.js";
 import type { Route, Step } from "../plan/plan.js";
 import { vertexOf } from "./graph.js";
 import { entryOf, record } from "./nodes.js";
 import { inRut, RUT_ROUNDS } from "./rut.js";
 import { schedule, slotOf, stepSettled, unsettle, withDescendants } from "./scopes.js";
-import { type Node, type Outcome, own, type Scope, type Slot, type State } from "./state.js";
+import type { Node, Outcome, Scope, Slot, State } from "./state.js";
 
 const FAIL: Route = { to: "fail" };
 

@@ -6,7 +6,8 @@ import { finish } from "./flow.js";
 import { type Cost, dequeue, endLease, isOpen, revoke, setTimer } from "./leases.js";
 import { CUT_SHORT } from "./nodes.js";
 import { backOff, recover, stall } from "./outages.js";
-import type { GateVerdict, Lease, Origin, State, Task, Usage } from "./state.js";
+import type { GateVerdict, Lease, Origin, Usage } from "./records.js";
+import type { State, Task } from "./state.js";
 
 const EXPIRIES = 3;
 

@@ -1,8 +1,9 @@
 /** Storing an output and putting it through the gates that need no lease: all but commands and models. */
 import type { Awaitable } from "../base/awaitable.js";
 import { asText, isObject, type Json } from "../base/json.js";
+import type { Answer, Inputs } from "../core/records.js";
 import { isStray, verdictsOf } from "../core/routes.js";
-import type { Answer, Inputs, Node, Task } from "../core/state.js";
+import type { Node, Task } from "../core/state.js";
 import type { Verdict } from "../gates/verdict.js";
 import { ExpressionError } from "../plan/expression.js";
 import type { Gate } from "../plan/plan.js";

@@ -1,18 +1,11 @@
 /** What the names in an expression stand for, seen from one place in a run. */
 import { type Awaitable, andThen } from "../base/awaitable.js";
 import type { Json, JsonObject } from "../base/json.js";
+import { own } from "../base/json.js";
 import { vertexOf } from "../core/graph.js";
 import { isSequential } from "../core/loops.js";
-import {
-  type Artifact,
-  type Loop,
-  type Node,
-  type Outcome,
-  own,
-  type Ref,
-  type Scope,
-  type Slot,
-} from "../core/state.js";
+import type { Artifact, Ref } from "../core/records.js";
+import type { Loop, Node, Outcome, Scope, Slot } from "../core/state.js";
 import { evaluate } from "../plan/expression.js";
 import type { Expression } from "../plan/plan.js";
 import { itemAt } from "./items.js";

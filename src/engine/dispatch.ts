@@ -1,11 +1,13 @@
 /** Claiming the ready tasks that this process can do. It runs inside a transaction, and starts nothing itself. */
 import { messageOf } from "../base/errors.js";
 import type { JsonObject } from "../base/json.js";
+import { own } from "../base/json.js";
 import { nextGate } from "../core/attempts.js";
 import { reservation, shortfall } from "../core/budget.js";
 import { CALL_LANE, COMMAND_LANE, HOST_LANE, PERSON_LANE, READ_LANE } from "../core/leases.js";
 import { isStalled } from "../core/outages.js";
-import { type Candidate, type Lease, own, type Queue, type Task } from "../core/state.js";
+import type { Lease } from "../core/records.js";
+import type { Candidate, Queue, Task } from "../core/state.js";
 import type { Gate } from "../plan/plan.js";
 import type { Notice, Worker } from "../workers/worker.js";
 import { compute } from "./bindings.js";

@@ -1,6 +1,7 @@
 /** What a caller can hear of a run. */
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Effect, Entry, Stall, Usage } from "../core/state.js";
+import type { Entry, Usage } from "../core/records.js";
+import type { Effect, Stall } from "../core/state.js";
 import type { Notice } from "../workers/worker.js";
 import { Run, resolveRunId } from "./run.js";
 import type { Site } from "./site.js";

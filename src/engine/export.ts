@@ -2,7 +2,7 @@
 import { BelayError } from "../base/errors.js";
 import type { Json } from "../base/json.js";
 import { itemsOf } from "../core/nodes.js";
-import type { Entry } from "../core/state.js";
+import type { Entry } from "../core/records.js";
 import type { ExportRow } from "./csv.js";
 import { sourceOf } from "./forecast/draw.js";
 import { itemEntries } from "./history.js";

@@ -2,8 +2,9 @@
 import { createHash } from "node:crypto";
 import { sha256 } from "../base/hash.js";
 import { stepsIn, type Vertex, vertexOf } from "../core/graph.js";
+import { type Artifact, identityOf } from "../core/records.js";
 import { slotOf } from "../core/scopes.js";
-import { type Artifact, identityOf, type Node, type Outcome, type Scope } from "../core/state.js";
+import type { Node, Outcome, Scope } from "../core/state.js";
 import type { Step } from "../plan/plan.js";
 import { itemEntries } from "./history.js";
 import type { Run } from "./run.js";

@@ -1,6 +1,6 @@
 /** Reading what became of steps: the pages that checkpoints stored, then the entries since. */
 import { nameOf } from "../core/nodes.js";
-import type { Entry, ListRef } from "../core/state.js";
+import type { Entry, ListRef } from "../core/records.js";
 import { damaged } from "../journal/errors.js";
 import { rowOf } from "../journal/journal.js";
 import type { Run } from "./run.js";

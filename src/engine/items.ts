@@ -1,7 +1,7 @@
 /** The list that a loop goes through, stored in pages so that an item can be read without the rest. */
 import { type Awaitable, andThen } from "../base/awaitable.js";
 import type { Json } from "../base/json.js";
-import type { Ref } from "../core/state.js";
+import type { Ref } from "../core/records.js";
 import type { Values } from "./values.js";
 
 const PAGE_ITEMS = 256;

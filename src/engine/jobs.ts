@@ -2,7 +2,7 @@
 import { BelayError, messageOf } from "../base/errors.js";
 import { asText, type JsonObject } from "../base/json.js";
 import type { Report } from "../core/events.js";
-import type { Lease, Usage } from "../core/state.js";
+import type { Lease, Usage } from "../core/records.js";
 import type { Action, Command } from "../plan/plan.js";
 import { fill } from "../plan/template.js";
 import { readScores } from "../workers/scores.js";

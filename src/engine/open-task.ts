@@ -2,8 +2,9 @@
 import { BelayError } from "../base/errors.js";
 import type { JsonObject } from "../base/json.js";
 import type { Event, Opened } from "../core/events.js";
+import type { Inputs } from "../core/records.js";
 import { slotOf } from "../core/scopes.js";
-import type { Inputs, Task } from "../core/state.js";
+import type { Task } from "../core/state.js";
 import { fill } from "../plan/template.js";
 import { parseWait } from "../plan/time.js";
 import { checkAnswer } from "./answers.js";

@@ -1,14 +1,15 @@
 /** Claim and submit for actors outside the engine: host agents and people. */
 import { randomBytes } from "node:crypto";
 import { BelayError } from "../base/errors.js";
-import { isObject, type Json } from "../base/json.js";
+import { isObject, type Json, own } from "../base/json.js";
 import { shellWord } from "../base/words.js";
 import { shortfall } from "../core/budget.js";
 import { makerOf } from "../core/checks.js";
 import { HOST_LANE, isOpen, PERSON_LANE } from "../core/leases.js";
 import { nameOf } from "../core/nodes.js";
 import { isStalled } from "../core/outages.js";
-import { type Entry, type Lease, own, type Task } from "../core/state.js";
+import type { Entry, Lease } from "../core/records.js";
+import type { Task } from "../core/state.js";
 import { renderPrompt } from "../workers/prompt.js";
 import { readScores } from "../workers/scores.js";
 import type { Brief } from "../workers/worker.js";

@@ -5,7 +5,8 @@
 
 import { workerOf } from "../core/leases.js";
 import { briefId } from "../core/nodes.js";
-import { type Entry, type Inputs, identityOf, type Origin, type State, type Task } from "../core/state.js";
+import { type Entry, type Inputs, identityOf, type Origin } from "../core/records.js";
+import type { State, Task } from "../core/state.js";
 import { entriesOf, isSample } from "./history.js";
 import { openRun, type Run } from "./run.js";
 

@@ -1,6 +1,7 @@
 /** From what a worker handed back to the event that ends its lease. */
 import type { Report } from "../core/events.js";
-import type { Lease, Task } from "../core/state.js";
+import type { Lease } from "../core/records.js";
+import type { Task } from "../core/state.js";
 import { checkAnswer } from "./answers.js";
 import { isPlansFault } from "./evaluate.js";
 import type { Result } from "./jobs.js";

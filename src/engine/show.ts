@@ -4,7 +4,7 @@ import type { Json } from "../base/json.js";
 import { shellWord, suggest } from "../base/words.js";
 import { nestedPlan } from "../core/graph.js";
 import { briefId, nameOf } from "../core/nodes.js";
-import type { Artifact, Entry, GateVerdict, Usage } from "../core/state.js";
+import type { Artifact, Entry, GateVerdict, Usage } from "../core/records.js";
 import type { Plan, Step } from "../plan/plan.js";
 import { renderPrompt } from "../workers/prompt.js";
 import { briefOf } from "./briefs.js";

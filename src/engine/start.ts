@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { BelayError } from "../base/errors.js";
 import type { JsonObject } from "../base/json.js";
-import type { Settings } from "../core/state.js";
+import type { Settings } from "../core/records.js";
 import { resolveInputs } from "./inputs.js";
 import { checkCount, checkOverrides, type Overrides } from "./options.js";
 import { type Loaded, openWorkersOf, type Source } from "./plans.js";

@@ -5,7 +5,7 @@ import { suggest } from "../base/words.js";
 import type { Amended } from "../core/events.js";
 import { graphOf } from "../core/graph.js";
 import { nameOf } from "../core/nodes.js";
-import type { Ref } from "../core/state.js";
+import type { Ref } from "../core/records.js";
 import type { Amendment } from "../plan/amend.js";
 import { act } from "./act.js";
 import { resolveInputs } from "./inputs.js";

@@ -1,6 +1,6 @@
 import { type Awaitable, andThen } from "../base/awaitable.js";
 import type { Json, JsonObject } from "../base/json.js";
-import type { Artifact, Inputs } from "../core/state.js";
+import type { Artifact, Inputs } from "../core/records.js";
 import type { Run } from "./run.js";
 import { toJson } from "./values.js";
 

@@ -4,7 +4,7 @@ import { BelayError, messageOf } from "../base/errors.js";
 import { sha256 } from "../base/hash.js";
 import type { Json } from "../base/json.js";
 import { LIMITS } from "../base/limits.js";
-import type { Artifact, ListRef, Ref } from "../core/state.js";
+import type { Artifact, ListRef, Ref } from "../core/records.js";
 import { damaged } from "../journal/errors.js";
 import { LINES_PER_ROW, rowOf } from "../journal/journal.js";
 import { itemEntries } from "./history.js";

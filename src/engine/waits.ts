@@ -1,8 +1,10 @@
 /** What an unfinished run is waiting for, and the command that deals with each. */
+
+import { own } from "../base/json.js";
 import { count, shellWord } from "../base/words.js";
 import { makerOf } from "../core/checks.js";
 import { CALL_LANE, HOST_LANE, PERSON_LANE } from "../core/leases.js";
-import { own, type Queue, type Stall, type State, type Task } from "../core/state.js";
+import type { Queue, Stall, State, Task } from "../core/state.js";
 import { fill } from "../plan/template.js";
 import type { Run } from "./run.js";
 import { inputsOf } from "./task-inputs.js";

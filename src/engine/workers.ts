@@ -1,4 +1,4 @@
-import { own } from "../core/state.js";
+import { own } from "../base/json.js";
 import { type Config, loadConfig } from "../workers/config.js";
 import type { Problem } from "../workers/name.js";
 import { checkWorker, keyVariables, openWorker } from "../workers/registry.js";

@@ -1,5 +1,5 @@
 import type { Json, JsonObject, JsonSchema } from "../base/json.js";
-import type { Usage } from "../core/state.js";
+import type { Usage } from "../core/records.js";
 import type { Example } from "../plan/plan.js";
 
 /** All that a worker is told for one attempt. */

@@ -3,7 +3,8 @@
  * here, and it has been through JSON.
  */
 import { advance, begin } from "../../src/core/advance.js";
-import type { Effect, Entry, State } from "../../src/core/state.js";
+import type { Entry } from "../../src/core/records.js";
+import type { Effect, State } from "../../src/core/state.js";
 import type { Step } from "../../src/plan/plan.js";
 import { checkAttempts } from "./checks/attempts.js";
 import { checkBudget } from "./checks/budget.js";

@@ -1,6 +1,7 @@
 /** What a check is shown after each event. */
 import type { Event, Started } from "../../src/core/events.js";
-import type { Effect, Entry, Lease, Node, Ref, State, Task } from "../../src/core/state.js";
+import type { Entry, Lease, Ref } from "../../src/core/records.js";
+import type { Effect, Node, State, Task } from "../../src/core/state.js";
 import { broken } from "./violation.js";
 
 export interface Grant extends Lease {

@@ -1,7 +1,7 @@
 /** A run's log in memory. Simulated processes take turns, so the lock only checks that they do. */
 import { invariant } from "../../src/base/errors.js";
 import { sha256 } from "../../src/base/hash.js";
-import type { Ref } from "../../src/core/state.js";
+import type { Ref } from "../../src/core/records.js";
 import type { Commit, Log, Snapshot, Write } from "../../src/journal/journal.js";
 
 export class Storage {

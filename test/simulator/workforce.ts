@@ -1,5 +1,5 @@
 /** Models, commands and functions: what they answer, how they go wrong, and what their calls truly cost. */
-import type { Usage } from "../../src/core/state.js";
+import type { Usage } from "../../src/core/records.js";
 import type { Assignment, Job, Result } from "../../src/engine/jobs.js";
 import type { Step } from "../../src/plan/plan.js";
 import { VERDICTS } from "./plans.js";

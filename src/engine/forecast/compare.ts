@@ -1,6 +1,5 @@
 /** Whether an output is what a person wrote down, who may have typed it into a spreadsheet and left fields out. */
-import { asText, isObject, type Json } from "../../base/json.js";
-import { own } from "../../core/state.js";
+import { asText, isObject, type Json, own } from "../../base/json.js";
 import { numbersIn } from "../../gates/numbers.js";
 
 /** Sums of decimals differ in their last bits. */

@@ -1,4 +1,4 @@
-import type { Usage } from "../../core/state.js";
+import type { Usage } from "../../core/records.js";
 import type { Cost } from "./report.js";
 
 export const FREE: Cost = { calls: 0, tokens: 0, usd: 0 };

@@ -2,7 +2,7 @@
 import type { Json } from "../../base/json.js";
 import { isSequential } from "../../core/loops.js";
 import { CUT_SHORT } from "../../core/nodes.js";
-import type { Entry } from "../../core/state.js";
+import type { Entry } from "../../core/records.js";
 import type { Step } from "../../plan/plan.js";
 import { load } from "../bindings.js";
 import { itemEntries } from "../history.js";

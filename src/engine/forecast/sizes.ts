@@ -1,7 +1,7 @@
 /** How many items each loop had in a run, and how many it would have if nothing were cut. */
 import { nestedPlan } from "../../core/graph.js";
 import { itemsOf } from "../../core/nodes.js";
-import type { Entry } from "../../core/state.js";
+import type { Entry } from "../../core/records.js";
 import type { Plan, Step } from "../../plan/plan.js";
 import { entriesOf } from "../history.js";
 import type { Run } from "../run.js";

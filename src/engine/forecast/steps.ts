@@ -1,5 +1,5 @@
 /** Goes through the history of a step that asks a model: counts what happened, and charges each call to its item. */
-import type { Entry } from "../../core/state.js";
+import type { Entry } from "../../core/records.js";
 import { load } from "../bindings.js";
 import { entriesOf, isSample } from "../history.js";
 import type { Run } from "../run.js";
