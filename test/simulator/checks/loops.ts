@@ -29,10 +29,11 @@ function isSequential({ step: { loop } }): boolean {
   return loop.carry !== undefined || loop.repeat !== undefined;
 }
 
-function faultOf(loop, { count, endings, satisfied }, { status, output }): string | undefined {
+function faultOf(loop, { count, endings, satisfied }, { status, output, items }): string | undefined {
   const { tolerate = 0, until, carry } = loop.step.loop;
   if (count === undefined) return status === "accepted" ? "it never opened" : undefined;
-  if (status === "skipped") return inFailedPlan(loop) ? undefined : "its plan has not failed";
+  // Without items, the entry is of the step that an amendment has put in the loop's place.
+  if (status === "skipped") return !items || inFailedPlan(loop) ? undefined : "its plan has not failed";
   const failed = endings.filter(hasFailed).length;
   const ended = endings.filter(Boolean).length;
   const mayStopEarly = satisfied || (status === "failed" && (isSequential(loop) || inFailedPlan(loop)));

@@ -19,6 +19,8 @@ export function checkRoutes(): Check {
   };
 }
 
+const HEARD = new WeakSet();
+
 function follow(node, book, { type, verdict, signature, reason }): void {
   const { step, outcome, parent, path } = node;
   const labels = { accepted: [verdict], blocked: ["blocked", "failed"], failed: ["failed"] }[outcome.status];
@@ -38,8 +40,11 @@ function follow(node, book, { type, verdict, signature, reason }): void {
   const unrouted = hasFailed(outcome) && !step.tolerate ? "fail" : "stop";
   const expected = owed ? "stop" : route?.backward ? `back to ${route.to}` : (route?.to ?? unrouted);
   const settled = parent.slots.get(step.id).outcome;
-  const heard = (said) => said === outcome || (type === "faulted" && said?.root === path && said.reason === reason);
+  // A fault's outcome is known only by its words, which an earlier take of the route may have left there too.
+  const heard = (said) =>
+    said === outcome || (type === "faulted" && said?.root === path && said.reason === reason && !HEARD.has(said));
   const [target] = [...parent.slots].find(([, slot]) => heard(slot.feedback?.[step.id])) ?? [];
+  if (target) HEARD.add(parent.slots.get(target).feedback[step.id]);
   const went = target ? `back to ${target}` : settled?.fatal ? "fail" : (settled?.next ?? "stop");
   if (went !== expected) broken("routes", `${path} went ${went}, where its routes say ${expected}`);
 }
