@@ -29,7 +29,9 @@ export async function historyOf(run: Run, path: string): Promise<Entry[]> {
   for await (const entries of entriesOf(run, nameOf(path), `"path":${JSON.stringify(path)}`)) {
     history.push(...entries.filter((entry) => entry.path === path));
   }
-  if (history.length === 0 && run.state.root.slots.get(path)?.outcome?.artifact)
+  // A bare name is the first round, which has no history if it was dropped before it could answer.
+  const slot = run.state.root.slots.get(path);
+  if (history.length === 0 && slot?.round === 1 && slot.outcome?.artifact)
     throw damaged(run.site.dir, `in run ${run.id}, the history of ${path} is missing`);
   return history;
 }

@@ -150,9 +150,17 @@ test("a key reaches no journal, artifact, brief or output, wherever it turns up"
     ({ number }) => (number === 1 ? { status: 500, body: `Bad ${DUMMY_KEY}` } : `It is ${DUMMY_KEY}`),
     { "notes.txt": `key=${DUMMY_KEY}` },
   );
-  const done = await run("--input", `given=${DUMMY_KEY}`);
+  const refused = await run("--input", `given=${DUMMY_KEY}`);
+  expect(refused.code).toBe(2);
+  const done = await run("--input", "given=nothing");
   expect(done.code).toBe(0);
-  const shown = [done, await cli("show", "r", "a"), await cli("status", "--json"), await cli("export", "r", "env")];
+  const shown = [
+    refused,
+    done,
+    await cli("show", "r", "a"),
+    await cli("status", "--json"),
+    await cli("export", "r", "env"),
+  ];
   expect(JSON.stringify([shown, calls.map(({ body }) => body)])).not.toContain(DUMMY_KEY);
   expect(stored(dir).includes(DUMMY_KEY)).toBe(false);
   expect(read(".belay/runs/r/artifacts/a.json")).toContain("It is ");

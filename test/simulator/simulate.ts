@@ -84,12 +84,14 @@ async function settle(world: World, { drivers, hosts, person }): Promise<void> {
   const { audit, workforce } = world;
   world.calm = true;
   await drivers.start(["gpu"]);
-  for (let fruitless = 0, entries = 0; ; fruitless++) {
+  for (let fruitless = 0, progress = 0; ; fruitless++) {
     const events = audit.events.length;
     await endCalls(workforce.calls.splice(0));
     await drivers.turnAll();
     if (audit.state.status === "done" || audit.state.status === "failed") return;
-    if (audit.entries > entries) [fruitless, entries] = [0, audit.entries];
+    // An answer that is waiting for its checks has no entry yet, and is progress all the same.
+    const made = audit.entries + audit.events.filter(({ report }) => report?.kind === "answer").length;
+    if (made > progress) [fruitless, progress] = [0, made];
     if (workforce.calls.length > 0 && fruitless < PATIENCE) continue;
     const waits = await person.attend();
     if (waits.some(({ cause }) => cause === "host")) await hosts.doEverything();
