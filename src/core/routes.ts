@@ -111,9 +111,9 @@ function goBack(state: State, scope: Scope, judge: string, outcome: Outcome, tar
   slotOf(scope, judge).latest = outcome.artifact ?? slotOf(scope, judge).latest;
   for (const id of reopened) {
     const slot = slotOf(scope, id);
-    if (unsettle(state, scope, id)) slot.round++;
+    // One that had not begun stays in its round, and may still keep what it did before a retry or an amendment.
+    if (unsettle(state, scope, id)) Object.assign(slot, { round: slot.round + 1, keep: undefined });
     slot.feedback = id === target ? feedback : undefined;
-    slot.keep = undefined;
   }
   schedule(state, scope, reopened);
   if (!reopened.has(judge)) stepSettled(state, scope, judge, outcome);
