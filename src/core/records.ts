@@ -86,7 +86,7 @@ export interface Origin {
   /** The run that the output was kept from. */
   from?: string;
   /** For a kept output, the brief that it answered, which a retry may have reworded since. */
-  brief?: string;
+  answered?: string;
   /** The host that made it, who may not also check it. */
   actor?: string;
   /** The path below which its gates' calls are recorded, and for a kept output the one in the run it came from. */

@@ -55,7 +55,11 @@ export async function recall(
   const workers = [workerOf(run.state, task), ...(task.step.vote?.workers ?? []), ...task.step.escalate];
   const models = await Promise.all(workers.map((worker) => run.site.workers.modelOf(worker)));
   const sameWorker = (entry: Entry): boolean => verb !== "ask" || models.includes(entry.model ?? entry.worker ?? "");
-  return known.reused?.find(task, inputs, (entry) => sameBrief(entry) && sameWorker(entry));
+  return known.reused?.find(
+    task,
+    inputs,
+    (entry) => (entry.answered ?? entry.brief) === briefId(task.step) && sameWorker(entry),
+  );
 }
 
 class Source {
@@ -86,7 +90,15 @@ class Source {
     const { worker, model, actor, turns, checkedAt: checkedBefore } = entry;
     return {
       text: await this.#run.values.text(entry.output),
-      origin: { from: this.#run.id, brief: entry.brief, worker, model, actor, turns, checkedBefore },
+      origin: {
+        from: this.#run.id,
+        answered: entry.answered ?? entry.brief,
+        worker,
+        model,
+        actor,
+        turns,
+        checkedBefore,
+      },
     };
   }
 
@@ -98,20 +110,7 @@ class Source {
       for (const entry of entries) {
         // Being skipped or cut short says nothing against an earlier answer.
         if (entry.status === "rejected" || (entry.status === "skipped" && !entry.brief) || isSample(entry)) continue;
-        const { path, status, inputs, output, brief, worker, model, actor, turns, checkedAt, unknown } = entry;
-        memory.byPath.set(path, {
-          path,
-          status,
-          inputs,
-          output,
-          brief,
-          worker,
-          model,
-          actor,
-          turns,
-          checkedAt,
-          unknown,
-        });
+        memory.byPath.set(entry.path, entry);
       }
     }
     for (const entry of memory.byPath.values()) {

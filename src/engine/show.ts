@@ -47,13 +47,14 @@ export async function showStep(run: Run, wanted: string): Promise<StepReport> {
   const { path, history } = await findStep(run, wanted);
   const node = run.state.index.nodes.get(path);
   const last = node ? undefined : history.at(-1);
-  const answered = history.findLast((entry) => entry.brief !== undefined);
+  const briefed = history.findLast((entry) => entry.brief !== undefined);
   const read = async (artifact: Artifact | undefined): Promise<Json> =>
     artifact ? JSON.parse(await run.values.text(artifact)) : null;
   const step = node?.step ?? definitionOf(run.state.root.plan, nameOf(path));
-  const isTask = node ? node.kind === "task" : answered !== undefined;
-  const inputs = isTask ? await inputsOf(run, node?.inputs ?? answered?.inputs) : {};
-  const worded = isTask && step && "text" in step.action && (node || answered?.brief === briefId(step));
+  const isTask = node ? node.kind === "task" : briefed !== undefined;
+  const inputs = isTask ? await inputsOf(run, node?.inputs ?? briefed?.inputs) : {};
+  const worded =
+    isTask && step && "text" in step.action && (node || (briefed?.answered ?? briefed?.brief) === briefId(step));
   const attempts: Attempt[] = [];
   for (const { status, reason, worker, attempt, usage, from, verdicts = [], output } of history) {
     const refused = status === "rejected" && output ? await read(output) : undefined;
