@@ -3,7 +3,7 @@ import { dirname, join, relative, sep } from "node:path";
 import { expect, test } from "vitest";
 import { ROOT } from "./support/cli.js";
 
-const LAYERS = ["base", "plan", "core", "journal", "workspace", "gates", "workers", "engine", "cli"];
+const LAYERS = "base plan formats core journal workspace gates workers engine recipes mcp ui cli".split(" ");
 const SOURCE = join(ROOT, "src");
 
 const imports = readdirSync(SOURCE, { recursive: true, encoding: "utf8" })

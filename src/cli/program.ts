@@ -1,7 +1,7 @@
 /** The commands and their flags. Each command's code is loaded only when it is the one being run. */
-import { Command, InvalidArgumentError, Option } from "commander";
+import { Command, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
-import { closeSite, openSite, type Site } from "../engine/site.js";
+import { addTo, collect, driving, list, on, wholeNumber } from "./define.js";
 import { streamOf } from "./output.js";
 
 export function createProgram(): Command {
@@ -15,14 +15,7 @@ export function createProgram(): Command {
     })
     .showHelpAfterError("Add --help to see how the command is used.")
     .addHelpText("after", '\nRUN is an id, or "last". Exit codes: 0 done, 1 failed, 2 bad input, 3 paused.');
-  const add = (usage: string, description: string, parent: Command = program): Command =>
-    parent.command(usage).description(description).option("--json", "print one JSON object");
-  const driving = (command: Command): Command =>
-    command
-      .option("--worker <worker>", "the worker of steps that name none, such as openai/gpt-4o-mini")
-      .option("--budget <measure=amount>", "a total for the run: usd, hours, tokens or calls (repeatable)", collect)
-      .option("--capabilities <a,b>", "what this process can do, for steps that ask", list)
-      .option("--detach", "go on in the background");
+  const add = (usage: string, description: string, parent = program): Command => addTo(parent, usage, description);
 
   program.commandsGroup("Running:");
   driving(add("run <file>", "run a plan"))
@@ -135,32 +128,4 @@ export function createProgram(): Command {
     .option("--worker <worker>", "check this worker too")
     .action(on(async () => (await import("./setup.js")).doctor));
   return program;
-}
-
-/** A handler gets the site, its command's flags and then its arguments, and gives the exit code. */
-type Handler = (site: Site, flags: never, ...args: never[]) => Promise<number>;
-
-function on(load: () => Promise<Handler>): (this: Command) => Promise<void> {
-  return async function () {
-    const flags = this.opts();
-    const site = openSite({ capabilities: flags.capabilities });
-    try {
-      process.exitCode = await (await load())(site, flags as never, ...(this.processedArgs as never[]));
-    } finally {
-      await closeSite(site);
-    }
-  };
-}
-
-function collect(value: string, earlier: string[] = []): string[] {
-  return [...earlier, value];
-}
-
-function list(value: string): string[] {
-  return value.split(",").map((name) => name.trim());
-}
-
-function wholeNumber(value: string): number {
-  if (/^[1-9]\d{0,14}$/.test(value)) return Number(value);
-  throw new InvalidArgumentError("It must be a whole number, 1 or more.");
 }

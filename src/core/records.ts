@@ -43,6 +43,8 @@ export interface Usage {
   cachedTokens: number;
   /** Null when the price is unknown. */
   usd: number | null;
+  /** An agent left some of its calls out of these counts. */
+  incomplete?: true;
 }
 
 export interface Lease {

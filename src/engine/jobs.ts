@@ -82,6 +82,7 @@ export function askModel(worker: Worker, request: Request, scores: string[] | un
         : undefined;
       return { kind: "output", value: reply.output, workings: { probability, reasoning }, usage: reply.usage };
     }
+    if (reply.kind === "calls") return { kind: "failed", reason: "it called a tool", usage: reply.usage };
     if (reply.kind === "unusable") return { ...reply, kind: "failed" };
     return reply.kind === "outage" ? { ...reply, patienceMs: worker.patienceMs } : reply;
   };

@@ -1,6 +1,8 @@
 import type { Json, JsonObject, JsonSchema } from "../base/json.js";
 import type { Usage } from "../core/records.js";
 import type { Example } from "../plan/plan.js";
+import type { Room } from "../workspace/room.js";
+import type { ToolCall, ToolResult, ToolSpec, Turn } from "./tools/tool.js";
 
 /** All that a worker is told for one attempt. */
 export interface Brief {
@@ -14,6 +16,10 @@ export interface Brief {
   data: JsonObject;
   /** The files that the worker may change. */
   write: string[];
+  /** Absent when the step has no workspace. */
+  access?: Room["access"];
+  /** The files that it must leave as they are. */
+  protect?: string[];
   forbidden: string[];
   examples: Example[];
   /** How the reply starts. It is no part of the answer. */
@@ -45,6 +51,20 @@ export interface Request {
   data: JsonObject;
   /** The step's own ceiling on the reply; absent means the worker's. */
   maxTokens?: number;
+  /** What it may call. An agent is given only MCP tools here, since it brings its own for files. */
+  tools?: ToolSpec[];
+  /** For a model with tools: what has happened since `messages`. */
+  turns?: Turn[];
+  /** For an agent: what is left of the budget, which its ceiling should not pass. */
+  usdLeft?: number;
+}
+
+/** What an agent is given to work with. */
+export interface Bench {
+  /** A step with no `access` gets an empty folder to read. */
+  room: Room;
+  /** Calls one of the request's `tools`. */
+  call(call: ToolCall): Promise<ToolResult>;
 }
 
 export type { Usage };
@@ -61,9 +81,13 @@ export interface WrittenToken {
 export type Reply = {
   /** Absent when the call may have been charged for and no count came back: the budget then keeps its reservation. */
   usage?: Usage;
+  /** An agent's account of what it did, as lines of text. */
+  transcript?: string;
 } & (
   | /** Text if no schema was given, else the parsed value, not yet checked against the schema. */
   { kind: "answer"; output: Json; tokens?: WrittenToken[] }
+  /** A model wants these tools called, and is then asked again. */
+  | { kind: "calls"; turn: Extract<Turn, { role: "model" }> }
   /** The model answered, but not usably: cut off, empty, not JSON. Uses an attempt; `reason` goes to the next one. */
   | { kind: "unusable"; reason: string; text?: string }
   /** This worker can never do this brief, such as one longer than its context. The next worker, if any, gets it. */
@@ -83,6 +107,8 @@ export interface Worker {
   readonly concurrency: number;
   /** Its answers come from a script, so a run that uses it is marked as scripted. */
   readonly scripted: boolean;
+  /** It is a program with its own loop and tools: one call is a whole attempt, and comes with a bench. */
+  readonly agent?: true;
   /** How long an outage may last before the run pauses. */
   readonly patienceMs: number;
   /** How long a call may take where the step sets no `timeout`. */
@@ -95,7 +121,7 @@ export interface Worker {
    */
   warm?(notify: (notice: Notice) => void, signal: AbortSignal): Promise<void>;
   /** Resolves on failure too, and soon after `signal` aborts. */
-  ask(request: Request, signal: AbortSignal): Promise<Reply>;
+  ask(request: Request, signal: AbortSignal, bench?: Bench): Promise<Reply>;
   close?(): Promise<void>;
 }
 
