@@ -3,6 +3,9 @@ import { Command, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { addTo, collect, driving, list, on, wholeNumber } from "./define.js";
 import { streamOf } from "./output.js";
+import { addAssemblyCommands } from "./recipes/assembly/commands.js";
+import { addSkillCommands } from "./recipes/skill/commands.js";
+import { addTeamCommands } from "./recipes/team/commands.js";
 
 export function createProgram(): Command {
   const program = new Command("belay")
@@ -127,5 +130,10 @@ export function createProgram(): Command {
   add("doctor", "check this computer, the journal and the workers")
     .option("--worker <worker>", "check this worker too")
     .action(on(async () => (await import("./setup.js")).doctor));
+
+  program.commandsGroup("Recipes:");
+  addAssemblyCommands(program);
+  addTeamCommands(program);
+  addSkillCommands(program);
   return program;
 }

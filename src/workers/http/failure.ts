@@ -8,7 +8,7 @@ import type { Endpoint } from "./endpoint.js";
 import { namedWait } from "./reset.js";
 import { OversizedReply, type Received } from "./transport.js";
 
-export type Failure = Exclude<Reply, { kind: "answer" }>;
+export type Failure = Exclude<Reply, { kind: "answer" | "calls" }>;
 
 export const SHORTEN = "Give the step less data (split it with each), or use a worker with a larger context.";
 
