@@ -5,12 +5,22 @@ import { parseArgs } from "node:util";
 import { openEngine } from "../../dist/index.js";
 import { chance, conclude, inScratchFolder } from "./simulation.mjs";
 
-const { values } = parseArgs({ options: { quick: { type: "boolean" }, seed: { type: "string", default: "1" } } });
+const { values } = parseArgs({
+  options: {
+    quick: { type: "boolean" },
+    seed: { type: "string", default: "1" },
+    target: { type: "string", default: "0.99" },
+  },
+});
 const { quick, seed } = values;
 const [disks, kills] = quick ? [12, 3] : [20, 7];
 const steps = 2 ** disks - 1;
 const errorRate = 0.01;
-const target = 0.95;
+const target = Number(values.target);
+if (!(target > 0.5 && target < 1)) {
+  console.error("--target takes the chance of no error to aim for, above 0.5 and below 1.");
+  process.exit(2);
+}
 
 // MAKER, arXiv 2511.09030.
 const odds = errorRate / (1 - errorRate);
@@ -80,5 +90,5 @@ await inScratchFolder(async (dir) => {
     ["Time", `${seconds} s`],
   ];
   const results = { seed, steps, errorRate, lead, predicted, status, errors, samples, killedAt, seconds, problems };
-  conclude("hanoi", quick, rows, { ...results, votes: tally.votes });
+  conclude(`hanoi-lead-${lead}`, quick, rows, { ...results, votes: tally.votes });
 });
