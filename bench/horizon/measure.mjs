@@ -31,6 +31,7 @@ export async function* measure(engine, arm, { size, seed, worker, strong, budget
       result.marks.push(group.map(markOf).join(""));
       result.mistakes.push(...group.filter((one) => markOf(one) === "x"));
     }
+    if (plan.steps.answers.gates) result.unchecked = (result.unchecked ?? "") + (await firstMarks(engine, id, batch));
     if (!arm.turns) result.forecast ??= await forecastOf(engine, id, groups[0]);
     addUsage(result, status);
     yield result;
@@ -85,6 +86,16 @@ function chainOf(cases, rows) {
 }
 
 const markOf = ({ answer, truth }) => (answer === null ? "-" : isDeepStrictEqual(answer, truth) ? "." : "x");
+
+/** How each step's first answer would have been marked with no gates, which is a baseline on the very same steps. */
+async function firstMarks(engine, id, cases) {
+  let marks = "";
+  for (const [index, { truth }] of cases.entries()) {
+    const { history, output } = await engine.show(id, `answers[${index}]`);
+    marks += markOf({ answer: history[0].status === "accepted" ? output : (history[0].output ?? null), truth });
+  }
+  return marks;
+}
 
 /** The error rate that Belay predicts from the first steps and their true answers. */
 async function forecastOf(engine, id, cases) {

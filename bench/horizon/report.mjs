@@ -2,6 +2,7 @@
 import { table } from "../speed/table.mjs";
 import { ARMS, TASKS } from "./arms.mjs";
 import { covered, figuresOf, number, percent, withInterval } from "./figures.mjs";
+import { proportion } from "./stats.mjs";
 import { targetsOf } from "./targets.mjs";
 
 /** `results` is a map by the arm's name. */
@@ -67,8 +68,27 @@ function section(arms, { title, unit }, figures) {
   return [
     `### ${title}`,
     ...(done.length > 0 ? tables : []),
+    gatesOf(done.filter(({ result }) => result.unchecked)),
     missing.length > 0 ? `Not yet run: ${missing.join(", ")}.` : "",
   ];
+}
+
+/** What became of the steps whose first answer was wrong, and of those whose first answer was right. */
+function gatesOf(checked) {
+  const rows = checked.map(({ arm, steps, result }) => {
+    const marks = result.marks.join("");
+    const ends = (first) => [...marks].filter((_, index) => result.unchecked[index] === first);
+    const count = (first, last) => number(ends(first).filter((mark) => mark === last).length);
+    const wrong = ends("x").length;
+    return [
+      `\`${arm.name}\``,
+      `${number(wrong)}: ${withInterval(proportion(wrong, steps), percent)}`,
+      ...[".", "-", "x"].map((last) => count("x", last)),
+      `${count(".", "-")} of ${number(ends(".").length)}`,
+    ];
+  });
+  const head = ["What the gates did", "First answer wrong", "Put right", "Set aside", "Let through"];
+  return rows.length > 0 ? table([...head, "Right, yet set aside"], rows) : "";
 }
 
 function sizeOf({ arm, steps, result }) {
