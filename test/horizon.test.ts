@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import { ARMS, TASKS } from "../bench/horizon/arms.mjs";
 import { chart } from "../bench/horizon/chart.mjs";
@@ -5,7 +6,7 @@ import { measure } from "../bench/horizon/measure.mjs";
 import { report } from "../bench/horizon/report.mjs";
 import { median, proportion } from "../bench/horizon/stats.mjs";
 import type { Json, Request } from "../src/index.js";
-import { rig } from "./engine/rig.js";
+import { collect, rig } from "./engine/rig.js";
 import { scripted } from "./engine/scripted.js";
 
 const SEED = "harness";
@@ -70,6 +71,12 @@ describe("the running total", () => {
     expect((await run("sums-escalation", 3)).marks).toEqual(["..."]);
   });
 
+  it("tells a first answer that the checks caught from the answer that was accepted", async () => {
+    const result = await (await bench(slipping((call) => call === 1)))("sums-escalation", 4);
+    expect(result).toMatchObject({ unchecked: "x...", marks: ["...."] });
+    expect(report(new Map([[result.arm, result]]))).toMatch(/\| 1: 25.0% \(.*\) \| 1 \| 0 \| 0 \| 0 of 3 \|/);
+  });
+
   it("resumes, and grows, without making a call twice", async () => {
     const cheap = scripted(arithmetic);
     const run = await bench(cheap);
@@ -125,5 +132,24 @@ describe("extraction", () => {
 
   it("draws the same tickets for a seed, whatever the size", () => {
     expect(TASKS.tickets.draw(SEED, 20)).toEqual(tickets.slice(0, 20));
+  });
+});
+
+describe("the example", () => {
+  it("sets aside a row whose value is a decoy, says why, and leaves it out of the total", async () => {
+    const plan = readFileSync("examples/tickets/plan.yaml", "utf8");
+    const ticket = "Order A1 was fine. Order A2 broke! Refund $12.50. I live in Graz.";
+    const files = { "in/a.txt": ticket, "in/b.txt": `Hello. ${ticket}` };
+    const model = scripted(({ data, schema }) => {
+      if (data.sentence) return schema.enum[data.sentence.includes("fine") ? 1 : 0];
+      return { order: data.ticket === ticket ? "A2" : "A1", refund: 12.5, city: "Graz" };
+    });
+    const { engine, run } = await rig({ files, workers: { model } });
+    const { result } = await run(plan, { inputs: { folder: "in" }, worker: "model" });
+    expect(result).toEqual({ accepted: 1, set_aside: 1, refunds: 12.5 });
+    expect(await collect(engine.export("r", "refunds"))).toMatchObject([
+      { status: "accepted", output: { order: "A2" } },
+      { status: "failed", reason: expect.stringContaining("The order may be an earlier one.") },
+    ]);
   });
 });
