@@ -1,0 +1,3 @@
+description: For plain work that was left incomplete or vague.
+role: execute
+forbidden: [Inventing facts, Vague statements, Leaving part undone]

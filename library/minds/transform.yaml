@@ -1,0 +1,3 @@
+description: For a conversion that lost or added something.
+role: execute
+forbidden: [Adding or dropping information]

@@ -1,0 +1,3 @@
+description: For a verdict that must rest on the data.
+role: review
+forbidden: [Passing what the data does not show]
