@@ -6,14 +6,25 @@ import { isObject, type Json, type JsonObject, type JsonSchema } from "../base/j
 import type { Example } from "../plan/plan.js";
 import type { Brief, Message } from "./worker.js";
 
-/** `fixedFill` says that the task's text is the same for every item, and so may join the cached prefix. */
-export function renderMessages(brief: Brief, options: { fixedFill: boolean }): Message[] {
+const WAY_OUT = 'If the task cannot be done, answer {"blocked": "the reason"} instead.';
+
+const ACCESS = {
+  read: "You may read the files in the working folder, but not change them.",
+  write: "Do the task by changing the files in the working folder. Do not commit.",
+};
+
+/**
+ * `fixedFill` says that the task's text is the same for every item, and so may join the cached prefix. `tools` says
+ * that the request will offer some.
+ */
+export function renderMessages(brief: Brief, options: { fixedFill: boolean; tools?: boolean }): Message[] {
   const fillFirst =
     options.fixedFill && Object.keys(brief.data).length > 0 && brief.examples.every(({ ask }) => ask === undefined);
   const system = paragraphs(
     fillFirst ? brief.fill : "",
     demands(brief),
     brief.schema ? shapeOf(brief.schema, brief) : "",
+    brief.access || options.tools ? WAY_OUT : "",
   );
   const usualAsk = options.fixedFill && !fillFirst ? brief.fill : "";
   const examples = brief.examples.flatMap((example): Message[] => [
@@ -35,7 +46,7 @@ export function renderPrompt(brief: Brief): string {
     demands(brief),
     brief.schema ? `Answer with JSON that fits this schema:\n${JSON.stringify(brief.schema)}` : "Answer with text.",
     brief.begin?.trim() ? `Your answer goes on from this start, and must not repeat it:\n${brief.begin}` : "",
-    'If the task cannot be done, answer {"blocked": "the reason"} instead.',
+    WAY_OUT,
     ...brief.examples.map((example, index) =>
       lines(
         `Example ${index + 1}:`,
@@ -53,12 +64,21 @@ export function renderPrompt(brief: Brief): string {
 const paragraphs = (...parts: string[]): string => parts.filter(Boolean).join("\n\n");
 const lines = (...parts: string[]): string => parts.filter(Boolean).join("\n");
 
-function demands({ rules, write, forbidden }: Brief): string {
+function demands({ rules, access, write, protect = [], forbidden }: Brief): string {
   return lines(
+    access ? ACCESS[access] : "",
     ...rules,
-    write.length > 0 ? `Change only these files: ${write.join(", ")}` : "",
+    files("Change only these files", write),
+    access === "read" ? "" : files("Leave these files as they are", protect),
     forbidden.length > 0 ? lines("Forbidden:", ...forbidden.map((ban) => `- ${ban}`)) : "",
   );
+}
+
+function files(demand: string, globs: string[]): string {
+  const named = globs.filter((glob) => !glob.startsWith("!"));
+  const excepted = globs.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1));
+  if (named.length === 0) return "";
+  return `${demand}: ${named.join(", ")}${excepted.length > 0 ? ` (except ${excepted.join(", ")})` : ""}`;
 }
 
 function refusalOf({ refusal }: Brief): string {
@@ -149,7 +169,8 @@ function shapeOf(schema: JsonSchema, { begin }: Brief): string {
   return lines(`${lead} only: ${shape}`, ...notes);
 }
 
-function sketch(schema: Json | undefined, path: string, notes: string[]): string {
+/** What the type leaves unsaid is added to `notes`. */
+export function sketch(schema: Json | undefined, path: string, notes: string[]): string {
   if (!isObject(schema)) return "any";
   const remarks = [
     ...(typeof schema.description === "string" ? [schema.description] : []),

@@ -27,6 +27,18 @@ export function readReply(text: string, schema: JsonSchema | null): Reading {
   return "fault" in found ? unusable(found.fault) : { kind: "answer", output: found.value };
 }
 
+/** For a worker that was told that it may give up: `{ blocked }` if its reply ends with that, whatever the shape. */
+export function readBlocked(text: string): Reading | undefined {
+  const body = withoutReasoning(text, "text").trim();
+  const start = body.search(/^[ \t]*(`|```(json)?)?\{\s*"blocked"\s*:/m);
+  const output = start < 0 ? undefined : parseJson(body.slice(body.indexOf("{", start)).replace(/`{1,3}$/, ""));
+  return isBlocked(output) ? { kind: "answer", output } : undefined;
+}
+
+export function isBlocked(value: Json | undefined): value is { blocked: string } {
+  return isObject(value) && typeof value.blocked === "string" && Object.keys(value).length === 1;
+}
+
 /** The inside of a reply that is a single plain or JSON code block. */
 function unfenced(body: string): string {
   const inside = /^```(?:json\b|(?=\r?\n))(.*)```$/is.exec(body)?.[1];

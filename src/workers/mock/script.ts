@@ -3,8 +3,12 @@ import type { Json } from "../../base/json.js";
 import { parseDocument } from "../../plan/document.js";
 import { duration, readSetupFile } from "../setup-file.js";
 
+type Call = Record<string, Json>;
+
 /** What happens on one attempt. With no `reply`, `text` or `tokens`, the answer is the least that fits the schema. */
-export interface Turn {
+export interface Attempt {
+  /** The turns before the answer. Each is a tool's name with its arguments, or a list of such for calls made at once. */
+  calls?: (Call | Call[])[];
   reply?: Json;
   /** Read as a model's raw reply would be. */
   text?: string;
@@ -16,20 +20,25 @@ export interface Turn {
   delay?: number;
 }
 
-export interface Rule extends Turn {
+export interface Rule extends Attempt {
   /** A step's path or name. */
   step?: string;
   /** Text that the prompt must hold. */
   match?: string;
   /** By attempt, the last one repeating. */
-  attempts?: Turn[];
+  attempts?: Attempt[];
 }
 
 const choices = z
   .record(z.string(), z.number().min(0).max(1))
   .refine((all) => Object.keys(all).length > 0, "Give at least one token and its probability.");
 
-const turn = {
+const call = z
+  .record(z.string(), z.custom<Json>())
+  .refine((one) => Object.keys(one).length === 1, "Give one tool and its arguments, as in read: { path: a.txt }.");
+
+const attempt = {
+  calls: z.array(z.union([call, z.array(call).min(1)])).optional(),
   reply: z.custom<Json>().optional(),
   text: z.string().optional(),
   tokens: z
@@ -48,9 +57,9 @@ export const rules: z.ZodType<Rule[]> = z.array(
     .strictObject({
       step: z.string().optional(),
       match: z.string().optional(),
-      ...turn,
+      ...attempt,
       attempts: z
-        .array(z.strictObject(turn).refine(answersOnce, "Give only one of reply, text and tokens."))
+        .array(z.strictObject(attempt).refine(answersOnce, "Give only one of reply, text and tokens."))
         .min(1)
         .optional(),
     })

@@ -1,13 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { asText, type Json } from "../../base/json.js";
+import { asText, type Json, type JsonObject } from "../../base/json.js";
 import { nameOf } from "../../core/nodes.js";
 import type { WorkerConfig } from "../config.js";
 import { limitsOf, NOTHING_USED } from "../defaults.js";
-import { readReply } from "../reply.js";
+import { isBlocked, readBlocked, readReply } from "../reply.js";
 import { scoreTagsIn } from "../scores.js";
+import { callId, turnOf } from "../tools/calls.js";
 import type { Reply, Request, Worker, WrittenToken } from "../worker.js";
 import { sampleOf } from "./sample.js";
-import type { Rule, Turn } from "./script.js";
+import type { Attempt, Rule } from "./script.js";
 
 export async function openMockWorker(file: string | undefined, settings: WorkerConfig, dir: string): Promise<Worker> {
   const rules = file ? await (await import("./script.js")).loadScript(dir, file) : (settings.replies ?? [{}]);
@@ -20,15 +21,18 @@ export async function openMockWorker(file: string | undefined, settings: WorkerC
       const reason = `No rule in ${file ?? "replies in belay.yaml"} matches ${request.step}. Add one, or end the script with "- {}" to answer all other steps.`;
       return { kind: "misconfigured", reason };
     }
-    const turn: Turn = { ...rule, ...rule.attempts?.[Math.min(request.attempt, rule.attempts.length) - 1] };
-    if (turn.delay) await sleep(turn.delay, undefined, { signal }).catch(() => undefined);
+    const attempt: Attempt = { ...rule, ...rule.attempts?.[Math.min(request.attempt, rule.attempts.length) - 1] };
+    if (attempt.delay) await sleep(attempt.delay, undefined, { signal }).catch(() => undefined);
     if (signal.aborted) return { kind: "outage", reason: "The call was stopped." };
-    if (turn.outage && isOut(`${request.attempt} ${request.step}`, turn.outage)) {
+    if (attempt.outage && isOut(`${request.attempt} ${request.step}`, attempt.outage)) {
       return { kind: "outage", reason: "The script calls for an outage." };
     }
-    if (turn.tokens) return spell(turn.tokens, request);
-    if (turn.text !== undefined) return readReply(turn.text, request.schema);
-    return { kind: "answer", output: answerOf(turn, request) };
+    const turn = turnOf(request);
+    if (attempt.calls?.[turn]) return callsOf([attempt.calls[turn]].flat(), turn, request);
+    if (attempt.tokens) return spell(attempt.tokens, request);
+    if (attempt.text !== undefined)
+      return (request.tools && readBlocked(attempt.text)) ?? readReply(attempt.text, request.schema);
+    return { kind: "answer", output: answerOf(attempt, request) };
   }
 
   function isOut(attempt: string, times: number | true): boolean {
@@ -51,14 +55,25 @@ function applies({ step, match }: Rule, request: Request): boolean {
   return `.${nameOf(request.step)}`.endsWith(`.${step}`);
 }
 
-function answerOf({ reply }: Turn, { schema, step, messages }: Request): Json {
-  if (reply !== undefined) return schema ? structuredClone(reply) : asText(reply);
+function callsOf(script: JsonObject[], turn: number, { tools, step }: Request): Reply {
+  if (!tools) {
+    const reason = `The script has calls for ${step}, which has no tools. Give the step access or tools, or remove calls.`;
+    return { kind: "misconfigured", reason };
+  }
+  const calls = script
+    .flatMap((call) => Object.entries(structuredClone(call)))
+    .map(([name, input], index) => ({ id: callId(turn, index), name, input: input ?? {} }));
+  return { kind: "calls", turn: { role: "model", text: "", calls } };
+}
+
+function answerOf({ reply }: Attempt, { schema, step, messages, tools }: Request): Json {
+  if (reply !== undefined) return schema || (tools && isBlocked(reply)) ? structuredClone(reply) : asText(reply);
   if (schema) return sampleOf(schema);
   const scores = scoreTagsIn(messages[0]?.content ?? "").map((tag) => `<${tag}>J</${tag}>`);
   return [`This is a scripted answer to ${step}.`, ...scores].join("\n");
 }
 
-function spell(script: NonNullable<Turn["tokens"]>, { schema, probabilities }: Request): Reply {
+function spell(script: NonNullable<Attempt["tokens"]>, { schema, probabilities }: Request): Reply {
   const tokens = script.map((choices): WrittenToken => {
     const alternatives = Object.entries(typeof choices === "string" ? { [choices]: 1 } : choices)
       .map(([text, probability]) => ({ text, probability }))
