@@ -1,6 +1,7 @@
 import { type ChildProcess, type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { once } from "node:events";
 import { statSync } from "node:fs";
+import type { Duplex } from "node:stream";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { messageOf } from "../base/errors.js";
 import { LIMITS } from "../base/limits.js";
@@ -14,6 +15,12 @@ export interface ProcessRequest {
   stdin: string;
   /** Carries the deadline. */
   signal: AbortSignal;
+  /** Holds a conversation with the program, in place of `stdin`. Its stdout is then not gathered. */
+  converse?: (pipes: { stdin: NodeJS.WritableStream; stdout: NodeJS.ReadableStream }) => void;
+  /** Text to be read from descriptor 3, where no list of processes shows it. */
+  aside?: string;
+  /** The program only holds others, which would die with it. So they are asked to stop, and it is not. */
+  holder?: boolean;
 }
 
 type Ending = { kind: "exited"; code: number } | { kind: "killed"; signal: string } | { kind: "aborted" };
@@ -21,10 +28,12 @@ type Ending = { kind: "exited"; code: number } | { kind: "killed"; signal: strin
 export type ProcessResult =
   | (Ending & { stdout: string; stderr: string })
   | { kind: "overflow"; reason: string }
-  | { kind: "unstartable"; reason: string };
+  /** With `sandbox`, it was the sandbox that could not start, which says nothing of the program. */
+  | { kind: "unstartable"; reason: string; sandbox?: true };
 
 /** How long the pipes may stay open once the tree has ended. Only a daemon that got away can still hold them. */
 const DRAIN_MS = 250;
+const VIA_STDIN = "Pass that value under `with`, which arrives as JSON on stdin.";
 
 /** Never rejects, and resolves only once the program and all that it started have ended. */
 export async function runProcess(request: ProcessRequest): Promise<ProcessResult> {
@@ -34,12 +43,13 @@ export async function runProcess(request: ProcessRequest): Promise<ProcessResult
   try {
     watchdog = startWatchdog();
     await pidOf(watchdog);
-    const child = spawn(argv[0] ?? "", argv.slice(1), { env, cwd, detached: true });
+    const stdio = Array<"pipe">(request.aside === undefined ? 3 : 4).fill("pipe");
+    const child = spawn(argv[0] ?? "", argv.slice(1), { env, cwd, stdio, detached: true });
     const pid = await pidOf(child);
     watchdog.stdin?.on("error", ignore).write(`${pid}\n`);
     return await supervise(child, pid, request);
   } catch (error) {
-    return { kind: "unstartable", reason: whyUnstartable(error, request) };
+    return { kind: "unstartable", reason: flawOf(request) ?? whyUnstartable(error, argv) };
   } finally {
     if (watchdog?.pid !== undefined) watchdog.kill("SIGKILL");
   }
@@ -54,7 +64,7 @@ async function pidOf(child: ChildProcess): Promise<number> {
 async function supervise(
   child: ChildProcessWithoutNullStreams,
   pid: number,
-  { stdin, signal }: ProcessRequest,
+  { stdin, signal, converse, aside, holder }: ProcessRequest,
 ): Promise<ProcessResult> {
   const chunks = { stdout: [] as Buffer[], stderr: [] as Buffer[] };
   let overflowed: string | undefined;
@@ -67,9 +77,11 @@ async function supervise(
     child.once("exit", (code, by) =>
       resolve(code === null ? { kind: "killed", signal: String(by) } : { kind: "exited", code }),
     );
-    for (const name of ["stdout", "stderr"] as const) {
+    // A program need not read its input.
+    for (const stream of child.stdio) stream?.on("error", ignore);
+    for (const name of converse ? (["stderr"] as const) : (["stdout", "stderr"] as const)) {
       let bytes = 0;
-      child[name].on("error", ignore).on("data", (chunk: Buffer) => {
+      child[name].on("data", (chunk: Buffer) => {
         bytes += chunk.length;
         if (bytes <= LIMITS.commandOutputBytes) chunks[name].push(chunk);
         else {
@@ -78,14 +90,15 @@ async function supervise(
         }
       });
     }
-    // A program need not read its input.
-    child.stdin.on("error", ignore).end(stdin);
+    (child.stdio[3] as Duplex | undefined)?.resume().end(aside);
+    if (converse) converse(child);
+    else child.stdin.end(stdin);
   });
   signal.removeEventListener("abort", abort);
 
-  await endTree(pid);
+  await endTree(pid, holder);
   await drain(closed);
-  for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy();
+  for (const stream of child.stdio) stream?.destroy();
 
   if (overflowed) {
     const limit = `${LIMITS.commandOutputBytes / 2 ** 20} MB`;
@@ -111,21 +124,24 @@ async function drain(closed: Promise<void>): Promise<void> {
   clearTimeout(timer);
 }
 
-function whyUnstartable(error: unknown, { argv, env, cwd }: ProcessRequest): string {
-  const [program] = argv;
-  const viaStdin = "Pass that value under `with`, which arrives as JSON on stdin.";
-  if (!program) return "The command names no program.";
+/** Why no system could start this, if that is plain beforehand. */
+export function flawOf({ argv, env, cwd }: Pick<ProcessRequest, "argv" | "env" | "cwd">): string | undefined {
+  if (!argv[0]) return "The command names no program.";
   if ([...argv, ...Object.values(env)].some((text) => text?.includes("\0"))) {
-    return `An argument or a variable holds a NUL character, which no program can receive. ${viaStdin}`;
+    return `An argument or a variable holds a NUL character, which no program can receive. ${VIA_STDIN}`;
   }
   if (!attempt(() => statSync(cwd).isDirectory())) return `The working folder ${cwd} does not exist. Restore it.`;
+  return undefined;
+}
+
+function whyUnstartable(error: unknown, [program]: string[]): string {
   switch ((error as NodeJS.ErrnoException).code) {
     case "ENOENT":
       return `The program "${program}" was not found. Install it or give its path; if it is a script, check its #! line.`;
     case "EACCES":
       return `"${program}" is not executable. Run chmod +x on it, or name its interpreter first.`;
     case "E2BIG":
-      return `The arguments and variables are too large for the system. ${viaStdin}`;
+      return `The arguments and variables are too large for the system. ${VIA_STDIN}`;
     case "EMFILE":
     case "EAGAIN":
       return `The system has no room for another process (${messageOf(error)}). Lower the step's concurrency.`;

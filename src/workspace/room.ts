@@ -1,4 +1,4 @@
-import type { ProcessResult } from "./process.js";
+import type { ProcessRequest, ProcessResult } from "./process.js";
 
 /** Where one attempt works: a folder, and the only way to run a program in it. */
 export interface Room {
@@ -24,8 +24,7 @@ export interface RoomRequest {
   readable?: string[];
   /** Folders outside the worktree that it may write, such as an agent's private home. */
   writable?: string[];
-  /** Holds a conversation with the program, in place of `stdin`. Its stdout is then not gathered. */
-  converse?: (pipes: { stdin: NodeJS.WritableStream; stdout: NodeJS.ReadableStream }) => void;
+  converse?: ProcessRequest["converse"];
 }
 
 /** What a room is made from. */

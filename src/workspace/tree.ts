@@ -28,9 +28,10 @@ export function startWatchdog(): ChildProcess {
   return spawn("/bin/sh", ["-c", WATCHDOG], { detached: true, stdio: ["pipe", "ignore", "ignore"], env: {}, cwd: "/" });
 }
 
-export async function endTree(leader: number): Promise<void> {
+/** A leader that is `spared` is not asked to stop, though it is killed with the rest if they do not. */
+export async function endTree(leader: number, spared = false): Promise<void> {
   const sessions = new Set([leader]);
-  const asked = new Set<number>();
+  const asked = new Set(spared ? [leader] : []);
   const began = performance.now();
   for (let pauseMs = 1; ; pauseMs = Math.min(2 * pauseMs, 100)) {
     const targets = membersOf(sessions) ?? (sendSignal(-leader, 0) ? [-leader] : []);

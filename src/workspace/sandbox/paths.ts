@@ -1,0 +1,16 @@
+import { realpathSync } from "node:fs";
+import { attempt } from "../proc.js";
+
+/** Whether `path` is `folder` or lies in it. Both are absolute and normal. */
+export function within(path: string, folder: string): boolean {
+  return path === folder || path.startsWith(folder === "/" ? folder : `${folder}/`);
+}
+
+/** Undefined where there is nothing. */
+export function realPath(path: string): string | undefined {
+  return attempt(() => realpathSync.native(path));
+}
+
+export function realPaths(paths: string[]): string[] {
+  return paths.flatMap((path) => realPath(path) ?? []);
+}
