@@ -8,7 +8,7 @@ import type { Site } from "../engine/site.js";
 import { statusOf } from "../engine/status.js";
 import { hasWork } from "../engine/waits.js";
 import { parseJson } from "../workers/reply/json-text.js";
-import { readReply } from "../workers/reply.js";
+import { isBlocked, readReply } from "../workers/reply.js";
 import { readArgument } from "./files.js";
 import { EXIT, printJson } from "./output.js";
 
@@ -47,7 +47,7 @@ export async function submit(
 /** A file that holds no answer at all is a slip, not an attempt, so the lease stands. */
 function outputIn(text: string, schema: JsonSchema | undefined, file: string): Json {
   const whole = parseJson(text);
-  if (whole !== undefined && (protocol.isBlocked(whole) || typeof whole === "string")) return whole;
+  if (whole !== undefined && (isBlocked(whole) || typeof whole === "string")) return whole;
   if (schema === undefined) return text.trim();
   const reading = readReply(text, schema);
   if (reading.kind === "answer") return reading.output;

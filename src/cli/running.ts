@@ -3,6 +3,7 @@ import { BelayError } from "../base/errors.js";
 import type { JsonObject } from "../base/json.js";
 import { own } from "../base/json.js";
 import { type DriveOptions, drive } from "../engine/driver.js";
+import type { RunEvent } from "../engine/events.js";
 import type { Overrides } from "../engine/options.js";
 import { openRun, type Run } from "../engine/run.js";
 import type { Site } from "../engine/site.js";
@@ -40,9 +41,14 @@ export async function run(site: Site, flags: RunFlags, file: string): Promise<nu
   const { id, limit, reuse } = flags;
   const options = { ...overridesOf(flags), id, limit, reuse, inputs: inputsOf(loaded.plan, flags.input) };
   if (flags.dryRun) return (await import("./dry-run.js")).dryRun(site, loaded, options, flags);
-  const started = await (await import("../engine/start.js")).startRun(site, loaded, options);
+  const started = await (await import("../engine/start.js")).startRun(site, loaded, { ...options, onEvent: sayNotice });
   if (!flags.detach) say(`Run ${started.id} has started.`);
   return work(started, flags);
+}
+
+/** For what happens before there is a run to show the progress of. */
+export function sayNotice(event: RunEvent): void {
+  if (event.type === "notice") say(event.message);
 }
 
 export async function resume(site: Site, flags: DriveFlags, id = "last"): Promise<number> {

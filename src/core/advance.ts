@@ -139,7 +139,7 @@ function apply(state: State, event: Event): void {
     }
     case "submitted": {
       const task = leased(state, event.token);
-      submit(state, task, task.lease, event.report, event.usage);
+      submit(state, task, task.lease, event);
       break;
     }
     case "charged":
@@ -164,6 +164,9 @@ function apply(state: State, event: Event): void {
       break;
     case "ticked":
       fireTimers(state);
+      break;
+    case "branched":
+      state.branch = { base: event.base, head: event.base };
       break;
     case "resumed":
       resume(state, event);

@@ -1,5 +1,5 @@
 /** From an output to an outcome: its gates one after another, then acceptance, another try, escalation or failure. */
-import type { Step } from "../plan/plan.js";
+import type { Gate, Step } from "../plan/plan.js";
 import { askCheck } from "./checks.js";
 import { finish } from "./flow.js";
 import { enqueue } from "./leases.js";
@@ -11,6 +11,12 @@ import type { Candidate, Outcome, State, Task } from "./state.js";
 /** The position in `step.gates` of the gate that a candidate has to pass next. */
 export function nextGate(step: Step, candidate: Candidate): number {
   return candidate.verdicts.length - (step.schema ? 1 : 0);
+}
+
+/** Samples pass every gate but the merge, which only the one that is chosen goes through. */
+export function gateAhead({ step, errand }: Task, candidate: Candidate): Gate | undefined {
+  const gate = step.gates[nextGate(step, candidate)];
+  return errand && gate?.kind === "merge" ? undefined : gate;
 }
 
 export function beginTry(state: State, task: Task): void {
@@ -32,7 +38,7 @@ export function addVerdict(state: State, task: Task, candidate: Candidate, verdi
 export function judge(state: State, task: Task, candidate: Candidate): void {
   const { output, verdicts, evidence, ballot, opinion, origin } = candidate;
   const refused = verdicts.find((verdict) => verdict.result !== "pass");
-  const gate = refused ? undefined : task.step.gates[nextGate(task.step, candidate)];
+  const gate = refused ? undefined : gateAhead(task, candidate);
   if (gate) {
     if ("checks" in gate) askCheck(state, task, candidate, gate);
     else enqueue(state, task);

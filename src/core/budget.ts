@@ -43,6 +43,13 @@ export function reservation(state: State, worker: string, ceiling: Usage): Usage
   return ceiling.usd !== null && usd > ceiling.usd ? { ...ceiling, usd } : ceiling;
 }
 
+/** What a node may still spend once the calls in flight have cost nothing. */
+export function usdLeft(state: State, node: Node): number {
+  const left = ({ budget, spent, unconfirmed }: Account): number =>
+    (budget.usd ?? Number.POSITIVE_INFINITY) - spent.usd - unconfirmed.usd;
+  return Math.max(0, Math.min(...accountsOf(state, node).map(left)));
+}
+
 export interface Shortfall {
   /** It may fit once the calls in flight have reported what they really used. */
   temporary: boolean;

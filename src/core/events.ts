@@ -1,6 +1,6 @@
 /** Everything that can happen to a run. The journal stores these as JSON, so changing one changes its format. */
 import type { Budget, Plan, Step } from "../plan/plan.js";
-import type { Answer, Artifact, GateVerdict, Inputs, Lease, Origin, Ref, Settings, Usage } from "./records.js";
+import type { Answer, Artifact, Change, GateVerdict, Inputs, Lease, Origin, Ref, Settings, Usage } from "./records.js";
 import type { Driver, Stall } from "./state.js";
 
 export interface Started {
@@ -34,8 +34,10 @@ export interface Opened {
 /** How a lease ended. */
 export type Report =
   | ({ kind: "answer" } & Answer)
-  /** The verdict of the command gate that the lease was for. */
+  /** The verdict of the gate that the lease was for. */
   | { kind: "verdict"; verdict: GateVerdict }
+  /** A model's calls for tools, or their results. The attempt goes on. */
+  | { kind: "turn"; turn: Ref; ms: number }
   | { kind: "failed"; reason: string; output?: Ref }
   | { kind: "unfit"; reason: string }
   | { kind: "blocked"; reason: string }
@@ -45,6 +47,17 @@ export type Report =
   | { kind: "released" }
   /** Stopped midway, so that its outcome is unknown. */
   | { kind: "interrupted" };
+
+export interface Submitted {
+  type: "submitted";
+  token: string;
+  report: Report;
+  usage?: Usage;
+  /** What the attempt has done to the files, or what a merge has made of that. */
+  change?: Change;
+  /** What an agent called, and its own log. */
+  transcript?: Ref[];
+}
 
 export interface Amended {
   type: "amended";
@@ -71,7 +84,7 @@ export type Event =
   // The claim protocol.
   | { type: "claimed"; path: string; lease: Lease; scripted?: true }
   | { type: "renewed"; token: string; expires: number }
-  | { type: "submitted"; token: string; report: Report; usage?: Usage }
+  | Submitted
   /** The true cost of a call that answered after its lease had ended. */
   | { type: "charged"; lane: string; reserve: Usage; usage: Usage }
   | { type: "stalled"; lane: string; cause: Exclude<Stall["cause"], "outage">; reason: string; more?: Budget }
@@ -81,6 +94,7 @@ export type Event =
   | { type: "left"; driver: string }
   | { type: "ticked" }
   // Steering.
+  | { type: "branched"; base: string }
   | { type: "resumed"; worker?: string; budget?: Budget; keyVariables?: string[] }
   /** A person has decided that a command of unknown outcome may run again. */
   | { type: "freed"; path: string }

@@ -61,6 +61,10 @@ export function nestedPlan(step: Step): Plan | undefined {
   return "plan" in step.action ? step.action.plan : undefined;
 }
 
+export function allSteps(plan: Plan): Step[] {
+  return plan.steps.flatMap((step) => [...stepsIn(step)]);
+}
+
 /** A step and all the steps inside it, those of its gates and its judge too. */
 export function* stepsIn(step: Step): Generator<Step> {
   yield step;

@@ -1,19 +1,24 @@
 /** Where a task waits for an actor, and the bookkeeping of the lease that takes it from there. */
 
 import { own } from "../base/json.js";
+import { gateAhead } from "./attempts.js";
 import { accountsOf, book, noSpend } from "./budget.js";
+import { awaitsTools } from "./dialogues.js";
 import type { Lease, Usage } from "./records.js";
 import type { Queue, State, Task } from "./state.js";
 
 /** A driver that holds leases and has been silent for this long has lost them. */
 export const DRIVER_LEASE_MS = 60_000;
 
-/** Lanes that are not a worker's name. A function's lane is `CALL_LANE` followed by its name. */
+/** Lanes that are not a worker's name. `CALL_LANE` is followed by a function's name, and `TOOL_LANE` by a server's. */
 export const HOST_LANE = "host";
 export const PERSON_LANE = ":person";
 export const COMMAND_LANE = ":command";
 export const READ_LANE = ":read";
 export const CALL_LANE = ":call:";
+export const TOOL_LANE = ":tool:";
+/** It has one lease at a time, and only that lease can move the branch. */
+export const MERGE_LANE = ":merge";
 
 export function workerOf(state: State, task: Task): string {
   const { step, errand, tier } = task;
@@ -31,13 +36,16 @@ export function workerOf(state: State, task: Task): string {
 
 /** The kind of actor that a task needs next. */
 export function laneOf(state: State, task: Task): string {
-  if (task.candidate) return COMMAND_LANE;
+  if (task.candidate) return gateAhead(task, task.candidate)?.kind === "merge" ? MERGE_LANE : COMMAND_LANE;
+  if (awaitsTools(task)) return COMMAND_LANE;
   const { action } = task.step;
   switch (action.verb) {
     case "call":
       return CALL_LANE + action.name;
     case "run":
       return COMMAND_LANE;
+    case "tool":
+      return TOOL_LANE + action.name.slice(0, action.name.indexOf("/"));
     case "read":
       return READ_LANE;
     case "approve":
@@ -50,10 +58,11 @@ export function laneOf(state: State, task: Task): string {
 function queueOf(state: State, task: Task): Queue {
   const lane = laneOf(state, task);
   const capabilities = task.candidate ? [] : task.step.capabilities;
-  const key = capabilities.length === 0 ? lane : JSON.stringify([lane, capabilities]);
+  const urgent = (task.candidate ?? task.dialogue) !== undefined || task.errand?.role === "check";
+  const key = capabilities.length === 0 && !urgent ? lane : JSON.stringify([lane, capabilities, urgent]);
   let queue = state.index.queues.get(key);
   if (queue === undefined) {
-    queue = { lane, capabilities, tasks: new Set() };
+    queue = { lane, capabilities, urgent, tasks: new Set() };
     state.index.queues.set(key, queue);
   }
   return queue;

@@ -78,8 +78,17 @@ export function leftBy(node: Node): Partial<Entry> | undefined {
   const { step, inputs, candidate, lease, hold } = node;
   const brief = briefId(step);
   if (candidate) return { brief, ...candidate.origin, inputs, output: candidate.output };
-  const effect = step.action.verb === "run" && !step.action.idempotent;
-  return effect && (lease || hold) ? { brief, inputs, unknown: true } : undefined;
+  return effectOf(step) !== undefined && (lease || hold) ? { brief, inputs, unknown: true } : undefined;
+}
+
+/** The command or tool of a step that is not safe to do twice. */
+export function effectOf({ action }: Step): string | undefined {
+  if (!("idempotent" in action) || action.idempotent) return undefined;
+  return action.verb === "run" ? action.command.written : action.name;
+}
+
+export function landingId(step: Step): string {
+  return step.hash.slice(0, 16);
 }
 
 export function briefId(step: Step): string {

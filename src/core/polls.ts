@@ -4,7 +4,7 @@ import { fail, judge, refuse } from "./attempts.js";
 import { giveUp, isHalted, sendErrand } from "./errands.js";
 import { enqueue } from "./leases.js";
 import { setDue, uproot } from "./nodes.js";
-import type { Ballot, Candidate, Outcome, Poll, State, Task } from "./state.js";
+import type { Ballot, Outcome, Poll, State, Task } from "./state.js";
 
 /** A vote is split after this many samples for each vote of its lead. */
 export const SAMPLES_PER_LEAD = 10;
@@ -34,7 +34,9 @@ export function sampleSettled(state: State, task: Task, sample: Task, outcome: O
   if (candidate === undefined) {
     poll.lastRefusal = outcome.reason;
   } else {
-    const { key, probability } = candidate.ballot ?? { key: candidate.output.hash };
+    const { key, probability } = candidate.ballot ?? {
+      key: candidate.output.hash + (candidate.origin.change?.commit ?? ""),
+    };
     let ballot = poll.ballots.find((other) => other.key === key);
     if (ballot === undefined) {
       ballot = { key, samples: 0, weight: 0, candidate };
@@ -115,10 +117,16 @@ function take(state: State, task: Task, poll: Poll, winner: Ballot): void {
   task.errands = undefined;
   const { output, verdicts, evidence, origin } = winner.candidate;
   const others = poll.ballots.filter((ballot) => ballot !== winner).map((ballot) => ballot.samples);
-  const { worker, model, checkedAt, turns } = origin;
+  const { worker, model, checkedAt, turns, change, transcript } = origin;
   const votes = [winner.samples, ...others.sort((a, b) => b - a)];
-  const candidate: Candidate = { output, verdicts, evidence, origin: { worker, model, checkedAt, turns, votes } };
-  judge(state, task, candidate);
+  task.poll = undefined;
+  task.candidate = {
+    output,
+    verdicts,
+    evidence,
+    origin: { worker, model, checkedAt, turns, votes, change, transcript },
+  };
+  judge(state, task, task.candidate);
 }
 
 /** No answer is guessed: the next worker gets a poll of its own, or the task fails. */

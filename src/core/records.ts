@@ -33,6 +33,12 @@ export interface ListRef {
 
 export type Artifact = Ref | ListRef;
 
+/** A commit, and the one that it was made on. They are the same where nothing was changed. */
+export interface Change {
+  base: string;
+  commit: string;
+}
+
 /** What one call used. */
 export interface Usage {
   /** Cached ones included. */
@@ -57,6 +63,8 @@ export interface Lease {
   reserve?: Usage;
   /** The model behind a named worker. */
   model?: string;
+  /** The commit that a host's worktree was made at. */
+  base?: string;
 }
 
 export interface GateVerdict {
@@ -98,6 +106,12 @@ export interface Origin {
   turns?: Record<number, number>;
   /** How many samples gave each answer, the winner first. */
   votes?: number[];
+  /** The files that it made or read. Once it is accepted, the commit is the one on the run's branch. */
+  change?: Change;
+  /** The turns of its dialogue with tools, and an agent's own log. */
+  transcript?: Ref[];
+  /** For a change on the branch, the start of the hash of the step that it passed the gates of. */
+  landed?: string;
 }
 
 export interface Settings {

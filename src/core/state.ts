@@ -6,7 +6,20 @@
  * and the state only points at them.
  */
 import type { Budget, Plan, Step } from "../plan/plan.js";
-import type { Answer, Artifact, Ending, Entry, Inputs, Lease, ListRef, Origin, Ref, Settings } from "./records.js";
+import type {
+  Answer,
+  Artifact,
+  Change,
+  Ending,
+  Entry,
+  Inputs,
+  Lease,
+  ListRef,
+  Origin,
+  Ref,
+  Settings,
+  Usage,
+} from "./records.js";
 
 export interface Outcome {
   status: Ending;
@@ -149,7 +162,19 @@ export interface Task extends NodeBase {
   /** How many calls each of its gates has made on this tier, so that the next can be put differently. */
   asked?: Record<number, number>;
   poll?: Poll;
+  dialogue?: Dialogue;
   halted?: true;
+}
+
+/** An attempt by a model with tools, so far. Each turn has a lease of its own. */
+export interface Dialogue {
+  /** The model's and the tools', alternately. */
+  turns: Ref[];
+  change?: Change;
+  usage?: Usage;
+  spentMs: number;
+  /** The calls that are due were begun once already, and may have had their effect. */
+  doubtful?: true;
 }
 
 export interface Errand {
@@ -235,6 +260,8 @@ export interface Driver {
 export interface Queue {
   lane: string;
   capabilities: string[];
+  /** Its tasks carry on work that has been paid for, so they go before new ones. */
+  urgent: boolean;
   tasks: Set<Task>;
 }
 
@@ -267,6 +294,8 @@ export interface State {
   /** How often a step of the root plan has gained or lost its artifact. */
   artifactChanges: number;
   closed?: true;
+  /** Commits, if any step has access. The git branch follows `head`, and is never read back. */
+  branch?: { base: string; head: string };
   scripted?: true;
   startedAt: number;
   /** The time of the latest event. */

@@ -1,15 +1,19 @@
 /** How a task begins, and the ways that its lease can end. */
 import { invariant } from "../base/errors.js";
 import { addVerdict, beginTry, fail, judge, offer, refuse } from "./attempts.js";
-import type { Opened, Report } from "./events.js";
+import { addTurn, awaitsTools, endDialogue } from "./dialogues.js";
+import type { Opened, Report, Submitted } from "./events.js";
 import { finish } from "./flow.js";
-import { type Cost, dequeue, endLease, isOpen, revoke, setTimer } from "./leases.js";
-import { CUT_SHORT } from "./nodes.js";
+import { type Cost, dequeue, endLease, isOpen, revoke, setTimer, workerOf } from "./leases.js";
+import { CUT_SHORT, effectOf, landingId } from "./nodes.js";
 import { backOff, recover, stall } from "./outages.js";
-import type { GateVerdict, Lease, Origin, Usage } from "./records.js";
+import type { Change, GateVerdict, Lease, Origin, Usage } from "./records.js";
 import type { State, Task } from "./state.js";
 
 const EXPIRIES = 3;
+
+/** Reports which show that a worker is there. */
+const ANSWERS: Report["kind"][] = ["answer", "turn", "failed"];
 
 export function openTask(state: State, task: Task, { answer, wakeAt, unknown }: Opened): void {
   task.wakeAt = wakeAt;
@@ -23,21 +27,23 @@ export function openTask(state: State, task: Task, { answer, wakeAt, unknown }: 
   if (wakeAt === undefined) judge(state, task, task.candidate);
 }
 
-export function submit(state: State, task: Task, lease: Lease, report: Report, usage: Usage | undefined): void {
+export function submit(state: State, task: Task, lease: Lease, event: Submitted): void {
+  const { report, usage } = event;
   endLease(state, task, lease, costOf(report, usage));
-  const origin: Origin = { attempt: task.attempt };
-  if (task.step.action.verb === "ask") Object.assign(origin, { worker: lease.lane, model: lease.model, usage });
-  if (lease.expires !== undefined) Object.assign(origin, { token: lease.token, actor: lease.actor });
-  if (report.kind === "answer" || report.kind === "failed") recover(state, lease.lane);
+  if (ANSWERS.includes(report.kind)) recover(state, lease.lane);
   switch (report.kind) {
     case "answer": {
       const { output, verdicts, evidence, ballot, opinion } = report;
-      task.candidate = { output, verdicts, evidence, ballot, opinion, origin };
+      task.candidate = { output, verdicts, evidence, ballot, opinion, origin: endAttempt(state, task, lease, event) };
       judge(state, task, task.candidate);
       break;
     }
+    case "turn":
+      addTurn(task, report, event);
+      offer(state, task);
+      break;
     case "verdict":
-      gateChecked(state, task, report.verdict);
+      gateChecked(state, task, report.verdict, event.change);
       break;
     case "failed":
       refuse(state, task, "attempt", {
@@ -45,14 +51,19 @@ export function submit(state: State, task: Task, lease: Lease, report: Report, u
         status: "rejected",
         reason: report.reason,
         output: report.output,
-        ...origin,
+        ...endAttempt(state, task, lease, event),
       });
       break;
     case "unfit":
-      refuse(state, task, "unfit", { path: task.path, status: "rejected", reason: report.reason, ...origin });
+      refuse(state, task, "unfit", {
+        path: task.path,
+        status: "rejected",
+        reason: report.reason,
+        ...endAttempt(state, task, lease, event),
+      });
       break;
     case "blocked":
-      fail(state, task, "blocked", report.reason, origin);
+      fail(state, task, "blocked", report.reason, endAttempt(state, task, lease, event));
       break;
     case "outage":
       backOff(state, lease.lane, report);
@@ -71,16 +82,31 @@ export function submit(state: State, task: Task, lease: Lease, report: Report, u
   }
 }
 
+function endAttempt(state: State, task: Task, lease: Lease, event: Submitted): Origin {
+  const worker = awaitsTools(task) ? workerOf(state, task) : lease.lane;
+  const { usage, change, transcript } = endDialogue(task, event);
+  const origin: Origin = { attempt: task.attempt };
+  if (task.step.action.verb === "ask") Object.assign(origin, { worker, model: lease.model, usage });
+  if (lease.expires !== undefined) Object.assign(origin, { token: lease.token, actor: lease.actor });
+  if (change || transcript) Object.assign(origin, { change, transcript });
+  return origin;
+}
+
 /** A refusal by the server, which uses no tokens, is not a call. */
 function costOf(report: Report, usage: Usage | undefined): Cost {
   if (usage === undefined) return report.kind === "released" ? "nothing" : "unknown";
-  const answered = report.kind === "answer" || report.kind === "failed";
-  return answered || usage.inputTokens + usage.outputTokens > 0 ? usage : "nothing";
+  return ANSWERS.includes(report.kind) || usage.inputTokens + usage.outputTokens > 0 ? usage : "nothing";
 }
 
-function gateChecked(state: State, task: Task, verdict: GateVerdict): void {
-  const { candidate } = task;
+/** `merged` is what the merge gate has put on the branch. */
+function gateChecked(state: State, task: Task, verdict: GateVerdict, merged: Change | undefined): void {
+  let { candidate } = task;
   invariant(candidate, `${task.path} has an output for its gate to check`);
+  if (merged) {
+    invariant(state.branch?.head === merged.base, `${task.path} was merged with the branch's head`);
+    state.branch.head = merged.commit;
+    candidate = { ...candidate, origin: { ...candidate.origin, change: merged, landed: landingId(task.step) } };
+  }
   if (verdict.result !== "unchecked") {
     addVerdict(state, task, candidate, verdict);
   } else if (task.parent?.halted) {
@@ -91,17 +117,14 @@ function gateChecked(state: State, task: Task, verdict: GateVerdict): void {
   }
 }
 
-/** Work was stopped midway. Anything may be done again, except a command that may already have had its effect. */
+/** Work was stopped midway. Anything may be done again, except what may already have had its effect. */
 export function interrupted(state: State, task: Task): void {
-  const { action } = task.step;
-  if (action.verb !== "run" || action.idempotent || task.candidate) offer(state, task);
+  const effect = task.candidate ? undefined : effectOf(task.step);
+  if (task.dialogue && awaitsTools(task)) task.dialogue.doubtful = true;
+  if (effect === undefined) offer(state, task);
   else if (task.parent?.halted)
     fail(state, task, "failed", "it was interrupted, and whether it took effect is unknown");
-  else
-    task.hold = {
-      cause: "unknown",
-      reason: `\`${action.command.written}\` was interrupted, so whether it took effect is unknown`,
-    };
+  else task.hold = { cause: "unknown", reason: `\`${effect}\` was interrupted, so whether it took effect is unknown` };
 }
 
 export function expire(state: State, task: Task, lease: Lease): void {

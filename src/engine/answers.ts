@@ -1,4 +1,4 @@
-/** Storing an output and putting it through the gates that need no lease: all but commands and models. */
+/** Storing an output and putting it through the gates that need no lease: all but files, commands and models. */
 import type { Awaitable } from "../base/awaitable.js";
 import { asText, isObject, type Json } from "../base/json.js";
 import type { Answer, Inputs } from "../core/records.js";
@@ -7,7 +7,7 @@ import type { Node, Task } from "../core/state.js";
 import type { Verdict } from "../gates/verdict.js";
 import { ExpressionError } from "../plan/expression.js";
 import type { Gate } from "../plan/plan.js";
-import { compute, type Given } from "./bindings.js";
+import { compute, type Given, type Traces } from "./bindings.js";
 import { ballotOf, opinionOf } from "./errands.js";
 import type { Workings } from "./jobs.js";
 import type { Run } from "./run.js";
@@ -27,11 +27,12 @@ export function checkAnswer(
   task: Task,
   output: unknown,
   inputs: Inputs | undefined,
+  traces: Traces,
   workings?: Workings,
 ): Awaitable<Answer> {
   const { step } = task;
   if (step.schema || step.gates.length > 0 || step.routes || task.errand)
-    return runGates(run, task, output, inputs, workings);
+    return runGates(run, task, output, inputs, traces, workings);
   return { output: run.values.store(output), verdicts: [] };
 }
 
@@ -40,6 +41,7 @@ async function runGates(
   task: Task,
   output: unknown,
   inputs: Inputs | undefined,
+  traces: Traces,
   workings?: Workings,
 ): Promise<Answer> {
   const { step } = task;
@@ -58,9 +60,9 @@ async function runGates(
     return result === "pass";
   };
   if (shapes && step.schema && !passes("shape", shapes.checkShape(step.schema, value))) return answer;
-  const given: Given = { first: { output: value }, last: (await inputsOf(run, inputs)).with };
+  const given: Given = { first: { output: value }, last: (await inputsOf(run, inputs)).with, traces };
   for (const gate of step.gates) {
-    if (gate.kind === "command" || "checks" in gate) break;
+    if (gate.kind !== "assert" && gate.kind !== "quote" && gate.kind !== "cite") break;
     if (!passes(gate.kind, await attempt(() => checkGate(run, task, gate, given)))) return answer;
   }
   if (step.routes && task.index === undefined && step.action.verb === "ask") {

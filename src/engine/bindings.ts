@@ -4,18 +4,26 @@ import type { Json, JsonObject } from "../base/json.js";
 import { own } from "../base/json.js";
 import { vertexOf } from "../core/graph.js";
 import { isSequential } from "../core/loops.js";
-import type { Artifact, Ref } from "../core/records.js";
+import type { Artifact, Origin, Ref } from "../core/records.js";
 import type { Loop, Node, Outcome, Scope, Slot } from "../core/state.js";
 import { evaluate } from "../plan/expression.js";
 import type { Expression } from "../plan/plan.js";
+import { isMcpTool } from "../workers/tools/tool.js";
+import { describeBranch, describeChange } from "./files/branch.js";
 import { itemAt } from "./items.js";
+import type { Passage } from "./jobs.js";
 import type { Run } from "./run.js";
 
 /** Names that the caller supplies: `first` wins over everything, and `last` (the step's `with`) over nothing. */
 export interface Given {
   first?: JsonObject;
   last?: JsonObject;
+  /** Of the attempt whose gates these are. */
+  traces?: Traces;
 }
+
+/** What an attempt left besides its output. */
+export type Traces = Pick<Origin, "change" | "transcript">;
 
 const NOTHING: Given = {};
 
@@ -33,13 +41,29 @@ export function bind(
   for (const name of names) {
     if (Object.hasOwn(bindings, name)) continue;
     let value: Awaitable<Json> | undefined = own(given.first, name);
+    if (value === undefined && given.traces) value = traceOf(run, node, name, given.traces);
     if (value === undefined && name === node.step.id) value = own(given.last, name);
     if (value === undefined) value = lookUp(run, node, name);
+    if (value === undefined) value = own(given.last, name);
+    if (value === undefined && name === "branch") value = describeBranch(run);
     if (value instanceof Promise)
       return value.then((read) => bind(run, node, names, given, { ...bindings, [name]: read }));
-    bindings[name] = value === undefined ? (own(given.last, name) ?? null) : value;
+    bindings[name] = value ?? null;
   }
   return bindings;
+}
+
+function traceOf(run: Run, { step }: Node, name: string, { change, transcript }: Traces): Promise<Json> | undefined {
+  if (name === "change" && step.access === "write" && change) return describeChange(run, change);
+  return name === "tool_results" && step.tools ? toolResults(run, transcript ?? []) : undefined;
+}
+
+/** Only those of MCP tools, since a worker can make its shell say anything. */
+async function toolResults(run: Run, transcript: Ref[]): Promise<Json> {
+  const passages = (await Promise.all(transcript.map((ref) => run.values.load(ref)))) as unknown as Passage[];
+  return passages
+    .flatMap((passage) => (passage.role === "tools" ? passage.results : []))
+    .flatMap(({ name, text, error }) => (isMcpTool(name) && !error ? text : []));
 }
 
 /** Walks outward from a node, as far as the nearest plan that has names of its own. */

@@ -4,18 +4,34 @@ import { checkOf } from "../core/checks.js";
 import { weighsSamples } from "../core/polls.js";
 import type { State, Task } from "../core/state.js";
 import { rulesOf } from "../gates/rules.js";
-import type { Ask, Step, Wording } from "../plan/plan.js";
+import type { Ask, Step, Wording, Workspace } from "../plan/plan.js";
 import { fill } from "../plan/template.js";
 import { renderMessages } from "../workers/prompt.js";
 import { scoreRule } from "../workers/scores.js";
 import type { Brief, Request } from "../workers/worker.js";
+import { globsOf, protectedGlobs } from "./files/globs.js";
 import type { TaskInputs } from "./task-inputs.js";
+
+interface Occasion {
+  refusal?: string;
+  form?: number;
+  workspace?: Workspace;
+}
+
+/** For a task's next attempt. */
+export function nextBrief(state: State, task: Task, inputs: TaskInputs): Brief {
+  return briefOf(task.step, inputs, {
+    refusal: task.refusal,
+    form: formOf(task),
+    workspace: state.root.plan.workspace,
+  });
+}
 
 /**
  * For an `ask` or an `approve`. Greedy decoding would only repeat itself, so each `form` from 0 has the next wording
  * and starts its examples one further on.
  */
-export function briefOf(step: Step, inputs: TaskInputs, refusal?: string, form = 0): Brief {
+export function briefOf(step: Step, inputs: TaskInputs, { refusal, form = 0, workspace }: Occasion = {}): Brief {
   const { action } = step;
   const ask = action.verb === "ask" ? action : undefined;
   const wordings = ask ? [ask, ...(ask.variants ?? [])] : [];
@@ -31,7 +47,8 @@ export function briefOf(step: Step, inputs: TaskInputs, refusal?: string, form =
     rules: ask?.scores ? [scoreRule(ask.scores)] : rulesOf(step.gates),
     schema: ask?.scores ? null : (step.schema ?? null),
     data: inputs.feedback === undefined ? (inputs.with ?? {}) : { ...inputs.with, feedback: inputs.feedback },
-    write: [],
+    write: globsOf(step.write, holes),
+    ...(step.access && { access: step.access, protect: protectedGlobs(step, holes, workspace) }),
     forbidden: ask?.forbidden ?? [],
     examples: [...examples.slice(first), ...examples.slice(0, first)],
     begin: begin && fill(begin, holes),
@@ -40,7 +57,7 @@ export function briefOf(step: Step, inputs: TaskInputs, refusal?: string, form =
 }
 
 /** Which form of its question a task is to be asked in. */
-export function formOf(task: Task): number {
+function formOf(task: Task): number {
   const { errand, attempt, step } = task;
   if (errand === undefined) return attempt - 1;
   // Each of a vote's workers, and each of a gate's questions, starts from the first.
@@ -54,7 +71,7 @@ export function requestOf(state: State, task: Task, inputs: TaskInputs): Request
   const { step, path, errand } = task;
   const ask = step.action as Ask;
   const form = formOf(task);
-  const brief = briefOf(step, inputs, task.refusal, form);
+  const brief = nextBrief(state, task, inputs);
   const wordings = [ask, ...(ask.variants ?? [])];
   const { text, examples } = wordings[form % wordings.length] as Wording;
   const fixedFill = text.every((part) => typeof part === "string" || /^\s*inputs\.\w+\s*$/.test(part.hole));
@@ -66,7 +83,7 @@ export function requestOf(state: State, task: Task, inputs: TaskInputs): Request
     step: path,
     attempt: (errand?.turn ?? 0) + task.attempt,
     seed: sampled ? Number.parseInt(sha256(`${path} ${task.tries} ${state.revision}`).slice(0, 7), 16) : undefined,
-    messages: renderMessages(brief, { fixedFill }),
+    messages: renderMessages(brief, { fixedFill, tools: step.tools !== undefined }),
     schema: brief.schema,
     data: brief.data,
     begin: brief.begin,

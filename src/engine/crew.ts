@@ -29,7 +29,7 @@ export class Crew {
 
   start(assignment: Assignment): void {
     const job = new Job(this.#run, assignment);
-    job.deadline = performance.now() + assignment.timeoutMs;
+    job.deadline = performance.now() + assignment.timeoutMs - assignment.spentMs;
     this.#jobs.set(assignment.lease.token, job);
     assignment.perform(job).then(
       (result) => this.#finish(job, result),
@@ -73,16 +73,20 @@ export class Crew {
     if (!this.#jobs.delete(assignment.lease.token)) return;
     // A function that never yields cannot be swept, and being late is not a pass.
     if (assignment.manner === "function" && performance.now() > job.deadline) job.stopped ??= "timeout";
+    if (result.kind === "turn")
+      result.ms = Math.round(assignment.timeoutMs - assignment.spentMs - (job.deadline - performance.now()));
     this.finished.push({ assignment, result: job.stopped ? afterStop(job, result) : result });
     this.#wake();
   }
 }
 
 function afterStop({ stopped, assignment }: Job, result: Result): Result {
-  const { usage } = result;
+  const { usage, change, transcript } = result;
   if (stopped === "unwanted")
-    return result.kind === "output" || result.kind === "verdict" ? result : { kind: "interrupted", usage };
+    return ["output", "verdict", "turn", "released"].includes(result.kind) ? result : { kind: "interrupted", usage };
+  if (result.kind === "outage" && result.unreachable) return result;
   const reason = `did not finish within its timeout of ${formatDuration(assignment.timeoutMs)}`;
-  if (assignment.manner !== "gate") return { kind: "failed", reason: `the attempt ${reason}`, usage };
+  if (assignment.manner !== "gate")
+    return { kind: "failed", reason: `the attempt ${reason}`, usage, change, transcript };
   return { kind: "verdict", verdict: { gate: "command", result: "fail", reason: `the gate's command ${reason}` } };
 }

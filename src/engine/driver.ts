@@ -5,7 +5,7 @@
 import { randomBytes } from "node:crypto";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { count } from "../base/words.js";
-import { COMMAND_LANE, DRIVER_LEASE_MS } from "../core/leases.js";
+import { COMMAND_LANE, DRIVER_LEASE_MS, MERGE_LANE } from "../core/leases.js";
 import type { Effect, Task } from "../core/state.js";
 import { BEAT_MS } from "../core/timers.js";
 import type { Notice } from "../workers/worker.js";
@@ -16,6 +16,7 @@ import { Crew } from "./crew.js";
 import { Dispatcher } from "./dispatch.js";
 import { evaluateDue } from "./evaluate.js";
 import { eventOf, type RunEvent } from "./events.js";
+import { branchName } from "./files/branch.js";
 import type { Assignment } from "./jobs.js";
 import { abandoned } from "./presence.js";
 import type { Rehearsal } from "./rehearsal.js";
@@ -61,6 +62,7 @@ class Driver {
   #polled = true;
   #stopping = false;
   #over = false;
+  #merged = false;
   #busyAt = 0;
   #turnAt: number | undefined;
   /** The first error of the caller's `onEvent`, which must not be allowed to break a commit. */
@@ -89,6 +91,7 @@ class Driver {
     try {
       await this.#loop();
       await this.#writeFiles();
+      await this.#tidyWorkspace();
       await run.transact(() => {
         if (run.state.drivers[this.#id]) run.emit({ type: "left", driver: this.#id });
         run.settleUp();
@@ -122,6 +125,7 @@ class Driver {
         filedAt = performance.now();
       }
       for (const assignment of assignments) this.#crew.start(assignment);
+      if (this.#run.state.branch) await this.#releaseWorktrees(assignments);
       if (now - yieldedAt > YIELD_MS) {
         await nextTurn();
         yieldedAt = performance.now();
@@ -201,6 +205,26 @@ class Driver {
 
   #writeFiles(): Promise<void> | undefined {
     return this.#options.rehearsal ? undefined : writeArtifacts(this.#run);
+  }
+
+  async #releaseWorktrees(started: Assignment[]): Promise<void> {
+    const { nodes } = this.#run.state.index;
+    this.#merged ||= started.some(({ lease }) => lease.lane === MERGE_LANE);
+    const workshop = await (await import("./files/workshop.js")).workshopOf(this.#run);
+    await workshop.releaseAll((step) => (nodes.get(step) as Task | undefined)?.dialogue !== undefined);
+  }
+
+  /** A merge that was stopped may have left the git branch a commit ahead of the journal. */
+  async #tidyWorkspace(): Promise<void> {
+    const { id, state } = this.#run;
+    if (!state.branch) return;
+    const workshop = await (await import("./files/workshop.js")).workshopOf(this.#run);
+    await workshop.releaseAll();
+    if (!this.#merged || state.index.active.get(MERGE_LANE)) return;
+    if (await workshop.repository.moveBranch(id, state.branch.head, state.branch.head)) return;
+    this.#notify({
+      message: `${branchName(id)} is checked out, so it was not moved. The work is at ${state.branch.head}.`,
+    });
   }
 
   readonly #wake = (): void => {

@@ -8,16 +8,23 @@ import type { Answer, Artifact, GateVerdict } from "../core/records.js";
 import type { Candidate, Poll, Task } from "../core/state.js";
 import type { Verdict } from "../gates/verdict.js";
 import { ExpressionError } from "../plan/expression.js";
+import type { CommandGate } from "../plan/plan.js";
 import { renderMessages } from "../workers/prompt.js";
 import { compute, type Given } from "./bindings.js";
 import { briefOf } from "./briefs.js";
+import { describeChange } from "./files/branch.js";
 import type { Run } from "./run.js";
 import { inputsOf } from "./task-inputs.js";
 
 /** The names that the gates of a task see: its output, and its `with`. */
 export async function gateNames(run: Run, task: Task): Promise<Required<Given>> {
-  const output = await run.values.load((task.candidate as Candidate).output);
-  return { first: { output }, last: (await inputsOf(run, task.inputs)).with ?? {} };
+  const { output, origin } = task.candidate as Candidate;
+  const last = (await inputsOf(run, task.inputs)).with ?? {};
+  return { first: { output: await run.values.load(output) }, last, traces: origin };
+}
+
+export async function holesOfGate(run: Run, task: Task, { holes }: CommandGate): Promise<JsonObject> {
+  return holes ? ((await compute(run, task, holes, await gateNames(run, task))) as JsonObject) : {};
 }
 
 /** What a sample votes for. Neither the order of keys nor white space makes two answers differ. */
@@ -36,7 +43,7 @@ export async function opinionOf(run: Run, call: Task, answer: Answer, own: JsonO
   const owner = call.parent as Task;
   const { gate, check } = checkOf(owner, call);
   const said = await run.values.load(answer.output);
-  const { first, last } = await gateNames(run, owner);
+  const { first, last, traces } = await gateNames(run, owner);
   const conclude = (result: GateVerdict["result"], reason?: string): Verdict => {
     answer.opinion = { gate: gate.kind, result, reason: reason && run.reason(reason) };
     return { result: "pass" };
@@ -46,6 +53,7 @@ export async function opinionOf(run: Run, call: Task, answer: Answer, own: JsonO
       const holds = await compute(run, owner, check.test, {
         first: { ...first, answer: said },
         last: { ...last, ...own },
+        traces,
       });
       if (holds === true) return conclude("pass");
       return conclude("fail", gate.message ?? `a cross-check did not agree: ${asText(check.test.source)}`);
@@ -57,7 +65,7 @@ export async function opinionOf(run: Run, call: Task, answer: Answer, own: JsonO
   const { verdict, findings } = said as { verdict: string; findings: { quote: string; problem: string }[] };
   if (verdict === "pass") return conclude("pass");
   const { checkQuote } = await import("../gates/quote.js");
-  const work = [first.output as Json, asText(first.output as Json)];
+  const work = [own?.work as Json, asText(own?.work as Json)];
   const grounded = findings.filter(({ quote }) => checkQuote(quote, work).result === "pass");
   if (grounded.length === 0)
     return { result: "fail", reason: "to fail the work, give a finding whose quote is copied exactly from it" };
@@ -70,8 +78,12 @@ export async function opinionOf(run: Run, call: Task, answer: Answer, own: JsonO
 /** The `inputs` of a `best_of` step's judge. */
 export async function contestOf(run: Run, task: Task): Promise<JsonObject> {
   const candidates: string[] = [];
-  for (const { candidate } of (task.poll as Poll).ballots)
-    candidates.push(asText(await run.values.load(candidate.output)));
+  for (const { candidate } of (task.poll as Poll).ballots) {
+    const change = task.step.access === "write" ? candidate.origin.change : undefined;
+    candidates.push(
+      change ? (await describeChange(run, change)).diff : asText(await run.values.load(candidate.output)),
+    );
+  }
   const brief = { ...briefOf(task.step, await inputsOf(run, task.inputs)), examples: [], begin: undefined };
   return {
     task: renderMessages(brief, { fixedFill: true })

@@ -1,14 +1,17 @@
 /** Doing the work of one lease in this process. A job reports what happened, and the core decides what it means. */
 import { BelayError, messageOf } from "../base/errors.js";
-import { asText, type JsonObject } from "../base/json.js";
+import type { JsonObject } from "../base/json.js";
 import type { Report } from "../core/events.js";
-import type { Lease, Usage } from "../core/records.js";
-import type { Action, Command } from "../plan/plan.js";
+import type { Change, Lease, Usage } from "../core/records.js";
+import type { Action } from "../plan/plan.js";
 import { fill } from "../plan/template.js";
-import { readScores } from "../workers/scores.js";
-import type { Request, Worker } from "../workers/worker.js";
-import type { ProcessResult } from "../workspace/process.js";
+import type { Turn } from "../workers/tools/tool.js";
 import type { CallContext, Site, StepFunction } from "./site.js";
+
+export const TIMEOUT_MS = 10 * 60_000;
+
+/** Of a call that was never made. */
+export const UNUSED: Usage = { inputTokens: 0, outputTokens: 0, cachedTokens: 0, usd: 0 };
 
 /** What a model's reply showed besides its output. */
 export interface Workings {
@@ -18,10 +21,14 @@ export interface Workings {
   reasoning?: string;
 }
 
-export type Result = { usage?: Usage } & (
+/** One part of an attempt's transcript. The journal stores these. */
+export type Passage = Turn | { role: "log"; text: string };
+
+export type Result = { usage?: Usage; change?: Change; transcript?: Passage[] } & (
   | { kind: "output"; value: unknown; workings?: Workings }
   | { kind: "failed"; reason: string; text?: string }
-  | Exclude<Report, { kind: "answer" | "failed" }>
+  | { kind: "turn"; turn: Turn; ms?: number }
+  | Exclude<Report, { kind: "answer" | "failed" | "turn" }>
 );
 
 export type Perform = (job: Job) => Promise<Result>;
@@ -31,6 +38,8 @@ export interface Assignment {
   step: string;
   attempt: number;
   timeoutMs: number;
+  /** How much of that the attempt's earlier turns have taken. */
+  spentMs: number;
   perform: Perform;
   /** A function cannot be made to stop, so it is not waited for. A command with an effect is not stopped lightly. */
   manner: "function" | "effect" | "gate" | "plain";
@@ -70,24 +79,6 @@ export function callFunction(fn: StepFunction, input: JsonObject): Perform {
   return async (job) => ({ kind: "output", value: await fn(input, job) });
 }
 
-export function askModel(worker: Worker, request: Request, scores: string[] | undefined): Perform {
-  return async (job) => {
-    let reply = await worker.ask(request, job.signal);
-    const reasoning = reply.kind === "answer" && scores ? asText(reply.output) : undefined;
-    if (reply.kind === "answer" && scores)
-      reply = { ...readScores(asText(reply.output), reply.tokens, scores), usage: reply.usage };
-    if (reply.kind === "answer") {
-      const probability = reply.tokens?.length
-        ? reply.tokens.reduce((product, token) => product * token.probability, 1)
-        : undefined;
-      return { kind: "output", value: reply.output, workings: { probability, reasoning }, usage: reply.usage };
-    }
-    if (reply.kind === "calls") return { kind: "failed", reason: "it called a tool", usage: reply.usage };
-    if (reply.kind === "unusable") return { ...reply, kind: "failed" };
-    return reply.kind === "outage" ? { ...reply, patienceMs: worker.patienceMs } : reply;
-  };
-}
-
 export function readData(site: Site, action: Extract<Action, { verb: "read" }>, holes: JsonObject): Perform {
   return async () => {
     const { readFiles } = await import("../workers/read/read.js");
@@ -97,65 +88,6 @@ export function readData(site: Site, action: Extract<Action, { verb: "read" }>, 
       value: await readFiles({ dir: site.dir, patterns, as: action.as, confined: !!action.confined }),
     };
   };
-}
-
-export function runCommand(site: Site, command: Command, holes: JsonObject, stdin: string, parse: boolean): Perform {
-  return async (job) => {
-    const result = await spawn(site, job, command, holes, stdin);
-    if (result.kind === "aborted") return { kind: "interrupted" };
-    if (result.kind !== "exited" || result.code !== 0) return { kind: "failed", reason: describe(command, result) };
-    const { stdout, stderr } = result;
-    if (!parse) return { kind: "output", value: { stdout, stderr } };
-    try {
-      return { kind: "output", value: JSON.parse(stdout) };
-    } catch {
-      return {
-        kind: "failed",
-        reason: `the step has a shape, so \`${command.written}\` must print JSON, and it did not`,
-        text: stdout,
-      };
-    }
-  };
-}
-
-/** What a shell exits with when it cannot find or start the program. */
-const UNSTARTABLE = [126, 127];
-
-export function runGate(site: Site, command: Command, holes: JsonObject, stdin: string): Perform {
-  return async (job) => {
-    const result = await spawn(site, job, command, holes, stdin);
-    if (result.kind === "aborted") return { kind: "interrupted" };
-    const code = result.kind === "exited" ? result.code : undefined;
-    if (code === 0) return { kind: "verdict", verdict: { gate: "command", result: "pass" } };
-    const unchecked = result.kind === "unstartable" || UNSTARTABLE.includes(code ?? 0);
-    return {
-      kind: "verdict",
-      verdict: { gate: "command", result: unchecked ? "unchecked" : "fail", reason: describe(command, result) },
-    };
-  };
-}
-
-async function spawn(site: Site, job: Job, command: Command, holes: JsonObject, stdin: string): Promise<ProcessResult> {
-  const { runProcess } = await import("../workspace/process.js");
-  const env = { ...site.env, BELAY_RUN: job.run, BELAY_STEP: job.step, BELAY_ATTEMPT: String(job.attempt) };
-  for (const [name, value] of Object.entries(command.env)) Object.assign(env, { [name]: fill(value, holes) });
-  return runProcess({
-    argv: command.argv.map((part) => fill(part, holes)),
-    env,
-    cwd: site.dir,
-    stdin,
-    signal: job.signal,
-  });
-}
-
-function describe({ written }: Command, result: ProcessResult): string {
-  if ("reason" in result) return `\`${written}\`: ${result.reason}`;
-  const ending =
-    result.kind === "exited"
-      ? `exited with ${result.code}`
-      : `was ended by ${"signal" in result ? result.signal : "Belay"}`;
-  const said = [result.stdout.trim(), result.stderr.trim()].filter(Boolean).join("\n");
-  return `\`${written}\` ${ending}${said && `: ${said}`}`;
 }
 
 export function failureOf(error: unknown): Result {

@@ -2,6 +2,7 @@
 import { BelayError } from "../base/errors.js";
 import type { JsonObject } from "../base/json.js";
 import type { Event, Opened } from "../core/events.js";
+import { landingId } from "../core/nodes.js";
 import type { Inputs } from "../core/records.js";
 import { slotOf } from "../core/scopes.js";
 import type { Task } from "../core/state.js";
@@ -10,11 +11,14 @@ import { parseWait } from "../plan/time.js";
 import { checkAnswer } from "./answers.js";
 import { compute, feedbackOf, scopeOf } from "./bindings.js";
 import { gateNames } from "./errands.js";
+import { startingPoint } from "./files/branch.js";
 import { hasPredecessors, predecessorsHash } from "./fingerprints.js";
 import { type Recalled, recall } from "./recall.js";
 import { type Rehearsal, unrehearsed } from "./rehearsal.js";
 import type { Run } from "./run.js";
 import { storeInputs, type TaskInputs } from "./task-inputs.js";
+
+const NO_TRACES = {};
 
 export async function openTask(run: Run, task: Task, rehearsal: Rehearsal | undefined): Promise<Event> {
   const { step, path } = task;
@@ -29,19 +33,26 @@ export async function openTask(run: Run, task: Task, rehearsal: Rehearsal | unde
     given.holes = (await compute(run, place, step.holes, {
       first: names?.first,
       last: { ...names?.last, ...given.with },
+      traces: names?.traces,
     })) as JsonObject;
   }
   if (action.verb === "ask" && !task.errand) {
     const slot = slotOf(scopeOf(task), step.id);
     const named = step.with?.names.includes("feedback") || step.holes?.names.includes("feedback");
     if (slot.feedback && !named) given.feedback = await feedbackOf(run, slot);
-  } else if (action.verb !== "ask" && action.verb !== "value" && hasPredecessors(task)) {
-    given.after = await predecessorsHash(run, task);
   }
+  const acts = step.access === "write" || (action.verb !== "ask" && action.verb !== "value");
+  if (acts && hasPredecessors(task)) given.after = await predecessorsHash(run, task);
+  const change = step.access && startingPoint(run, task);
+  // The head moves with every item that is accepted, so a writer is told apart by where the run began.
+  const commit = step.access === "write" ? run.state.branch?.base : change?.commit;
+  if (commit) given.tree = await (await run.site.repository()).treeOf(commit);
   const inputs = storeInputs(run, given);
   const event: Opened = { type: "opened", path, inputs };
   if (action.verb === "value") {
-    event.answer = await checkAnswer(run, task, await compute(run, task, action.value, { last: given.with }), inputs);
+    const value = await compute(run, task, action.value, { last: given.with });
+    event.answer = await checkAnswer(run, task, value, inputs, NO_TRACES);
+    if (change) event.answer.origin = { change };
   } else if (task.keep || task.errand || run.state.settings.reuse) {
     const found = await recall(run, task, inputs);
     if (found === "unknown") event.unknown = true;
@@ -61,8 +72,15 @@ export async function openTask(run: Run, task: Task, rehearsal: Rehearsal | unde
 }
 
 async function kept(run: Run, task: Task, inputs: Inputs | undefined, found: Recalled): Promise<Opened["answer"]> {
-  const answer = await checkAnswer(run, task, JSON.parse(found.text), inputs);
-  return answer.verdicts.every(({ result }) => result === "pass") ? { ...answer, origin: found.origin } : undefined;
+  const { origin } = found;
+  if (task.step.access === "read") origin.change = startingPoint(run, task);
+  // A transcript stays in the run that it was made in.
+  const traces = { change: origin.change, transcript: found.transcript?.map((part) => run.values.store(part)) };
+  const answer = await checkAnswer(run, task, JSON.parse(found.text), inputs, traces);
+  if (answer.verdicts.some(({ result }) => result !== "pass")) return undefined;
+  // A change that is on the branch has passed these very gates there.
+  const landed = origin.from === run.id && origin.landed === landingId(task.step);
+  return { ...answer, ...(landed && { verdicts: found.verdicts }), origin: { ...origin, ...traces } };
 }
 
 function wakeTime(text: string, now: number): number {

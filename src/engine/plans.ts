@@ -5,7 +5,7 @@ import { BelayError, messageOf } from "../base/errors.js";
 import type { Json, JsonObject } from "../base/json.js";
 import { own } from "../base/json.js";
 import { LIMITS } from "../base/limits.js";
-import { stepsIn } from "../core/graph.js";
+import { allSteps } from "../core/graph.js";
 import { HOST_LANE } from "../core/leases.js";
 import type { Scope } from "../core/state.js";
 import { checkSchema } from "../gates/shape.js";
@@ -46,7 +46,7 @@ export async function loadAmended(site: Site, { file, plan, files }: Source, ame
   return { plan: compiled.plan, source: { file, plan: compiled.source, files: used } };
 }
 
-/** A model may have written it, so it gets no worker or function that the plans around it do not have, and no commands. */
+/** A model may have written it, so it gets no worker, function, tool or access that the plans around it do not give. */
 export async function compileComputed(run: Run, scope: Scope, value: Json): Promise<Plan> {
   let depth = 0;
   for (let above = scope.parent; above !== undefined; above = above.parent) if (above.kind === "scope") depth++;
@@ -54,7 +54,11 @@ export async function compileComputed(run: Run, scope: Scope, value: Json): Prom
   const allowed = workersOf(run.state.root.plan, run.state.settings.worker);
   const options: CompileOptions = {
     file: `the plan for ${scope.path}`,
-    untrusted: true,
+    untrusted: {
+      access: scope.step.access,
+      tools: scope.step.tools ?? [],
+      networked: Boolean(run.state.root.plan.workspace?.network),
+    },
     functions: allSteps(run.state.root.plan).flatMap(({ action }) => (action.verb === "call" ? action.name : [])),
     checkSchema,
     checkWorker: (name) =>
@@ -81,12 +85,10 @@ export function workersOf(plan: Plan, fallback: string): string[] {
   return [...new Set(steps.filter((step) => step.worker !== undefined || !inheriting.has(step)).flatMap(named))];
 }
 
-function allSteps(plan: Plan): Step[] {
-  return plan.steps.flatMap((step) => [...stepsIn(step)]);
-}
-
-/** Finds a missing key before anything is spent. Returns whether any of the workers is scripted. */
+/** Finds a missing key or tool before anything is spent. Returns whether any of the workers is scripted. */
 export async function openWorkersOf(site: Site, plan: Plan, fallback: string): Promise<boolean> {
+  const tools = allSteps(plan).flatMap(({ action, tools = [] }) => (action.verb === "tool" ? action.name : tools));
+  if (tools.length > 0) await (await site.mcp()).tools([...new Set(tools)]);
   const names = workersOf(plan, fallback).filter((name) => name !== HOST_LANE);
   return (await Promise.all(names.map((name) => site.workers.open(name)))).some((worker) => worker.scripted);
 }
@@ -96,7 +98,8 @@ async function optionsFor(site: Site, file: string | undefined, files: Source["f
     files[path] = own(files, path) ?? readText(site.dir, path);
     return files[path];
   };
-  return { file, readFile, checkSchema, checkWorker: await site.workers.checker() };
+  const servers = Object.keys((await site.workers.config()).mcp ?? {});
+  return { file, readFile, checkSchema, servers, checkWorker: await site.workers.checker() };
 }
 
 function readText(dir: string, file: string): string {

@@ -1,7 +1,7 @@
 /** Claim and submit for actors outside the engine: host agents and people. */
 import { randomBytes } from "node:crypto";
 import { BelayError } from "../base/errors.js";
-import { isObject, type Json, own } from "../base/json.js";
+import { type Json, own } from "../base/json.js";
 import { shellWord } from "../base/words.js";
 import { shortfall } from "../core/budget.js";
 import { makerOf } from "../core/checks.js";
@@ -14,7 +14,8 @@ import { renderPrompt } from "../workers/prompt.js";
 import { readScores } from "../workers/scores.js";
 import type { Brief } from "../workers/worker.js";
 import { act } from "./act.js";
-import { briefOf, formOf } from "./briefs.js";
+import { givesUp } from "./asking.js";
+import { nextBrief } from "./briefs.js";
 import { historyOf } from "./history.js";
 import type { Result } from "./jobs.js";
 import { checkCount } from "./options.js";
@@ -42,6 +43,8 @@ export interface ClaimedStep {
   brief: Brief;
   /** The brief as one text. */
   prompt: string;
+  /** For a step with access: the folder to work in. Files changed anywhere else are no part of the answer. */
+  workspace?: string;
 }
 
 export interface Submitted {
@@ -51,12 +54,12 @@ export interface Submitted {
   reason: string | null;
 }
 
-export function claim(
+export async function claim(
   run: Run,
   { actor = HOST_LANE, limit = 1, capabilities = [] }: ClaimOptions,
 ): Promise<ClaimedStep[]> {
   checkCount("limit", limit);
-  return act(run, async () => {
+  const claimed = await act(run, async () => {
     const { state } = run;
     const steps: ClaimedStep[] = [];
     for (const { lane, capabilities: wanted, tasks } of state.index.queues.values()) {
@@ -70,7 +73,7 @@ export function claim(
           continue;
         }
         const { token, expires } = lease(run, task, lane, actor);
-        const brief = briefOf(task.step, await inputsOf(run, task.inputs), task.refusal, formOf(task));
+        const brief = nextBrief(state, task, await inputsOf(run, task.inputs));
         steps.push({
           step: task.path,
           token,
@@ -82,6 +85,8 @@ export function claim(
     }
     return steps;
   });
+  if (run.state.branch) await (await import("./files/hosts.js")).lendWorktrees(run, claimed);
+  return claimed;
 }
 
 /** Submitting again with the same token changes nothing, and says what became of the first time. */
@@ -95,9 +100,17 @@ export async function submit(
   const value = JSON.parse(toJson(output)) as Json;
   await act(run, async () => {
     const task = run.state.index.leases.get(token);
-    if (task?.path === path && task.lease?.lane === HOST_LANE) await report(run, task.lease, resultOf(task, value));
+    if (task?.path !== path || task.lease?.lane !== HOST_LANE) return;
+    const result = resultOf(task, value);
+    const { access } = task.step;
+    await report(
+      run,
+      task.lease,
+      access ? await (await import("./files/hosts.js")).collect(run, task, result) : result,
+    );
   });
   const submitted = await verdictOn(run, path, token);
+  if (run.state.branch) await (await import("./files/hosts.js")).takeBack(run, token);
   if (submitted.status !== "needs_review") return submitted;
   // The gates are leased work like any other. If this process dies, whichever comes next runs them.
   const { drive } = await import("./driver.js");
@@ -184,24 +197,20 @@ function awaitingPerson(run: Run, path: string): Task {
 
 function lease(run: Run, task: Task, lane: string, actor: string): Lease & { expires: number } {
   const expires = run.now + (task.step.timeoutMs ?? HOST_LEASE_MS);
-  const taken = { token: randomBytes(12).toString("hex"), actor, lane, expires };
+  const base = task.step.access && run.state.branch?.head;
+  const taken = { token: randomBytes(12).toString("hex"), actor, lane, expires, base };
   run.emit({ type: "claimed", path: task.path, lease: taken });
   return taken;
 }
 
 function resultOf({ step }: Task, value: Json): Result {
-  const declared = isObject(step.schema?.properties) && "blocked" in step.schema.properties;
-  if (!declared && isBlocked(value)) return { kind: "blocked", reason: value.blocked };
+  if (givesUp(step, value)) return { kind: "blocked", reason: value.blocked };
   if (step.action.verb === "ask" && step.action.scores && typeof value === "string") {
     const read = readScores(value, undefined, step.action.scores);
     return read.kind === "answer" ? { kind: "output", value: read.output } : { ...read, kind: "failed" };
   }
   if (step.schema || (typeof value === "string" && value.trim() !== "")) return { kind: "output", value };
   return { kind: "failed", reason: "the answer must be text, and not blank" };
-}
-
-export function isBlocked(value: Json): value is { blocked: string } {
-  return isObject(value) && typeof value.blocked === "string" && Object.keys(value).length === 1;
 }
 
 function heldTask(run: Run, path: string, token: string): Task {

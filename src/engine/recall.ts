@@ -3,9 +3,10 @@
  * `--reuse` names. What is found still has to pass the step's gates as they are now.
  */
 
+import type { Json } from "../base/json.js";
 import { workerOf } from "../core/leases.js";
 import { briefId } from "../core/nodes.js";
-import { type Entry, type Inputs, identityOf, type Origin } from "../core/records.js";
+import { type Entry, type GateVerdict, type Inputs, identityOf, type Origin } from "../core/records.js";
 import type { State, Task } from "../core/state.js";
 import { entriesOf, isSample } from "./history.js";
 import { openRun, type Run } from "./run.js";
@@ -20,6 +21,8 @@ interface Memory {
 export interface Recalled {
   text: string;
   origin: Origin;
+  verdicts: GateVerdict[];
+  transcript?: Json[];
 }
 
 const memories = new WeakMap<State, { revision: number; own: Source; reused: Source | undefined }>();
@@ -87,9 +90,12 @@ class Source {
     if (entry?.unknown && fits(entry)) return "unknown";
     if (entry?.output === undefined || !fits(entry)) return undefined;
     byInputs.get(hash)?.delete(entry);
-    const { worker, model, actor, turns, checkedAt: checkedBefore } = entry;
+    const { worker, model, actor, turns, checkedAt: checkedBefore, change, landed, verdicts = [] } = entry;
+    const { values } = this.#run;
     return {
-      text: await this.#run.values.text(entry.output),
+      text: await values.text(entry.output),
+      verdicts,
+      transcript: entry.transcript && (await Promise.all(entry.transcript.map((ref) => values.load(ref)))),
       origin: {
         from: this.#run.id,
         answered: entry.answered ?? entry.brief,
@@ -98,6 +104,8 @@ class Source {
         actor,
         turns,
         checkedBefore,
+        change,
+        landed,
       },
     };
   }

@@ -3,6 +3,7 @@ import type { Report } from "../core/events.js";
 import type { Lease } from "../core/records.js";
 import type { Task } from "../core/state.js";
 import { checkAnswer } from "./answers.js";
+import type { Traces } from "./bindings.js";
 import { isPlansFault } from "./evaluate.js";
 import type { Result } from "./jobs.js";
 import type { Run } from "./run.js";
@@ -10,11 +11,22 @@ import type { Run } from "./run.js";
 export async function report(run: Run, { token, lane, reserve }: Lease, result: Result): Promise<void> {
   const task = run.state.index.leases.get(token);
   const { usage } = result;
-  if (task) run.emit({ type: "submitted", token, report: await reportOf(run, task, result), usage });
-  else if (reserve && usage && usage.inputTokens > 0) run.emit({ type: "charged", lane, reserve, usage });
+  if (task) {
+    const { change } = result;
+    const transcript = result.transcript?.length ? result.transcript.map((part) => run.values.store(part)) : undefined;
+    const traces = { change, transcript: transcript ?? task.dialogue?.turns };
+    run.emit({
+      type: "submitted",
+      token,
+      report: await reportOf(run, task, result, traces),
+      usage,
+      change,
+      transcript,
+    });
+  } else if (reserve && usage && usage.inputTokens > 0) run.emit({ type: "charged", lane, reserve, usage });
 }
 
-async function reportOf(run: Run, task: Task, result: Result): Promise<Report> {
+async function reportOf(run: Run, task: Task, result: Result, traces: Traces): Promise<Report> {
   switch (result.kind) {
     case "output":
       try {
@@ -23,6 +35,7 @@ async function reportOf(run: Run, task: Task, result: Result): Promise<Report> {
           task,
           result.value,
           task.inputs,
+          traces,
           result.workings,
         );
         return { kind: "answer", output, verdicts, evidence, ballot, opinion };
@@ -36,12 +49,14 @@ async function reportOf(run: Run, task: Task, result: Result): Promise<Report> {
         reason: run.reason(result.reason),
         output: result.text ? run.values.store(result.text) : undefined,
       };
+    case "turn":
+      return { kind: "turn", turn: run.values.store(result.turn), ms: result.ms ?? 0 };
     case "verdict": {
       const { reason } = result.verdict;
       return { kind: "verdict", verdict: { ...result.verdict, reason: reason && run.reason(reason) } };
     }
     default: {
-      const { usage: _, ...rest } = result;
+      const { usage: _usage, change: _change, transcript: _transcript, ...rest } = result;
       return "reason" in rest ? { ...rest, reason: run.reason(rest.reason) } : rest;
     }
   }

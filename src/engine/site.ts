@@ -3,7 +3,9 @@ import { BelayError } from "../base/errors.js";
 import type { Journal } from "../journal/journal.js";
 import { SqliteJournal } from "../journal/sqlite.js";
 import { BUILT_INS } from "../plan/verifier/built-ins.js";
+import type { McpClients } from "../workers/mcp/client.js";
 import type { Worker } from "../workers/worker.js";
+import type { Repository } from "../workspace/git/repository.js";
 import { Workers } from "./workers.js";
 
 export interface CallContext {
@@ -26,6 +28,9 @@ export interface Site {
   env: Record<string, string | undefined>;
   journal: Journal;
   workers: Workers;
+  /** Rejects with BAD_INPUT if the working folder is in no git repository. */
+  repository: () => Promise<Repository>;
+  mcp: () => Promise<McpClients>;
   clock: () => number;
   functions: Record<string, StepFunction>;
   capabilities: readonly string[];
@@ -56,11 +61,17 @@ export function openSite(options: EngineOptions = {}): Site {
   }
   const dir = resolve(options.dir ?? ".");
   const [journal, workers] = [new SqliteJournal(dir), new Workers(dir, env, options.workers ?? {})];
+  let repository: Repository | undefined;
   return {
     dir,
     env,
     journal,
     workers,
+    async repository() {
+      repository ??= await (await import("../workspace/git/repository.js")).openRepository(dir, env);
+      return repository;
+    },
+    mcp: () => workers.mcp(),
     clock: Date.now,
     functions: { ...functions, ...(BUILT_INS as object as Site["functions"]) },
     capabilities,

@@ -2,6 +2,9 @@ import { randomBytes } from "node:crypto";
 import { BelayError } from "../base/errors.js";
 import type { JsonObject } from "../base/json.js";
 import type { Settings } from "../core/records.js";
+import type { Notice } from "../workers/worker.js";
+import type { RunEvent } from "./events.js";
+import { beginBranch, needsBranch } from "./files/branch.js";
 import { resolveInputs } from "./inputs.js";
 import { checkCount, checkOverrides, type Overrides } from "./options.js";
 import { type Loaded, openWorkersOf, type Source } from "./plans.js";
@@ -22,6 +25,7 @@ export interface StartOptions extends Overrides {
   reuse?: string;
   /** The actor who may amend the plan. */
   owner?: string;
+  onEvent?: (event: RunEvent) => void;
 }
 
 /** Checks everything that can be checked for free, then records the run. A rehearsal passes a log of its own. */
@@ -62,13 +66,11 @@ export async function startRun(
       `The input ${secret} holds a key or a token, and Belay records none. Let the command read it from its environment variable.`,
     );
   }
+  refuseExisting(run);
+  const notify = (notice: Notice): void => options.onEvent?.({ type: "notice", run: id, ...notice });
+  const base = needsBranch(plan) ? await beginBranch(run, plan, rehearsal ? undefined : notify) : undefined;
   await run.transact(() => {
-    if (run.exists) {
-      throw new BelayError(
-        "REFUSED",
-        `There is already a run ${id}. Go on with it by \`belay resume ${id}\`, or choose another id.`,
-      );
-    }
+    refuseExisting(run);
     const source = run.values.store({ ...loaded.source, given } satisfies Source);
     const { budget } = options;
     run.emit({
@@ -80,8 +82,17 @@ export async function startRun(
       budget,
       scripted,
     });
+    if (base) run.emit({ type: "branched", base });
   });
   return run;
+}
+
+function refuseExisting({ id, exists }: Run): void {
+  if (!exists) return;
+  throw new BelayError(
+    "REFUSED",
+    `There is already a run ${id}. Go on with it by \`belay resume ${id}\`, or choose another id.`,
+  );
 }
 
 function newId(name: string): string {

@@ -2,6 +2,7 @@ import type { Json } from "../base/json.js";
 import { isOpen } from "../core/leases.js";
 import type { Node, Outcome, Slot, Spend, State, Tally } from "../core/state.js";
 import type { Budget } from "../plan/plan.js";
+import { branchName } from "./files/branch.js";
 import { isDriven } from "./presence.js";
 import { openRun, type Run } from "./run.js";
 import type { Site } from "./site.js";
@@ -46,6 +47,8 @@ export interface RunStatus {
   sampled: boolean;
   /** What an amendment gives as its `base`. */
   revision: number;
+  /** If any step has access. `base` and `head` are commits. */
+  branch: { name: string; base: string; head: string } | null;
   startedAt: string;
   workedMs: number;
   budget: Budget;
@@ -82,6 +85,7 @@ export async function statusOf(run: Run, withResult = true): Promise<RunStatus> 
     limit: state.settings.limit ?? null,
     sampled: state.settings.sample !== undefined,
     revision: state.revision,
+    branch: state.branch ? { name: branchName(id), ...state.branch } : null,
     startedAt: new Date(state.startedAt).toISOString(),
     workedMs: state.workedMs,
     budget: { ...state.account.budget },

@@ -8,6 +8,7 @@ import { nameOf } from "../core/nodes.js";
 import type { Ref } from "../core/records.js";
 import type { Amendment } from "../plan/amend.js";
 import { act } from "./act.js";
+import { beginBranch, needsBranch } from "./files/branch.js";
 import { resolveInputs } from "./inputs.js";
 import { checkOverrides, type Overrides } from "./options.js";
 import type { Loaded, Source } from "./plans.js";
@@ -149,6 +150,8 @@ async function sourceOf(run: Run): Promise<Source> {
 
 async function amendedTo(run: Run, loaded: Loaded, reopen: string[]): Promise<Amended> {
   const { root } = run.state;
+  if (!run.state.branch && needsBranch(loaded.plan))
+    run.emit({ type: "branched", base: await beginBranch(run, loaded.plan, () => {}) });
   const { steps, ...plan } = run.masked(loaded.plan);
   const given = Object.fromEntries(Object.entries((await sourceOf(run)).given).filter(([name]) => name in plan.inputs));
   const inputs = await resolveInputs(loaded.plan, given, "inputs");

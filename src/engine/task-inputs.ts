@@ -11,6 +11,8 @@ export interface TaskInputs {
   feedback?: Json;
   /** Stands for the steps that it merely runs after: an effect is not reused once one of them has changed. */
   after?: string;
+  /** Stands for the files of a step with access. */
+  tree?: string;
 }
 
 const HASH_CHARACTERS = 64;

@@ -1,10 +1,11 @@
 import { own } from "../base/json.js";
 import { type Config, loadConfig } from "../workers/config.js";
+import type { McpClients } from "../workers/mcp/client.js";
 import type { Problem } from "../workers/name.js";
 import { checkWorker, keyVariables, openWorker } from "../workers/registry.js";
 import type { Worker } from "../workers/worker.js";
 
-/** The models of one engine, each opened once and shared by its runs. */
+/** The models and MCP servers of one engine, each opened once and shared by its runs. */
 export class Workers {
   /** Complete once `config` has been read. */
   keyVariables: string[] = keyVariables({ workers: {} });
@@ -13,6 +14,7 @@ export class Workers {
   readonly #given: Record<string, Worker>;
   readonly #opened = new Map<string, Promise<Worker>>();
   #config: Config | undefined;
+  #mcp: Promise<McpClients> | undefined;
 
   constructor(dir: string, env: Record<string, string | undefined>, given: Record<string, Worker>) {
     this.#context = { dir, env };
@@ -50,7 +52,14 @@ export class Workers {
     return worker;
   }
 
+  async mcp(): Promise<McpClients> {
+    const { mcp = {} } = await this.config();
+    this.#mcp ??= import("../workers/mcp/client.js").then(({ McpClients }) => new McpClients(mcp, this.#context));
+    return this.#mcp;
+  }
+
   async close(): Promise<void> {
+    await (await this.#mcp)?.close();
     const workers = await Promise.allSettled(this.#opened.values());
     this.#opened.clear();
     for (const worker of workers) if (worker.status === "fulfilled") await worker.value.close?.();

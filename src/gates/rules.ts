@@ -1,11 +1,14 @@
 import type { Gate } from "../plan/plan.js";
+import { protectionRules } from "./code/rules.js";
 
 /** A small model follows a few rules and loses the task among many. The rest reach it as reasons, if it breaks them. */
 const MOST_RULES = 5;
 
 /** What a brief says of its gates. */
 export function rulesOf(gates: Gate[]): string[] {
-  return [...new Set(gates.flatMap(ruleOf))].slice(0, MOST_RULES);
+  const writes = gates.some((gate) => gate.kind === "files");
+  const commands = gates.flatMap((gate) => (writes && gate.kind === "command" ? gate.command : []));
+  return [...new Set([...protectionRules(commands), ...gates.flatMap(ruleOf)])].slice(0, MOST_RULES);
 }
 
 function ruleOf(gate: Gate): string[] {

@@ -1,3 +1,4 @@
+import { checkTool } from "./access.js";
 import { freezeAsk } from "./ask.js";
 import { freezeCommand, freezeEnv } from "./commands.js";
 import type { Draft } from "./draft.js";
@@ -18,11 +19,15 @@ export function freezeAction(draft: Draft, scope: Scope, holes: Holes, compilati
   const { untrusted, functions } = compilation.options;
   if (source.ask !== undefined) return freezeAsk(draft, holes);
   if (source.run !== undefined) {
-    if (untrusted)
-      place.at("run").fault("A plan that a model wrote may not hold a run step.", "Use ask, read or value.");
     const command = freezeCommand(source.run, holes, place.at("run"));
     const env = { ...freezeEnv(source.env, holes, place.at("env")), ...command.env };
-    return { verb: "run", command: { ...command, env }, idempotent: source.idempotent ?? false };
+    const contained = draft.access !== undefined && !compilation.networked;
+    return { verb: "run", command: { ...command, env }, idempotent: source.idempotent ?? contained };
+  }
+  if (source.tool !== undefined) {
+    checkTool(source.tool, place.at("tool"), compilation.options);
+    if (source.tool.includes("*")) place.at("tool").fault("A step calls one tool.", "Name it, with no *.");
+    return { verb: "tool", name: source.tool, idempotent: source.idempotent ?? false };
   }
   if (source.read !== undefined) {
     const paths = asList(source.read).map((path) => holes.template(path, place.at("read")));

@@ -41,6 +41,7 @@ export function freezeAsk({ source, place, output }: Draft, holes: Holes): Ask {
     ...(variants.length > 0 && { variants: variants.map((variant) => freezeWording(variant, output, holes)) }),
     forbidden: asList(source.forbidden),
     ...(source.max_tokens && { maxTokens: source.max_tokens }),
+    ...(source.max_turns && { maxTurns: source.max_turns }),
     ...(source.score && { scores: source.score === true ? [""] : [...source.score] }),
   };
 }

@@ -3,7 +3,7 @@ import type { JsonObject, JsonSchema } from "../base/json.js";
 import { type Advice, Report } from "./faults.js";
 import { freezePlan } from "./freeze.js";
 import { readObject } from "./object.js";
-import type { Plan } from "./plan.js";
+import type { Access, Plan } from "./plan.js";
 import { type Document, readYaml } from "./yaml.js";
 
 export interface CompileOptions {
@@ -17,8 +17,10 @@ export interface CompileOptions {
   functions?: readonly string[];
   /** Says what is wrong with a JSON Schema, if anything is. */
   checkSchema?: (schema: JsonSchema) => string | undefined;
-  /** A model wrote the plan: it may start no command and use no file, and its reads are confined. */
-  untrusted?: boolean;
+  /** If given, a tool must be on one of these MCP servers. */
+  servers?: readonly string[];
+  /** A model wrote the plan: it uses no file, its reads are confined, and it reaches no more than this. */
+  untrusted?: { access?: Access; tools: readonly string[]; networked?: boolean };
 }
 
 export interface Compiled {
@@ -41,8 +43,10 @@ export function compileText(text: string, options: CompileOptions = {}): Compile
 
 function finish(document: Document | undefined, report: Report, options: CompileOptions): Compiled {
   const files = options.file === undefined ? [] : [normalize(options.file)];
+  const networked = options.untrusted?.networked ?? false;
   const plan =
-    document && freezePlan(document, { options, files, depth: 0, documents: new Map(), total: { steps: 0 } });
+    document &&
+    freezePlan(document, { options, files, depth: 0, documents: new Map(), total: { steps: 0 }, networked });
   if (!plan || !report.clean) throw report.error("BAD_PLAN", options.file ?? "The plan");
   return { plan, source: document.value as JsonObject };
 }

@@ -1,9 +1,11 @@
 /** The first pass over a step: what the other steps of its plan must know before any expression is checked. */
 import { isObject, type Json, type JsonObject, type JsonSchema } from "../base/json.js";
+import { accessOf } from "./access.js";
 import { ANY, listOf, mapOf, STRING, type Type, typeOfSchema } from "./cel/types.js";
 import type { CompileOptions } from "./compile.js";
 import type { Place } from "./faults.js";
 import { checkKeys, explainKey } from "./keys.js";
+import type { Access } from "./plan.js";
 import type { Named } from "./scope.js";
 import { expandShape, scoreSchema } from "./shape.js";
 import { IDENTIFIER, type StepSource, stepSchema, type Verb } from "./source.js";
@@ -19,6 +21,7 @@ export interface Draft extends Named {
   /** Counts faulty keys too, so that one fault does not cause others. */
   has(key: keyof StepSource): boolean;
   verb: Verb | undefined;
+  access: Access | undefined;
   schema: JsonSchema | undefined;
   /** Of one attempt, where `artifact` is of the whole step. */
   output: Type;
@@ -46,6 +49,7 @@ export function draftStep(id: string, raw: Json, position: number, place: Place,
     written,
     has,
     verb,
+    access: accessOf(source, place, options),
     schema,
     output,
     artifact,

@@ -3,6 +3,7 @@ import { parse } from "node:path";
 import { isObject, type Json, type JsonObject, type JsonSchema } from "../base/json.js";
 import { LIMITS } from "../base/limits.js";
 import { count } from "../base/words.js";
+import { freezeWorkspace } from "./access.js";
 import { mapOf, type Type, typeOfSchema } from "./cel/types.js";
 import type { CompileOptions } from "./compile.js";
 import { checkCycles } from "./cycles.js";
@@ -27,6 +28,8 @@ export interface Compilation {
   documents: Map<string, Document | undefined>;
   /** Shared by all the plans, and counts a file's steps each time it is used. */
   total: { steps: number };
+  /** Whether a sandboxed command can have an effect beyond its worktree. */
+  networked: boolean;
 }
 
 const START = "A plan is a map with steps, as in: steps: { greet: { ask: Say hello. } }";
@@ -45,11 +48,16 @@ export function freezePlan({ value, place }: Document, compilation: Compilation)
   const variables = new Map([["inputs", mapOf(inputs.map(([key, schema]) => [key, typeOfSchema(schema)]))]]);
   // Without its steps, every name in the result would be one more fault.
   const body = source.steps || source.open ? source : {};
+  const workspace = source.workspace && freezeWorkspace(source.workspace as Json, place.at("workspace"));
+  if (workspace && (compilation.depth > 0 || compilation.options.untrusted))
+    place.at("workspace").fault("A run has one workspace, which its outermost plan describes.", "Move it there.");
+  const networked = workspace ? workspace.network !== false : compilation.networked;
   return {
     name: source.name ?? name,
     inputs: Object.fromEntries(inputs),
     ...(source.open && { open: true }),
-    ...freezeBody(body, variables, undefined, place, compilation),
+    ...(workspace && { workspace }),
+    ...freezeBody(body, variables, undefined, place, { ...compilation, networked }),
   };
 }
 

@@ -3,7 +3,7 @@ import type { JsonObject } from "../base/json.js";
 import type { Advice, Place } from "./faults.js";
 import { type StepSource, VERBS, type Verb } from "./source.js";
 
-const LATER = "module mind tool tools access write protect report red_first workspace".split(" ");
+const LATER = ["module", "mind"];
 
 /** What other workflow tools call our keys. */
 const OTHER_NAMES = new Map(
@@ -28,13 +28,13 @@ const OTHER_NAMES = new Map(
   }),
 );
 
-const CHECKED: Verb[] = ["ask", "run", "call", "value", "read"];
+const CHECKED: Verb[] = ["ask", "run", "call", "tool", "value", "read"];
 const VERBS_OF_KEY: Partial<Record<keyof StepSource, Verb[]>> = {
   output: CHECKED,
   schema: CHECKED,
   gates: CHECKED,
-  attempts: ["ask", "run", "call", "read"],
-  timeout: ["ask", "run", "call", "read", "approve"],
+  attempts: ["ask", "run", "call", "tool", "read"],
+  timeout: ["ask", "run", "call", "tool", "read", "approve"],
   worker: ["ask"],
   escalate: ["ask"],
   capabilities: ["ask"],
@@ -47,7 +47,12 @@ const VERBS_OF_KEY: Partial<Record<keyof StepSource, Verb[]>> = {
   vote: ["ask"],
   best_of: ["ask"],
   env: ["run"],
-  idempotent: ["run"],
+  access: ["ask", "run", "value", "use"],
+  write: ["ask", "run"],
+  allow_empty: ["ask"],
+  tools: ["ask", "use"],
+  max_turns: ["ask"],
+  idempotent: ["run", "tool"],
   as: ["read"],
   result: ["steps"],
   budget: ["steps", "use"],
@@ -77,7 +82,7 @@ export function explainKey(key: string, known: string[]): Advice | undefined {
   if (LATER.includes(key)) return { message: `"${key}" is not available in this version.`, fix: "Remove it." };
   const ours = OTHER_NAMES.get(key);
   if (ours && known.includes(ours)) return { message: `Unknown key "${key}".`, fix: `Did you mean "${ours}"?` };
-  if (["assert", "quote", "cite", "crosscheck", "review"].includes(key)) {
+  if (["assert", "quote", "cite", "protect", "crosscheck", "review"].includes(key)) {
     return { message: `"${key}" is a gate.`, fix: `List it under a step's gates: gates: [{ ${key}: ... }].` };
   }
   return undefined;
@@ -93,7 +98,7 @@ export function chooseOne<T extends string>(
   const [first, second] = choices.filter((key) => Object.hasOwn(source, key));
   if (second) place.at(second).fault(`It has more than one ${noun}: ${first} and ${second}.`, "Split it in two.");
   // A key of a later version has been refused already, and was probably meant as the choice.
-  if (!first && !Object.keys(source).some((key) => ["module", "tool", "protect"].includes(key))) {
+  if (!first && !Object.hasOwn(source, "module")) {
     place.fault(`It has no ${noun}.`, `Add one of: ${choices.join(", ")}.`);
   }
   return first;

@@ -12,10 +12,24 @@ export interface Plan {
   budget?: Budget;
   /** Waits for amendments until it is closed. */
   open?: true;
+  /** Only the outermost plan has one. */
+  workspace?: Workspace;
   /** In the order listed, which decides whether a route is backward. */
   steps: Step[];
   result?: Expression;
 }
+
+export interface Workspace {
+  setup?: Command;
+  /** Files of the user's that gates are given, and no commit holds. */
+  copy: string[];
+  /** Globs that no step may change. */
+  protect: string[];
+  /** What a sandboxed process may reach: anywhere, nowhere, or these hosts. */
+  network: boolean | string[];
+}
+
+export type Access = "read" | "write";
 
 export interface Budget {
   usd?: number;
@@ -51,6 +65,7 @@ export type Action =
   | { verb: "read"; paths: Template[]; as: ReadFormat; confined?: true }
   | { verb: "value"; value: Expression }
   | { verb: "call"; name: string }
+  | { verb: "tool"; name: string; idempotent: boolean }
   /** A nested plan that sees the names around it. The step's `with` is laid over `inputs`. */
   | { verb: "steps"; plan: Plan }
   /** A plan that sees only its own names, from a file or computed in the run. The step's `with` is its `inputs`. */
@@ -73,6 +88,8 @@ export interface Ask extends Wording {
   variants?: Wording[];
   forbidden: string[];
   maxTokens?: number;
+  /** The most calls to a model in one attempt with tools. */
+  maxTurns?: number;
   /** The reply ends with a letter for each of these, and the output is a map from each to a score from 0 to 1. */
   scores?: string[];
 }
@@ -124,7 +141,26 @@ export type Gate =
   | { kind: "quote"; text: Expression; in: Expression }
   | { kind: "cite"; source: Expression }
   | AskingGate
-  | { kind: "command"; command: Command; holes?: Expression };
+  | FilesGate
+  | CommandGate
+  /** The last gate of a step that writes: its commit joins the run's branch. */
+  | { kind: "merge" };
+
+/** Of every step that writes: which files it changed. The holes of `protect` are among the step's. */
+export interface FilesGate {
+  kind: "files";
+  protect: Template[];
+  allowEmpty?: true;
+}
+
+export interface CommandGate {
+  kind: "command";
+  command: Command;
+  holes?: Expression;
+  /** Where the command writes a JUnit report. */
+  report?: string;
+  redFirst?: true;
+}
 
 export interface Route {
   /** A step of the same plan, `stop` or `fail`. */
@@ -154,7 +190,7 @@ export interface Step {
   id: string;
   /** Of the whole frozen step, nested plans included: tells an amendment what changed. */
   hash: string;
-  /** Of `action`, `schema`, `vote` and `bestOf`, which make an answer: decides whether an answer can be reused. */
+  /** Of `action`, `schema`, `vote`, `bestOf` and what it may reach, which make an answer: decides whether an answer can be reused. */
   briefHash: string;
   action: Action;
   /** Steps of the same plan whose artifacts it names, also from inside its nested `steps`. It is skipped without them. */
@@ -165,9 +201,15 @@ export interface Step {
   loop?: Loop;
   /** Evaluates to a map. */
   with?: Expression;
-  /** Every hole in `action`, as a map from its source to itself, sorted. The keys of `with` are names here. */
+  /** Every hole in `action` and in its globs, as a map from its source to itself, sorted. The keys of `with` are names here. */
   holes?: Expression;
   schema?: JsonSchema;
+  /** It works in a worktree. With a computed plan, this and `tools` are the most that the plan's steps may have. */
+  access?: Access;
+  /** The globs that it may change. Absent means any. */
+  write?: Template[];
+  /** MCP tools, as `server/name` or `server/*`. */
+  tools?: string[];
   /** The cheapest first: those that need no lease, commands, then models. `output` and the keys of `with` are names. */
   gates: Gate[];
   vote?: Vote;

@@ -33,7 +33,11 @@ export function freezeReview(id: string, raw: Json, scope: Scope, place: Place, 
     place
       .at("with", "work")
       .fault('"work" is the name under which a reviewer sees the output.', "Choose another name.");
-  const { with: given, keys } = scope.data({ ...source.with, work: "output" }, place.at("with"));
+  // Where files were changed they are the work, and the output is only the producer's account of it.
+  const { with: given, keys } = scope.data(
+    { ...source.with, work: scope.variables.has("change") ? "change.diff" : "output" },
+    place.at("with"),
+  );
   // Like `output`, it has no place in the criteria.
   keys.delete("work");
 
@@ -52,7 +56,10 @@ export function freezeReview(id: string, raw: Json, scope: Scope, place: Place, 
 function freezeCriterion(text: string, holes: Holes, place: Place): Template {
   const template = holes.template(text, place);
   for (const part of template) {
-    if (typeof part !== "string" && holes.scope.expression(part.hole, place).names.includes("output")) {
+    if (
+      typeof part !== "string" &&
+      holes.scope.expression(part.hole, place).names.some((name) => name === "output" || name === "change")
+    ) {
       place.fault(
         "A criterion cannot name output, or the work could set its own bar.",
         'Call it "the work": the reviewer is shown all of it.',

@@ -34,11 +34,22 @@ const OUTCOME = mapOf([
   ["root", ANY],
 ]);
 
+export const CHANGE = mapOf([
+  ["files", listOf(STRING)],
+  ["diff", STRING],
+]);
+const BRANCH = mapOf([
+  ...["name", "base", "head"].map((key): [string, Type] => [key, STRING]),
+  ...(CHANGE.fields ?? []),
+]);
+
 const WHERE_VISIBLE = new Map([
   ["item", "item exists in a step with each, but not in each or carry themselves."],
   ["index", "index exists in a step with each or repeat, but not in each or carry themselves."],
   ["previous", "previous exists in a step with carry or repeat, but not in each or carry themselves."],
   ["output", "output exists in gates, until, route_on and the on of a vote. Elsewhere, name the step."],
+  ["change", "change exists in the gates of a step that writes."],
+  ["tool_results", "tool_results exists in the gates of an ask with tools."],
   ["feedback", "feedback exists in a step that a backward route leads to."],
 ]);
 
@@ -135,7 +146,7 @@ export class Scope {
     if (variable) return variable;
     const given = this.given.visible ? this.given.keys.get(name) : undefined;
     if (given && name === this.step?.id) return given;
-    const type = this.#link(name, "uses", place)?.artifact ?? given;
+    const type = this.#link(name, "uses", place)?.artifact ?? given ?? (name === "branch" && BRANCH);
     if (type) return type;
     place.fault(`Unknown name "${name}".`, this.#adviseUnknown(name, source, place));
     return ANY;

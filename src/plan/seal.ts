@@ -5,9 +5,10 @@ import type { Action, Step } from "./plan.js";
 type Parts = Omit<Step, "id" | "hash" | "briefHash" | "action">;
 
 export function seal(id: string, action: Action, parts: Parts): Step {
-  const { schema, vote, bestOf } = parts;
+  const { schema, vote, bestOf, access, write, tools } = parts;
   const sampling = vote || bestOf ? [vote, bestOf?.count, bestOf?.judge.hash] : [];
-  const briefHash = sha256(JSON.stringify([essenceOf(action), schema, ...sampling]));
+  const reach = access || tools ? [access, write, tools] : [];
+  const briefHash = sha256(JSON.stringify([essenceOf(action), schema, ...sampling, ...reach]));
   const rest = withoutUndefined(parts);
   return { id, hash: sha256(JSON.stringify([id, briefHash, rest])), briefHash, action, ...rest };
 }

@@ -74,24 +74,28 @@ export interface ReviewSource {
   count?: number | readonly number[];
 }
 
-/** Has exactly one of `assert`, `quote`, `cite`, `command`, `crosscheck` and `review`. */
+/** Has exactly one of `assert`, `quote`, `cite`, `protect`, `command`, `crosscheck` and `review`. */
 export interface GateSource {
   assert?: string | boolean;
   message?: string;
   quote?: { text: ExpressionSource; in: ExpressionSource };
   cite?: ExpressionSource;
+  protect?: string | readonly string[];
   command?: CommandSource;
+  report?: string;
+  red_first?: boolean;
   crosscheck?: CrosscheckSource;
   review?: string | readonly string[] | ReviewSource;
 }
 
-/** Has exactly one verb: `ask`, `run`, `read`, `value`, `call`, `steps`, `use`, `approve` or `wait`. */
+/** Has exactly one verb: `ask`, `run`, `read`, `value`, `call`, `tool`, `steps`, `use`, `approve` or `wait`. */
 export interface StepSource {
   ask?: string;
   run?: CommandSource;
   read?: string | readonly string[];
   value?: ExpressionSource;
   call?: string;
+  tool?: string;
   steps?: Record<string, StepSource>;
   use?: string | { plan: ExpressionSource };
   approve?: string;
@@ -129,12 +133,24 @@ export interface StepSource {
   vote?: number | VoteSource;
   best_of?: number | BestOfSource;
   max_tokens?: number;
+  access?: "read" | "write" | (string & {});
+  write?: string | readonly string[];
+  allow_empty?: boolean;
+  tools?: string | readonly string[];
+  max_turns?: number;
   env?: Record<string, string | number | boolean>;
   idempotent?: boolean;
   /** The last member lets through a plan declared apart from its use, whose strings TypeScript has widened. */
   as?: "text" | "csv" | "jsonl" | "json" | "yaml" | "lines" | (string & {});
   result?: ExpressionSource;
   budget?: BudgetSource;
+}
+
+export interface WorkspaceSource {
+  setup?: CommandSource;
+  copy?: string | readonly string[];
+  protect?: string | readonly string[];
+  network?: boolean | string | readonly string[];
 }
 
 export interface PlanSource {
@@ -145,12 +161,13 @@ export interface PlanSource {
   inputs?: Record<string, Literal>;
   budget?: BudgetSource;
   open?: boolean;
+  workspace?: WorkspaceSource;
   steps?: Record<string, StepSource>;
   result?: ExpressionSource;
 }
 
-export const VERBS = ["ask", "run", "read", "value", "call", "steps", "use", "approve", "wait"] as const;
-export const GATE_KINDS = ["assert", "quote", "cite", "command", "crosscheck", "review"] as const;
+export const VERBS = ["ask", "run", "read", "value", "call", "tool", "steps", "use", "approve", "wait"] as const;
+export const GATE_KINDS = ["assert", "quote", "cite", "protect", "command", "crosscheck", "review"] as const;
 export const IDENTIFIER = /^[A-Za-z_]\w*$/;
 export type Verb = (typeof VERBS)[number];
 
@@ -281,12 +298,24 @@ export const gateSchema = z
       .strictObject({ text: literal, in: literal })
       .describe("Passes when `text` occurs in `in`, white space aside."),
     cite: literal.describe("Passes when every string and number of the output occurs in this source."),
+    protect: texts.describe("Passes when the attempt changed none of these globs. A leading ! lifts a default."),
     command: command.describe("Passes when this command, given the output as JSON on stdin, exits 0."),
+    report: text.describe("With command: its JUnit report. Every test that passed at the base must still pass."),
+    red_first: z.boolean().describe("With command: it must have failed at the base."),
     crosscheck: crosscheckSchema.describe("Passes when a fresh call's answer to another question agrees."),
     review: z
       .union([...criteria.options, reviewSchema])
       .describe("Passes when fresh reviewers find that the output meets these criteria."),
   })
+  .partial();
+
+export const workspaceSchema = z
+  .strictObject({
+    setup: command.describe("Makes a worktree able to run the tests, as npm ci does. Its result is cached."),
+    copy: texts.describe("Files such as .env that gates are given. No worker sees them, and no commit holds them."),
+    protect: texts.describe("Globs that no step may change."),
+    network: z.union([z.boolean(), ...texts.options]).describe("What sandboxed commands may reach: true, or hosts."),
+  } satisfies Record<keyof WorkspaceSource, z.ZodType>)
   .partial();
 
 /** `steps` and `gate` are parameters because compiling checks each part by itself, to go on past a faulty one. */
@@ -298,6 +327,7 @@ function describeStep(steps: z.ZodType, gate: z.ZodType): z.ZodObject {
       read: z.union([text, z.array(text).min(1)]).describe("Paths or globs, relative to the working folder."),
       value: literal.describe("An expression whose value is the artifact."),
       call: text.describe("The name of a function given to the library."),
+      tool: text.describe("An MCP tool, as server/name. It is given the step's with."),
       steps: steps.describe("A nested plan, which sees the names around it."),
       use: z
         .union([text, z.strictObject({ plan: literal })])
@@ -340,10 +370,17 @@ function describeStep(steps: z.ZodType, gate: z.ZodType): z.ZodObject {
       vote: z.union([lead, voteSchema]).describe("With ask: sample until one answer leads by this many votes."),
       best_of: z.union([candidates, bestOfSchema]).describe("With ask: a judge picks among this many answers."),
       max_tokens: positive.describe("With ask: the longest reply."),
+      access: z.enum(["read", "write"]).describe("The step works in a sandboxed worktree of the run's branch."),
+      write: texts.describe("The globs that the step may change. Takes {{ }} holes, and implies access: write."),
+      allow_empty: z.boolean().describe("With ask and access: write: an attempt may change nothing."),
+      tools: texts.describe("With ask: the MCP tools that it may call, as server/name or server/*."),
+      max_turns: positive
+        .max(1000)
+        .describe("With ask: the most model calls in an attempt with tools. The default is 50."),
       env: z
         .record(z.string(), z.union([text, z.number(), z.boolean()]))
         .describe("With run: environment variables, as expressions."),
-      idempotent: z.boolean().describe("With run: it is safe to run again when its outcome is unknown."),
+      idempotent: z.boolean().describe("With run or tool: it is safe to run again when its outcome is unknown."),
       as: z.enum(["text", "csv", "jsonl", "json", "yaml", "lines"]).describe("With read: how to parse the files."),
       result: literal.describe("With steps: the expression that gives the artifact."),
       budget: budget.describe("With steps or use: limits within those of the run."),
@@ -351,7 +388,7 @@ function describeStep(steps: z.ZodType, gate: z.ZodType): z.ZodObject {
     .partial();
 }
 
-function describePlan(steps: z.ZodType, input: z.ZodType): z.ZodObject {
+function describePlan(steps: z.ZodType, input: z.ZodType, workspace: z.ZodType): z.ZodObject {
   return z
     .strictObject({
       $schema: z.string(),
@@ -360,6 +397,7 @@ function describePlan(steps: z.ZodType, input: z.ZodType): z.ZodObject {
       inputs: z.record(z.string(), input).describe("What a run is given, by name."),
       budget: budget.describe("Limits for the whole run."),
       open: z.boolean().describe("The run waits for amendments until it is closed."),
+      workspace: workspace.describe("How worktrees are set up and confined."),
       steps: steps.describe("The steps, by name."),
       result: literal.describe("The expression that gives the run's result."),
     } satisfies Record<keyof PlanSource, z.ZodType>)
@@ -367,7 +405,7 @@ function describePlan(steps: z.ZodType, input: z.ZodType): z.ZodObject {
 }
 
 export const stepSchema = describeStep(map, z.unknown()) as z.ZodType<StepSource>;
-export const planSchema = describePlan(map, z.unknown()) as z.ZodType<PlanSource>;
+export const planSchema = describePlan(map, z.unknown(), map) as z.ZodType<PlanSource>;
 
 /** The JSON Schema that editors use. */
 export function planJsonSchema(): Record<string, unknown> {
@@ -378,7 +416,7 @@ export function planJsonSchema(): Record<string, unknown> {
   );
   const gate = gateSchema.meta({ id: "gate", oneOf: requireOne(GATE_KINDS) });
   const step = describeStep(steps, gate).meta({ id: "step", oneOf: requireOne(VERBS) });
-  const plan = describePlan(steps, z.union([text, z.array(z.unknown()), inputSchema]));
+  const plan = describePlan(steps, z.union([text, z.array(z.unknown()), inputSchema]), workspaceSchema);
   return z.toJSONSchema(plan.meta({ title: "Belay plan", anyOf: requireOne(["steps", "open"]) }), {
     target: "draft-7",
   });

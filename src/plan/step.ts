@@ -1,5 +1,6 @@
 /** The second pass over a step, which checks its expressions and freezes it. */
 
+import { freezeGlobs, freezeTools } from "./access.js";
 import { freezeAction } from "./actions.js";
 import { ANY, type Type, WHOLE } from "./cel/types.js";
 import type { Draft } from "./draft.js";
@@ -14,6 +15,9 @@ import { asList, type StepSource } from "./source.js";
 import { parseDuration } from "./time.js";
 import { checkWorkers } from "./workers.js";
 
+/** How many items of a step with access are open at a time, since each takes a worktree. */
+const WORKTREES = 8;
+
 /** `outer` holds the names that the step has before its own loop adds any. */
 export function freezeStep(draft: Draft, routing: Routing, outer: Scope, compilation: Compilation): Step {
   const { id, source, place, schema, verb } = draft;
@@ -24,7 +28,8 @@ export function freezeStep(draft: Draft, routing: Routing, outer: Scope, compila
   const holes = new Holes(inner.knowing(keys, true));
   const action = freezeAction(draft, inner.knowing(keys, false), holes, compilation);
   const gateScope = holes.scope.plus({ output: draft.output });
-  const gates = freezeGates(source.gates ?? [], gateScope, place.at("gates"), compilation.options);
+  const write = source.write && freezeGlobs(source.write, holes, place.at("write"));
+  const gates = freezeGates(draft, gateScope, holes, compilation.options);
   const vote = freezeVote(draft, gateScope, compilation);
   if (loop && source.until !== undefined) {
     loop.until = gateScope.knowing(keys, false).expression(source.until, place.at("until"), "bool");
@@ -43,6 +48,9 @@ export function freezeStep(draft: Draft, routing: Routing, outer: Scope, compila
     with: given,
     holes: holes.expression,
     schema,
+    access: draft.access,
+    write: write || undefined,
+    tools: freezeTools(draft, compilation.options),
     gates,
     vote,
     bestOf: freezeBestOf(draft, compilation),
@@ -58,7 +66,10 @@ export function freezeStep(draft: Draft, routing: Routing, outer: Scope, compila
   });
 }
 
-function freezeLoop({ source, place, has }: Draft, outer: Scope): { loop?: Loop; when?: Expression; inner: Scope } {
+function freezeLoop(
+  { source, place, has, access }: Draft,
+  outer: Scope,
+): { loop?: Loop; when?: Expression; inner: Scope } {
   const check = (scope: Scope, key: keyof StepSource, wanted?: Type["kind"]): Expression | undefined =>
     source[key] === undefined ? undefined : scope.expression(source[key] as string, place.at(key), wanted);
   if (!has("each") && !has("repeat")) return { when: check(outer, "when", "bool"), inner: outer };
@@ -76,7 +87,7 @@ function freezeLoop({ source, place, has }: Draft, outer: Scope): { loop?: Loop;
     each: each?.expression,
     repeat: source.repeat,
     key: check(inner, "key"),
-    concurrency: source.concurrency,
+    concurrency: source.concurrency ?? (access && each && !has("carry") ? WORKTREES : undefined),
     carry: check(outer, "carry"),
     when: perItem ? when : undefined,
     tolerate:

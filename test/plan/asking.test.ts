@@ -49,7 +49,7 @@ describe("vote and best_of", () => {
     ["best_of: 3, worker: host", undefined],
     ["best_of: { count: 3, worker: j, criteria: Short. }, worker: w", "j"],
   ])("with %s the judge is %s", (keys, worker) => {
-    const { count, judge } = frozen(`{ ask: Hi, ${keys} }`, { functions: [], untrusted: true }).bestOf;
+    const { count, judge } = frozen(`{ ask: Hi, ${keys} }`, { functions: [], untrusted: { tools: [] } }).bestOf;
     expect([count, judge.id, judge.action.verb]).toEqual([3, "judge", "use"]);
     const asks = judge.action.plan.steps.filter(({ action }) => action.verb === "ask");
     expect(new Set(asks.map((step) => step.worker))).toEqual(new Set([worker]));
@@ -128,7 +128,7 @@ describe("asking gates", () => {
       "assert command crosscheck review crosscheck2 review2",
     );
     expect(gates[2].counts).toEqual([3]);
-    expect(told(plan(gate(`{ review: A }, { crosscheck: { ask: Why, assert: true } }`)), { untrusted: true })).toEqual(
+    expect(told(plan(gate(`{ review: A }, { crosscheck: { ask: Why, assert: true } }`)), { untrusted: { tools: [] } })).toEqual(
       [],
     );
   });

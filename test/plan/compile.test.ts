@@ -155,7 +155,6 @@ describe("faults", () => {
     ["{ ask: Hi, atempts: 2 }", 'steps.a.atempts: Unknown key "atempts". Did you mean "attempts"?'],
     ["{ ask: Hi, depends_on: z }", 'Did you mean "needs"?'],
     ["{ module: audit }", "not available in this version"],
-    ["{ ask: Hi, gates: [{ command: x, red_first: true }] }", "not available in this version"],
     ["{ ask: Hi, then: { to: stop, mind: x } }", "not available in this version"],
     ["{ when: true }", "It has no verb"],
     ["hello", "Expected a map, but found text"],
@@ -254,10 +253,10 @@ describe("faults", () => {
 
   test("a plan that a model wrote starts no command and uses no file, at any depth", () => {
     const inner = { a: { run: "ls" }, b: { ask: "?", gates: [{ command: "ls" }] }, c: { use: "x.yaml" } };
-    expect(told({ steps: { s: { steps: inner } } }, { untrusted: true })).toEqual(
+    expect(told({ steps: { s: { steps: inner } } }, { untrusted: { tools: [] } })).toEqual(
       Array(3).fill(expect.stringContaining("a model wrote")),
     );
-    const { s } = stepsOf({ steps: { s: { steps: { r: { read: "*" } } } } }, { untrusted: true });
+    const { s } = stepsOf({ steps: { s: { steps: { r: { read: "*" } } } } }, { untrusted: { tools: [] } });
     expect(s.action.plan.steps[0].action.confined).toBe(true);
   });
 

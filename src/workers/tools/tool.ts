@@ -26,3 +26,7 @@ export interface ToolResult {
 export type Turn =
   /** `extra` is what the provider needs to see again, such as signed reasoning. */
   { role: "model"; text: string; calls: ToolCall[]; extra?: JsonObject } | { role: "tools"; results: ToolResult[] };
+
+export function isMcpTool(name: string): boolean {
+  return name.includes("/");
+}

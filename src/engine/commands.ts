@@ -1,0 +1,82 @@
+/** Running a plan's commands: `run` steps, and the command gates of steps that have no workspace. */
+import type { JsonObject } from "../base/json.js";
+import type { Command } from "../plan/plan.js";
+import { fill } from "../plan/template.js";
+import type { ProcessResult } from "../workspace/process.js";
+import type { Room } from "../workspace/room.js";
+import type { Job, Result } from "./jobs.js";
+import type { Site } from "./site.js";
+
+/** Where a command is run: in a sandbox, or as the user would. */
+export type Runner = Pick<Room, "run">;
+
+export interface Call {
+  command: Command;
+  holes: JsonObject;
+  stdin: string;
+}
+
+export function inWorkingFolder({ dir, env }: Site): Runner {
+  return {
+    async run({ argv, env: added, stdin = "", signal }) {
+      const { runProcess } = await import("../workspace/process.js");
+      return runProcess({ argv, env: { ...env, ...added }, cwd: dir, stdin, signal });
+    },
+  };
+}
+
+export async function runCommand(runner: Runner, job: Job, call: Call, parse: boolean): Promise<Result> {
+  const { command } = call;
+  const result = await spawn(runner, job, call);
+  if (result.kind === "aborted") return { kind: "interrupted" };
+  if (result.kind !== "exited" || result.code !== 0) return { kind: "failed", reason: describe(command, result) };
+  const { stdout, stderr } = result;
+  if (!parse) return { kind: "output", value: { stdout, stderr } };
+  try {
+    return { kind: "output", value: JSON.parse(stdout) };
+  } catch {
+    return {
+      kind: "failed",
+      reason: `the step has a shape, so \`${command.written}\` must print JSON, and it did not`,
+      text: stdout,
+    };
+  }
+}
+
+/** What a shell exits with when it cannot find or start the program. */
+const UNSTARTABLE = [126, 127];
+
+export async function runGate(runner: Runner, job: Job, call: Call): Promise<Result> {
+  const result = await spawn(runner, job, call);
+  if (result.kind === "aborted") return { kind: "interrupted" };
+  const code = result.kind === "exited" ? result.code : undefined;
+  if (code === 0) return { kind: "verdict", verdict: { gate: "command", result: "pass" } };
+  const unchecked = result.kind === "unstartable" || UNSTARTABLE.includes(code ?? 0);
+  return {
+    kind: "verdict",
+    verdict: { gate: "command", result: unchecked ? "unchecked" : "fail", reason: describe(call.command, result) },
+  };
+}
+
+export function invocationOf(command: Command, holes: JsonObject): { argv: string[]; env: Record<string, string> } {
+  return {
+    argv: command.argv.map((part) => fill(part, holes)),
+    env: Object.fromEntries(Object.entries(command.env).map(([name, value]) => [name, fill(value, holes)])),
+  };
+}
+
+function spawn(runner: Runner, job: Job, { command, holes, stdin }: Call): Promise<ProcessResult> {
+  const { argv, env } = invocationOf(command, holes);
+  const place = { BELAY_RUN: job.run, BELAY_STEP: job.step, BELAY_ATTEMPT: String(job.attempt) };
+  return runner.run({ argv, env: { ...place, ...env }, stdin, signal: job.signal });
+}
+
+function describe({ written }: Command, result: ProcessResult): string {
+  if ("reason" in result) return `\`${written}\`: ${result.reason}`;
+  const ending =
+    result.kind === "exited"
+      ? `exited with ${result.code}`
+      : `was ended by ${"signal" in result ? result.signal : "Belay"}`;
+  const said = [result.stdout.trim(), result.stderr.trim()].filter(Boolean).join("\n");
+  return `\`${written}\` ${ending}${said && `: ${said}`}`;
+}

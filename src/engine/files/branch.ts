@@ -1,0 +1,74 @@
+/** A run's branch: beginning it, and what expressions see of it. */
+import { BelayError } from "../../base/errors.js";
+import type { Json, JsonObject } from "../../base/json.js";
+import { allSteps } from "../../core/graph.js";
+import type { Change } from "../../core/records.js";
+import type { Task } from "../../core/state.js";
+import { ExpressionError } from "../../plan/expression.js";
+import type { Plan } from "../../plan/plan.js";
+import { fill } from "../../plan/template.js";
+import type { Notice } from "../../workers/worker.js";
+import type { Run } from "../run.js";
+
+export function branchName(run: string): string {
+  return `belay/${run}`;
+}
+
+export function needsBranch(plan: Plan): boolean {
+  return allSteps(plan).some((step) => step.access !== undefined);
+}
+
+/** Gives the base commit. Without `notify` it is a rehearsal, which runs nothing and makes no branch. */
+export async function beginBranch(run: Run, plan: Plan, notify?: (notice: Notice) => void): Promise<string> {
+  const repository = await run.site.repository();
+  const { commit, leftOut } = await repository.snapshot({ exclude: plan.workspace?.copy ?? [] });
+  if (notify === undefined) return commit;
+  const problem = await (await import("../../workspace/sandbox/sandbox.js")).sandboxProblem();
+  if (problem) throw new BelayError("BAD_SETUP", problem);
+  if (leftOut.length > 0) notify({ message: `Left out of the run's branch, as secret: ${leftOut.join(", ")}.` });
+  const { workshopOf } = await import("./workshop.js");
+  await (await import("./gates.js")).tryGates(await workshopOf(run, plan, commit), plan, notify);
+  await repository.keep(run.id, "base", commit);
+  await repository.createBranch(run.id, commit);
+  return commit;
+}
+
+/** Where an attempt stands: at the branch's head, or where its earlier turns have brought it. */
+export function startingPoint({ state }: Run, { dialogue }: Task): Change {
+  const head = state.branch?.head as string;
+  return dialogue?.change ?? { base: head, commit: head };
+}
+
+/** Whose work a commit is. */
+export interface Author {
+  step: string;
+  /** The number of the try, which names its side ref. */
+  tries: number;
+  /** One line that says what was asked. */
+  subject: string;
+}
+
+const SUBJECT_CHARACTERS = 60;
+
+export function authorOf({ path, tries, step: { action } }: Task, holes: JsonObject): Author {
+  const task = action.verb === "ask" ? fill(action.text, holes) : action.verb === "run" ? action.command.written : "";
+  const [line = ""] = task.trim().split("\n");
+  const subject =
+    line.length > SUBJECT_CHARACTERS ? `${line.slice(0, SUBJECT_CHARACTERS).replace(/\s+\S*$/, "")}…` : line;
+  return { step: path, tries, subject };
+}
+
+/** The value of `change`. */
+export async function describeChange(run: Run, { base, commit }: Change): Promise<{ files: string[]; diff: string }> {
+  const repository = await run.site.repository();
+  const [changes, diff] = await Promise.all([repository.changes(base, commit), repository.diff(base, commit)]);
+  return { files: changes.map(({ path }) => path), diff };
+}
+
+/** The value of `branch`. */
+export async function describeBranch(run: Run): Promise<Json> {
+  const { branch } = run.state;
+  if (!branch) throw new ExpressionError("`branch` exists only in a run that has a step with `access`");
+  const changed = await describeChange(run, { base: branch.base, commit: branch.head });
+  return { name: branchName(run.id), ...branch, ...changed };
+}

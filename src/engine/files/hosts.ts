@@ -1,0 +1,35 @@
+/** Worktrees for a host agent. Each is named by its lease's token, since it outlives the process that made it. */
+import type { Lease } from "../../core/records.js";
+import type { Task } from "../../core/state.js";
+import type { Result } from "../jobs.js";
+import type { ClaimedStep } from "../protocol.js";
+import type { Run } from "../run.js";
+import { inputsOf } from "../task-inputs.js";
+import { authorOf } from "./branch.js";
+import { SETUP_MS, workshopOf } from "./workshop.js";
+
+export async function lendWorktrees(run: Run, steps: ClaimedStep[]): Promise<void> {
+  const workshop = await workshopOf(run);
+  for (const step of steps) {
+    const base = run.state.index.leases.get(step.token)?.lease?.base;
+    if (base === undefined) continue;
+    const { dir } = await workshop.repository.lend(step.token, workshop.wish(base, AbortSignal.timeout(SETUP_MS)));
+    step.workspace = dir;
+    step.prompt = `Work in the folder ${dir}, and nowhere else.\n\n${step.prompt}`;
+  }
+}
+
+/** Adds what the host has done in its worktree to what it has answered. */
+export async function collect(run: Run, task: Task, result: Result): Promise<Result> {
+  const { token, base } = task.lease as Required<Lease>;
+  if (task.step.access === "read") return { ...result, change: { base, commit: base } };
+  const workshop = await workshopOf(run);
+  const worktree = await workshop.repository.reclaim(token);
+  if (!worktree) return { kind: "failed", reason: "its worktree is gone; claim the step again" };
+  const { holes = {} } = await inputsOf(run, task.inputs);
+  return workshop.save(authorOf(task, holes), worktree, base, result);
+}
+
+export async function takeBack(run: Run, token: string): Promise<void> {
+  await (await (await run.site.repository()).reclaim(token))?.release();
+}

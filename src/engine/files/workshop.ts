@@ -1,0 +1,109 @@
+/** What one process needs to work on a run's files. */
+import { messageOf } from "../../base/errors.js";
+import type { Change } from "../../core/records.js";
+import { CommandGates } from "../../gates/code/command.js";
+import type { Plan, Workspace } from "../../plan/plan.js";
+import { fill } from "../../plan/template.js";
+import type { Repository, Worktree } from "../../workspace/git/repository.js";
+import { type Result, UNUSED } from "../jobs.js";
+import type { Run } from "../run.js";
+import type { Author } from "./branch.js";
+
+export const SETUP_MS = 60 * 60_000;
+
+const PLAIN: Workspace = { copy: [], protect: [], network: false };
+
+const workshops = new WeakMap<Run, Workshop>();
+
+export async function workshopOf(
+  run: Run,
+  plan = run.state.root.plan,
+  base = run.state.branch?.base,
+): Promise<Workshop> {
+  const { workspace = PLAIN }: Plan = plan;
+  const known = workshops.get(run);
+  if (known && JSON.stringify(known.workspace) === JSON.stringify(workspace)) return known;
+  await known?.releaseAll();
+  const workshop = new Workshop(run.id, await run.site.repository(), workspace, base as string);
+  workshops.set(run, workshop);
+  return workshop;
+}
+
+export class Workshop {
+  readonly commands: CommandGates;
+  /** Between the turns of a dialogue, by step: the files that git ignores are then still there for the next. */
+  readonly #held = new Map<string, { worktree: Worktree; tries: number; commit: string }>();
+
+  constructor(
+    readonly run: string,
+    readonly repository: Repository,
+    readonly workspace: Workspace,
+    readonly base: string,
+  ) {
+    this.commands = new CommandGates(repository, async (commit, signal) => {
+      const worktree = await repository.take({ ...this.wish(commit, signal), forGate: true });
+      return { room: worktree.room("write"), release: () => worktree.release() };
+    });
+  }
+
+  wish(commit: string, signal: AbortSignal): Parameters<Repository["take"]>[0] {
+    const { setup, copy, network } = this.workspace;
+    const workspace = { setup: setup?.argv.map((part) => fill(part, {})), copy, network };
+    return { run: this.run, base: this.base, commit, workspace, signal };
+  }
+
+  /**
+   * Does `work` on the files as `from` left them. What a writer leaves is committed however it ended, so that a refused
+   * or interrupted attempt can still be looked at.
+   */
+  async attempt(
+    author: Author,
+    { from, writes, signal }: { from: Change; writes: boolean; signal: AbortSignal },
+    work: (worktree: Worktree) => Promise<Result>,
+  ): Promise<Result> {
+    let worktree: Worktree;
+    try {
+      worktree = await this.#take(author, from.commit, signal);
+    } catch (error) {
+      if (signal.aborted) return { kind: "released" };
+      return { kind: from.commit === from.base ? "misconfigured" : "failed", reason: messageOf(error), usage: UNUSED };
+    }
+    let result: Result | undefined;
+    try {
+      result = await work(worktree);
+      result = writes ? await this.save(author, worktree, from.base, result) : { ...result, change: from };
+      return result;
+    } finally {
+      const commit = result?.kind === "turn" ? result.change?.commit : undefined;
+      if (commit) this.#held.set(author.step, { worktree, tries: author.tries, commit });
+      else await worktree.release();
+    }
+  }
+
+  async save({ step, tries, subject }: Author, worktree: Worktree, base: string, result: Result): Promise<Result> {
+    const message = `${step}: ${subject}\n\nBelay-Run: ${this.run}\nBelay-Step: ${step}\n`;
+    try {
+      const commit = await worktree.commit({ parent: base, message });
+      if (commit) await this.repository.keep(this.run, `${step}@${tries}`, commit);
+      return { ...result, change: { base, commit: commit ?? base } };
+    } catch (error) {
+      return { kind: "failed", reason: messageOf(error), usage: result.usage, transcript: result.transcript };
+    }
+  }
+
+  /** Lets go of the worktrees of dialogues that have ended. */
+  async releaseAll(except: (step: string) => boolean = () => false): Promise<void> {
+    for (const [step, { worktree }] of this.#held) {
+      if (except(step) || !this.#held.delete(step)) continue;
+      await worktree.release();
+    }
+  }
+
+  async #take({ step, tries }: Author, commit: string, signal: AbortSignal): Promise<Worktree> {
+    const held = this.#held.get(step);
+    this.#held.delete(step);
+    if (held?.commit === commit && held.tries === tries) return held.worktree;
+    await held?.worktree.release();
+    return this.repository.take(this.wish(commit, signal));
+  }
+}

@@ -1,0 +1,90 @@
+/** Calling tools: for a `tool` step, for a model between two of its turns, and for an agent while it works. */
+import { mkdtemp, realpath, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { isObject, type JsonObject } from "../base/json.js";
+import type { Action, Step } from "../plan/plan.js";
+import { callFileTool, fileTools } from "../workers/tools/files.js";
+import { isMcpTool, type ToolCall, type ToolResult, type ToolSpec, type Turn } from "../workers/tools/tool.js";
+import type { Request, Worker } from "../workers/worker.js";
+import type { Room } from "../workspace/room.js";
+import { ask } from "./asking.js";
+import { type Job, type Perform, type Result, UNUSED } from "./jobs.js";
+import type { Site } from "./site.js";
+
+const PATIENCE_MS = 5 * 60_000;
+
+/** What a step's worker is offered. An agent has tools of its own for files. */
+export async function toolsOf(site: Site, { access, tools }: Step, agent: boolean): Promise<ToolSpec[]> {
+  return [...(access && !agent ? fileTools(access) : []), ...(tools ? await (await site.mcp()).tools(tools) : [])];
+}
+
+export function toolStep(site: Site, action: Extract<Action, { verb: "tool" }>, input: JsonObject): Perform {
+  return async ({ signal }) => {
+    const result = await (await site.mcp()).call(action.name, input, signal);
+    if (result.kind === "result") return { kind: "output", value: result.value };
+    if (result.kind === "error") return { kind: "failed", reason: `${action.name}: ${result.reason}` };
+    if (result.kind === "unknown" && (!action.idempotent || signal.aborted)) return { kind: "interrupted" };
+    return { kind: "outage", reason: result.reason, patienceMs: PATIENCE_MS };
+  };
+}
+
+export interface Kit {
+  site: Site;
+  offered: ToolSpec[];
+  room?: Room;
+  /** These calls were begun once already. The files have been put back since, but the world has not. */
+  doubtful?: boolean;
+}
+
+/** In order, since a later call may count on an earlier one. */
+export async function serveCalls(kit: Kit, calls: ToolCall[], { signal }: Job): Promise<Result> {
+  const results: ToolResult[] = [];
+  for (const call of calls) {
+    results.push(await callTool(kit, call, signal));
+    if (signal.aborted) return { kind: "interrupted" };
+  }
+  return { kind: "turn", turn: { role: "tools", results } };
+}
+
+async function callTool(
+  { site, offered, room, doubtful }: Kit,
+  call: ToolCall,
+  signal: AbortSignal,
+): Promise<ToolResult> {
+  const { id, name, input } = call;
+  const refuse = (text: string): ToolResult => ({ id, name, text, error: true });
+  if (!offered.some((tool) => tool.name === name))
+    return refuse(`There is no tool "${name}". Choose from: ${offered.map((tool) => tool.name).join(", ")}.`);
+  if (room && !isMcpTool(name)) return callFileTool(room, call, signal);
+  if (!isObject(input)) return refuse("The arguments must be a JSON object.");
+  if (doubtful)
+    return refuse("This call was interrupted, and may or may not have taken effect. Check before repeating it.");
+  const result = await (await site.mcp()).call(name, input, signal);
+  return result.kind === "result" ? { id, name, text: result.text } : refuse(result.reason);
+}
+
+/** What the agent calls through Belay is recorded, so that gates can quote it. */
+export async function askAgent(kit: Kit, worker: Worker, step: Step, request: Request, job: Job): Promise<Result> {
+  const turns: Turn[] = [];
+  const call = async (wanted: ToolCall): Promise<ToolResult> => {
+    const result = await callTool(kit, wanted, job.signal);
+    turns.push({ role: "model", text: "", calls: [wanted] }, { role: "tools", results: [result] });
+    return result;
+  };
+  const work = (room: Room): Promise<Result> => ask(worker, step, request, job, { room, call });
+  const result = await (kit.room ? work(kit.room) : inEmptyRoom(kit.site, work));
+  return { ...result, transcript: [...turns, ...(result.transcript ?? [])] };
+}
+
+async function inEmptyRoom({ dir, env }: Site, work: (room: Room) => Promise<Result>): Promise<Result> {
+  const { openRoom, sandboxProblem } = await import("../workspace/sandbox/sandbox.js");
+  const reason = await sandboxProblem();
+  if (reason) return { kind: "misconfigured", reason, usage: UNUSED };
+  const root = await realpath(await mkdtemp(join(tmpdir(), "belay-")));
+  try {
+    return await work(openRoom({ root, dir: root, access: "read", network: false, hidden: [dir], readable: [], env }));
+  } finally {
+    await rm(root, { recursive: true, force: true });
+  }
+}
