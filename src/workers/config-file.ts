@@ -5,6 +5,7 @@ import { type Advice, type Place, Report } from "../plan/faults.js";
 import { validate } from "../plan/validate.js";
 import { readYaml } from "../plan/yaml.js";
 import type { Config, WorkerConfig } from "./config.js";
+import { mcpSchema } from "./mcp/config.js";
 import { rules } from "./mock/script.js";
 import { parseName, type Target } from "./name.js";
 import { duration, readSetupFile } from "./setup-file.js";
@@ -51,6 +52,7 @@ const config = z.strictObject({
   worker: z.string().optional(),
   durability: z.enum(["machine", "process"]).optional(),
   workers: z.record(z.string(), z.preprocess(inLongForm, settings)).nullish(),
+  mcp: mcpSchema.optional(),
 });
 
 type Setting = keyof WorkerConfig;
@@ -80,7 +82,6 @@ function inLongForm(entry: unknown): unknown {
 }
 
 function explainKey(key: string): Advice | undefined {
-  if (key === "mcp") return { message: "MCP servers are not available in this version.", fix: "Remove mcp." };
   if (!/(^|_|-|api)(key|token|secret|password)$/i.test(key) || key === "max_token") return undefined;
   return {
     message: "A key does not belong in this file, which is meant to be shared.",

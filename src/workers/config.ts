@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { BelayError } from "../base/errors.js";
+import type { McpServers } from "./mcp/servers.js";
 import type { Rule } from "./mock/script.js";
 
 /** USD per million tokens. */
@@ -38,6 +39,7 @@ export interface Config {
   /** What a commit survives: a crash of the `machine` (the default), or only of the `process`. */
   durability?: "machine" | "process";
   workers: Record<string, WorkerConfig>;
+  mcp?: McpServers;
 }
 
 /** Reads belay.yaml in `dir`. Rejects with BAD_SETUP and its faults. */

@@ -1,5 +1,6 @@
 import { BelayError } from "../base/errors.js";
 import type { Config, WorkerConfig } from "./config.js";
+import { mcpKeyVariables } from "./mcp/servers.js";
 import { type Problem, parseName, type Target } from "./name.js";
 import { PROVIDERS } from "./providers.js";
 import type { Worker } from "./worker.js";
@@ -66,7 +67,7 @@ export async function probeWorker(name: string, config: Config, context: WorkerC
 export function keyVariables(config: Config): string[] {
   const standard = Object.values(PROVIDERS).map((provider) => provider.keyVariable);
   const named = Object.values(config.workers).flatMap((worker) => worker.key_env ?? []);
-  return [...new Set([...standard, "ANTHROPIC_AUTH_TOKEN", "HF_TOKEN", ...named])];
+  return [...new Set([...standard, "ANTHROPIC_AUTH_TOKEN", "HF_TOKEN", ...named, ...mcpKeyVariables(config.mcp)])];
 }
 
 function lookUp(name: string, { workers }: Config): { target: Target | Problem; settings: WorkerConfig } {
