@@ -1,0 +1,84 @@
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { attempt } from "../proc.js";
+import { clear, copyIndex, isWithin, lookAt, makeFolder, remove, stamp, touchedSince } from "./files.js";
+import type { Git } from "./git.js";
+import { type Outputs, restoreOutputs } from "./outputs.js";
+import type { Slot } from "./pool.js";
+
+/** Leaves exactly the commit and the outputs in the slot, whatever was done there, and writes only what differs. */
+export async function checkOut(git: Git, slot: Slot, commit: string, outputs: Outputs | undefined): Promise<void> {
+  const { root, index } = slot;
+  const before = slot.read();
+  let touched = before.commit && existsSync(root) ? await touchedSince(root, slot.stamp) : undefined;
+  // A name that is not UTF-8 cannot be told to the file system from here.
+  if (!touched || touched.some((path) => path.includes("\uFFFD"))) {
+    await Promise.all([remove(root), remove(index)]);
+    mkdirSync(root, { recursive: true });
+    slot.write({ outputs: undefined });
+    touched = [""];
+  }
+
+  const sameOutputs = before.outputs?.folder === outputs?.folder;
+  const kept = new Set(sameOutputs ? outputs?.paths : []);
+  // Git goes by times in whole seconds, so a file that was touched is not left for it to judge.
+  for (const path of touched.filter((each) => !isWithin(each, kept))) {
+    const found = lookAt(join(root, path));
+    if (found && (!found.isDirectory() || /(^|\/)\.git$/i.test(path))) await remove(join(root, path));
+  }
+  if (!sameOutputs) {
+    for (const [path] of before.outputs?.inodes ?? []) await clear(root, path);
+    slot.write({ outputs: undefined });
+  }
+  const disturbed = touched.length > 0 || !sameOutputs;
+  if (disturbed) {
+    for (const path of await untracked(git, slot)) if (!isWithin(path, kept)) await remove(join(root, path));
+    if (outputs) await restoreOutputs(slot, outputs, touched);
+  }
+  if (disturbed || commit !== before.commit) {
+    await git.bytes(["read-tree", "--reset", "-u", "--no-sparse-checkout", commit], { tree: root, index });
+  }
+  makeFolder(root, git.layout.prefix);
+  await giveOwnGit(git, slot, commit, outputs?.paths ?? []);
+  await stamp(slot.stamp);
+  slot.write({ commit });
+}
+
+/** Ignored or not. A folder in which git knows nothing stands for all that it holds. */
+export async function untracked(git: Git, { root, index }: Slot): Promise<string[]> {
+  const paths = await git.fields(["ls-files", "-z", "--others", "--directory"], { tree: root, index });
+  return paths.map((path) => path.replace(/\/$/, ""));
+}
+
+/** A repository for the worker alone, which borrows the user's objects. Belay never reads it. */
+async function giveOwnGit(git: Git, slot: Slot, commit: string, outputs: string[]): Promise<void> {
+  const { commonDir } = git.layout;
+  const folder = join(slot.root, ".git");
+  const inherited = (name: string): string => attempt(() => readFileSync(join(commonDir, name), "utf8")) ?? "";
+  const flags = ["autocrlf", "eol", "filemode", "symlinks", "ignorecase"].flatMap((key) => {
+    const value = git.config.get(`core.${key}`);
+    return value ? [`${key} = ${value}`] : [];
+  });
+  const config = [
+    "[core]\nrepositoryformatversion = 1",
+    ...flags,
+    `[extensions]\nobjectformat = ${git.config.get("extensions.objectformat") ?? "sha1"}`,
+    "[user]\nname = Belay\nemail = belay@localhost",
+    "[gc]\nauto = 0",
+  ];
+  const excluded = outputs.map((path) => `/${path.replace(/[\\*?[ ]/g, "\\$&")}`);
+  const files = {
+    HEAD: "ref: refs/heads/work",
+    "refs/heads/work": commit,
+    config: config.join("\n"),
+    "objects/info/alternates": join(commonDir, "objects"),
+    "info/exclude": [inherited("info/exclude"), ...excluded].join("\n"),
+    shallow: inherited("shallow").trim(),
+  };
+  await remove(folder);
+  for (const [name, text] of Object.entries(files).filter(([, each]) => each !== "")) {
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
+    writeFileSync(join(folder, name), `${text}\n`);
+  }
+  await copyIndex(slot.index, join(folder, "index"));
+}

@@ -1,0 +1,32 @@
+import { copyFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { glob, isDynamicPattern } from "tinyglobby";
+import { BelayError } from "../../base/errors.js";
+import { makeFolder, remove } from "./files.js";
+import type { Layout } from "./git.js";
+import { fromTop, isState } from "./paths.js";
+
+/** Copies the files of `workspace.copy` from the user's checkout, and returns their paths from the top. */
+export async function bringCopies(layout: Layout, patterns: string[], root: string): Promise<string[]> {
+  const cwd = join(layout.top, layout.prefix);
+  const refusal = (why: string): BelayError => new BelayError("BAD_SETUP", `workspace.copy names ${why}`);
+  const copies: string[] = [];
+  for (const pattern of patterns) {
+    const files = await glob(pattern, { cwd, dot: true, ignore: ["**/.git/**"] });
+    if (files.length === 0 && !isDynamicPattern(pattern)) {
+      throw refusal(`${pattern}, which is not in ${cwd}. Create it, or take it off the list.`);
+    }
+    for (const file of files) {
+      const path = fromTop(layout, file);
+      if (isState(layout, path)) continue;
+      if (path.startsWith("../")) throw refusal(`${file}, which is outside the repository. Link to it from inside.`);
+      if (!makeFolder(root, dirname(path))) {
+        throw refusal(`${file}, but a link or a file stands where its folder should be. Name it by its real path.`);
+      }
+      await remove(join(root, path));
+      await copyFile(join(cwd, file), join(root, path));
+      copies.push(path);
+    }
+  }
+  return copies;
+}

@@ -1,0 +1,51 @@
+/** A run's branch and its side refs. */
+import { BelayError } from "../../base/errors.js";
+import type { Git } from "./git.js";
+import { contains } from "./history.js";
+
+/** `belay/RUN`, with the dots that git would refuse written as `%2E`. */
+export function branchOf(run: string): string {
+  return `belay/${run.replace(/\.(?=\.|lock$|$)/g, "%2E")}`;
+}
+
+export const branchRef = (run: string): string => `refs/heads/${branchOf(run)}`;
+export const sideRefs = (run: string): string => `refs/${branchOf(run)}/`;
+
+/** The ref ends with the start of the commit's id, so a name that is used twice loses nothing. */
+export async function keep(git: Git, run: string, name: string, commit: string): Promise<string> {
+  const words = name.match(/\w+/g)?.join("-").slice(0, 100) ?? "work";
+  const ref = `${sideRefs(run)}${words}-${commit.slice(0, 10)}`;
+  await git.bytes(["update-ref", ref, commit]);
+  return ref;
+}
+
+export async function createBranch(git: Git, run: string, commit: string): Promise<void> {
+  const { code, stderr } = await git.ask(["update-ref", "--no-deref", branchRef(run), commit, ""]);
+  if (code === 0) return;
+  const name = branchOf(run);
+  if (await git.lookUp(branchRef(run))) {
+    throw new BelayError("REFUSED", `The branch ${name} exists already. Give this run another id, or rename that.`);
+  }
+  const fix = (await git.lookUp("refs/heads/belay")) ? '\nRename your branch "belay": git branch -m belay NAME' : "";
+  throw new BelayError("REFUSED", `The branch ${name} cannot be made: ${stderr}${fix}`);
+}
+
+export async function moveBranch(git: Git, run: string, commit: string, expected: string): Promise<boolean> {
+  const ref = branchRef(run);
+  const [tip, checkedOut] = await Promise.all([git.lookUp(ref), isCheckedOut(git, run)]);
+  if (tip === commit) return true;
+  if (checkedOut) {
+    await keep(git, run, "head", commit);
+    return false;
+  }
+  if (tip && tip !== expected && !(await contains(git, commit, tip))) await keep(git, run, "displaced", tip);
+  const args = ["update-ref", "--no-deref", ref, commit, tip ?? ""];
+  const outcome = await git.ask(args);
+  if (outcome.code === 0) return true;
+  if ((await git.lookUp(ref)) === tip) throw git.failure(args, outcome);
+  return moveBranch(git, run, commit, expected);
+}
+
+export async function isCheckedOut(git: Git, run: string): Promise<boolean> {
+  return (await git.fields(["worktree", "list", "--porcelain", "-z"])).includes(`branch ${branchRef(run)}`);
+}

@@ -1,0 +1,149 @@
+/** The user's git repository, as runs use it. Paths are relative to the working folder, which may be below the top. */
+import type { Change } from "../../core/records.js";
+import type { Env } from "./execute.js";
+import { type Git, openGit } from "./git.js";
+import { contains, type Difference, differences, entriesOf, leadsOutside, MODES, replay } from "./history.js";
+import { fromTop, fromWorkingFolder } from "./paths.js";
+import { createBranch, keep, moveBranch } from "./refs.js";
+import { type Snapshot, snapshot } from "./snapshot.js";
+import { type Worktree, type WorktreeRequest, Worktrees } from "./worktrees.js";
+
+export type { Workspace } from "./pool.js";
+export { branchOf } from "./refs.js";
+export { isSecretFile } from "./secret-files.js";
+export { SetupError } from "./setup.js";
+export type { Worktree, WorktreeRequest };
+
+/** A rename is a deletion and an addition. */
+export interface FileChange {
+  path: string;
+  status: "added" | "modified" | "deleted";
+  /** A symbolic link's target. */
+  link?: string;
+  /** That target is outside the repository. */
+  outside?: true;
+  submodule?: true;
+}
+
+export async function openRepository(dir: string, env: Env): Promise<Repository> {
+  return new Repository(await openGit(dir, env));
+}
+
+export class Repository {
+  readonly git: Git;
+  readonly #trees = new Map<string, string>();
+  readonly #kept = new Set<string>();
+  #worktrees: Worktrees | undefined;
+
+  constructor(git: Git) {
+    this.git = git;
+  }
+
+  /** HEAD and the user's uncommitted work, less ignored and secret files and `exclude`. HEAD itself if there is none. */
+  snapshot({ exclude = [] }: { exclude?: string[] } = {}): Promise<Snapshot> {
+    return snapshot(this.git, exclude);
+  }
+
+  async treeOf(commit: string): Promise<string> {
+    const tree = this.#trees.get(commit) ?? (await this.git.line(["rev-parse", "--verify", `${commit}^{tree}`]));
+    this.#trees.set(commit, tree);
+    return tree;
+  }
+
+  contains(head: string, commit: string): Promise<boolean> {
+    return contains(this.git, head, commit);
+  }
+
+  async changes(from: string, to: string): Promise<FileChange[]> {
+    const found = await differences(this.git, from, to);
+    const isLink = ({ mode }: { mode: string }): boolean => mode === MODES.link;
+    const entries = found.some(isLink) ? await entriesOf(this.git, to) : [];
+    const links = new Map(entries.filter(isLink).map(({ path, object }) => [path, object]));
+    const targetOf = async (path: string): Promise<string | undefined> => {
+      const object = links.get(path);
+      return object && (await this.git.bytes(["cat-file", "blob", object])).toString();
+    };
+    const changes: FileChange[] = [];
+    for (const difference of found) {
+      const { path, mode, before } = difference;
+      const change: FileChange = { path: fromWorkingFolder(this.git.layout, path), status: statusOf(difference) };
+      if (isLink(difference)) change.link = await targetOf(path);
+      if (isLink(difference) && (await leadsOutside(path, targetOf))) change.outside = true;
+      if (mode === MODES.submodule || before.mode === MODES.submodule) change.submodule = true;
+      changes.push(change);
+    }
+    return changes;
+  }
+
+  /** A patch, whose paths are from the top as git's always are. */
+  async diff(from: string, to: string, format: "patch" | "binary" | "stat" = "patch"): Promise<string> {
+    const flags = ["-r", "-M", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none", `--${format}`];
+    return (await this.git.bytes(["diff-tree", ...flags, from, to])).toString();
+  }
+
+  async list(commit: string): Promise<string[]> {
+    return (await entriesOf(this.git, commit)).map(({ path }) => fromWorkingFolder(this.git.layout, path));
+  }
+
+  async read(commit: string, path: string): Promise<string | undefined> {
+    const { code, stdout } = await this.git.ask(["cat-file", "blob", `${commit}:${fromTop(this.git.layout, path)}`]);
+    return code === 0 ? stdout.toString() : undefined;
+  }
+
+  /** Puts the commit on a side ref, and returns that ref. The name may be any text. */
+  async keep(run: string, name: string, commit: string): Promise<string> {
+    const ref = await keep(this.git, run, name, commit);
+    this.#kept.add(`${run} ${commit}`);
+    return ref;
+  }
+
+  createBranch(run: string, commit: string): Promise<void> {
+    return createBranch(this.git, run, commit);
+  }
+
+  /**
+   * Somebody else's commit on the branch is first saved on a side ref. If the user has the branch checked out it is
+   * left alone, the commit goes on a side ref, and the answer is false.
+   */
+  moveBranch(run: string, commit: string, expected: string): Promise<boolean> {
+    return moveBranch(this.git, run, commit, expected);
+  }
+
+  /** The change as one commit on `head`, which need not descend from the change's base. */
+  async merge(head: string, change: Change): Promise<{ commit: string } | { conflicts: string[] }> {
+    const { git } = this;
+    const raw = (await git.bytes(["cat-file", "commit", change.commit])).toString();
+    if (head === change.base && raw.includes(`\nparent ${head}\nauthor `)) return { commit: change.commit };
+    const merged = await replay(git, head, change);
+    if ("conflicts" in merged)
+      return { conflicts: merged.conflicts.map((path) => fromWorkingFolder(git.layout, path)) };
+    return { commit: await git.commitTree(merged.tree, head, raw.slice(raw.indexOf("\n\n"))) };
+  }
+
+  /** A worktree that is exactly at the commit, and set up. */
+  async take(request: WorktreeRequest): Promise<Worktree> {
+    return this.worktrees.take(request);
+  }
+
+  /** A worktree that outlives this process, until it is released. The same name gives the same one. */
+  async lend(name: string, request: WorktreeRequest): Promise<Worktree> {
+    return this.worktrees.reclaim(name) ?? this.worktrees.take(request, name);
+  }
+
+  async reclaim(name: string): Promise<Worktree | undefined> {
+    return this.worktrees.reclaim(name);
+  }
+
+  get worktrees(): Worktrees {
+    this.#worktrees ??= new Worktrees(this.git, {
+      treeOf: (commit) => this.treeOf(commit),
+      ensureKept: async (run, name, commit) => this.#kept.has(`${run} ${commit}`) || this.keep(run, name, commit),
+    });
+    return this.#worktrees;
+  }
+}
+
+function statusOf({ mode, before }: Difference): FileChange["status"] {
+  if (before.mode === MODES.absent) return "added";
+  return mode === MODES.absent ? "deleted" : "modified";
+}

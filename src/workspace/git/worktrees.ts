@@ -1,0 +1,141 @@
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
+import type { Room } from "../room.js";
+import { checkOut } from "./checkout.js";
+import { bringCopies } from "./copies.js";
+import { clear, stamp, touchedSince } from "./files.js";
+import type { Git } from "./git.js";
+import { FREE, heldHere, lentTo, Pool, type Slot, type Workspace } from "./pool.js";
+import { record } from "./record.js";
+import { roomIn } from "./rooms.js";
+import { type SetupRequest, Setups } from "./setup.js";
+
+export interface WorktreeRequest extends SetupRequest {
+  /** The `root` of a worktree to have again, if it is free. */
+  prefer?: string;
+  /** Brings in the files of `workspace.copy`. What happens in a gate's worktree is thrown away. */
+  forGate?: boolean;
+}
+
+export interface Worktree {
+  readonly root: string;
+  /** The place in it that matches the user's working folder. */
+  readonly dir: string;
+  room(access: Room["access"]): Room;
+  /** One commit of all that is there. Undefined if nothing differs from the parent; REFUSED tells the worker why not. */
+  commit(options: { parent: string; message: string }): Promise<string | undefined>;
+  /** Gives it back. Work that was not committed and kept is first saved on a side ref. */
+  release(): Promise<void>;
+}
+
+/** What worktrees need of the repository. */
+export interface Keeper {
+  treeOf(commit: string): Promise<string>;
+  /** Quick for a commit that is kept already. */
+  ensureKept(run: string, name: string, commit: string): Promise<unknown>;
+}
+
+export class Worktrees {
+  readonly pool: Pool;
+  readonly #git: Git;
+  readonly #keeper: Keeper;
+  readonly #setups: Setups;
+
+  constructor(git: Git, keeper: Keeper) {
+    this.pool = new Pool(git);
+    this.#git = git;
+    this.#keeper = keeper;
+    this.#setups = new Setups(git, this.pool);
+  }
+
+  async take(request: WorktreeRequest, lendTo?: string): Promise<Worktree> {
+    const git = this.#git;
+    const { run, commit, workspace, forGate } = request;
+    request.signal.throwIfAborted();
+    const abandoned = this.pool.slots().filter((slot) => slot.abandoned && slot.pass(heldHere()));
+    // One that cannot be saved stays as it is, for `belay clean` to report.
+    await Promise.allSettled(abandoned.map((slot) => this.retire(slot)));
+
+    const slot = this.pool.hold(request.prefer);
+    try {
+      await checkOut(git, slot, commit, await this.#setups.outputsFor(slot, request));
+      if (forGate) return this.#open(slot, workspace, await bringCopies(git.layout, workspace.copy, slot.root));
+      const { submodulePaths: submodules } = await this.#setups.basisOf(request);
+      slot.write({ use: { run, workspace, prefix: git.layout.prefix, submodules } });
+      if (lendTo !== undefined) slot.pass(lentTo(lendTo));
+      return this.#open(slot, workspace, []);
+    } catch (error) {
+      await slot.destroy();
+      throw error;
+    }
+  }
+
+  reclaim(name: string): Worktree | undefined {
+    const slot = this.pool.slots().find(({ owner }) => owner === lentTo(name));
+    const use = slot?.read().use;
+    return slot && use && existsSync(slot.root) ? this.#open(slot, use.workspace, []) : undefined;
+  }
+
+  /** Saves and removes a slot that this process holds. Something may still be writing there, so it is not used again. */
+  async retire(slot: Slot): Promise<void> {
+    await this.#save(slot);
+    await slot.destroy();
+  }
+
+  async #save(slot: Slot): Promise<void> {
+    const { use, commit } = slot.read();
+    if (!use || !commit || !existsSync(slot.root)) return;
+    const tree = await record(this.#git, slot, true);
+    if (!tree || tree === (await this.#keeper.treeOf(commit))) return;
+    const saved = await this.#git.commitTree(tree, commit, "Save the work of an attempt that was cut short");
+    await this.#keeper.ensureKept(use.run, "interrupted", saved);
+  }
+
+  #open(slot: Slot, { network }: Workspace, copies: string[]): Worktree {
+    const git = this.#git;
+    const { root } = slot;
+    const recorded = join(slot.folder, "recorded");
+    let last: { commit: string | undefined } | undefined;
+    let running = 0;
+    let released: Promise<void> | undefined;
+
+    const release = async (): Promise<void> => {
+      const lent = slot.owner !== heldHere();
+      if (lent && !slot.pass(heldHere())) return;
+      const { use } = slot.read();
+      if (use && last?.commit) await this.#keeper.ensureKept(use.run, "unjudged", last.commit);
+      if (use && (!last || (await touchedSince(root, recorded)).length > 0)) await this.#save(slot);
+      // A host agent is in no sandbox, so nothing says that it has stopped.
+      if (lent || running > 0) return slot.destroy();
+      // So that no key lies about in a worktree that is idle.
+      for (const path of copies) await clear(root, path);
+      slot.write({ use: undefined });
+      slot.pass(FREE);
+    };
+
+    return {
+      root,
+      dir: resolve(root, git.layout.prefix),
+      room: (access) => {
+        const room = roomIn(git, this.pool, { root, access, network });
+        const run: Room["run"] = (request) => {
+          running++;
+          return room.run(request).finally(() => running--);
+        };
+        return { root, dir: room.dir, access, run };
+      },
+      commit: async ({ parent, message }) => {
+        last = undefined;
+        await stamp(recorded);
+        const tree = (await record(git, slot, false)) ?? (await this.#keeper.treeOf(slot.read().commit ?? parent));
+        const differs = tree !== (await this.#keeper.treeOf(parent));
+        last = { commit: differs ? await git.commitTree(tree, parent, message) : undefined };
+        return last.commit;
+      },
+      release: () => {
+        released ??= release();
+        return released;
+      },
+    };
+  }
+}
