@@ -4,6 +4,7 @@ import manifest from "../../package.json" with { type: "json" };
 import { addTo, collect, driving, list, on, wholeNumber } from "./define.js";
 import { streamOf } from "./output.js";
 import { addAssemblyCommands } from "./recipes/assembly/commands.js";
+import { addMissionCommands } from "./recipes/mission/commands.js";
 import { addSkillCommands } from "./recipes/skill/commands.js";
 import { addTeamCommands } from "./recipes/team/commands.js";
 
@@ -135,5 +136,6 @@ export function createProgram(): Command {
   addAssemblyCommands(program);
   addTeamCommands(program);
   addSkillCommands(program);
+  addMissionCommands(program);
   return program;
 }
