@@ -13,6 +13,8 @@ export interface Call {
   url: string;
   /** The last user message. */
   prompt: string;
+  /** What the tools have returned so far, in order. */
+  results: string[];
   /** From 1. */
   number: number;
 }
@@ -28,6 +30,10 @@ interface Tokens {
 interface Answer {
   text?: string;
   json?: unknown;
+  /** Tools to call, under their names on the wire. An `input` that is text is sent as it is. */
+  calls?: { name: string; input: unknown; id?: string }[];
+  /** Sent as `reasoning_content`, or as signed thinking. */
+  reasoning?: string;
   /** The text token by token, with logprobs if they are asked for. Of a map of probabilities, the first is written. */
   tokens?: (string | Record<string, number>)[];
   /** By default a token for every four characters; null reports none. */
@@ -65,9 +71,15 @@ export async function startModelServer(
     }
     const body: Call["body"] = await json(request).catch(() => undefined);
     if (body === undefined) return response.destroy();
-    const { content } = body.messages.findLast((message) => message.role === "user");
-    const prompt = typeof content === "string" ? content : content.map((part) => part.text).join("\n");
-    const call = { body, headers, url, prompt, number: calls.length + 1 };
+    const textOf = ({ content }) =>
+      typeof content === "string" ? content : content.map((part) => part.text).join("\n");
+    const resultsIn = ({ role, content }) =>
+      role === "tool"
+        ? [content]
+        : [content].flat().flatMap((part) => (part?.type === "tool_result" ? textOf(part) : []));
+    const asked = body.messages.filter((message) => message.role === "user");
+    const prompt = textOf(asked.findLast((message) => resultsIn(message).length === 0) ?? { content: "" });
+    const call = { body, headers, url, prompt, results: body.messages.flatMap(resultsIn), number: calls.length + 1 };
     calls.push(call);
     const reply = await respond(call);
     if (typeof reply === "string") return answer(response, call, { text: reply });
@@ -99,13 +111,15 @@ function send(response: ServerResponse, status: number, body: unknown, headers =
 async function answer(response: ServerResponse, call: Call, reply: Answer) {
   if (reply.delayMs) await sleep(reply.delayMs);
   const written = reply.tokens?.map(logprobsOf);
-  const text = reply.text ?? written?.map(({ token }) => token).join("") ?? JSON.stringify(reply.json);
+  const text = reply.text ?? written?.map(({ token }) => token).join("") ?? JSON.stringify(reply.json) ?? "";
+  const calls = (reply.calls ?? []).map((one, index) => ({ id: `toolu_${call.number}_${index}`, ...one }));
+  const said = { text, calls, reasoning: reply.reasoning };
   const tokensIn = (value: unknown) => Math.ceil(JSON.stringify(value).length / 4);
   const { model = call.body.model, finish = "stop", stream = call.body.stream } = reply;
   const { usage = { input: tokensIn([call.body.system, call.body.messages]), output: tokensIn(text) } } = reply;
   const { whole, events } = call.url.includes("/messages")
-    ? anthropic(text, model, finish, usage)
-    : openai(text, model, finish, usage, call.body.logprobs ? written : undefined);
+    ? anthropic(said, model, finish, usage)
+    : openai(said, model, finish, usage, call.body.logprobs ? written : undefined);
   if (!stream) return send(response, 200, whole);
   response.writeHead(200, { "content-type": "text/event-stream" });
   for (const event of stream === true ? events : events.slice(0, Math.ceil(events.length / 2))) {
@@ -121,7 +135,20 @@ function logprobsOf(choices: string | Record<string, number>) {
   return { ...top_logprobs[0], top_logprobs };
 }
 
-function openai(content: string, model: string, finish_reason: string, tokens: Tokens | null, written?: object[]) {
+type Said = Required<Pick<Answer, "text" | "calls">> & Pick<Answer, "reasoning">;
+
+const argumentsOf = (input: unknown) => (typeof input === "string" ? input : JSON.stringify(input));
+
+function openai(said: Said, model: string, finish: string, tokens: Tokens | null, written?: object[]) {
+  const { text: content, calls, reasoning: reasoning_content } = said;
+  const finish_reason = finish === "stop" && calls.length > 0 ? "tool_calls" : finish;
+  const tool_calls = calls.map(({ id, name, input }, index) => ({
+    index,
+    id,
+    type: "function",
+    function: { name, arguments: argumentsOf(input) },
+  }));
+  const rest = { reasoning_content, ...(calls.length > 0 && { tool_calls }) };
   const logprobs = (start: number, end?: number) => written && { content: written.slice(start, end) };
   const usage = tokens && {
     prompt_tokens: tokens.input,
@@ -133,18 +160,18 @@ function openai(content: string, model: string, finish_reason: string, tokens: T
     whole: {
       model,
       usage,
-      choices: [{ index: 0, message: { role: "assistant", content }, logprobs: logprobs(0), finish_reason }],
+      choices: [{ index: 0, message: { role: "assistant", content, ...rest }, logprobs: logprobs(0), finish_reason }],
     },
     events: [
       chunk({ delta: { role: "assistant", content: content.slice(0, 3) }, logprobs: logprobs(0, 1) }),
-      chunk({ delta: { content: content.slice(3) }, logprobs: logprobs(1) }),
+      chunk({ delta: { content: content.slice(3), ...rest }, logprobs: logprobs(1) }),
       { ...chunk({ finish_reason }), usage },
       "[DONE]",
     ],
   };
 }
 
-function anthropic(text: string, model: string, finish: string, tokens: Tokens | null) {
+function anthropic({ text, calls, reasoning }: Said, model: string, finish: string, tokens: Tokens | null) {
   const { input = 0, output = 0, cached = 0, cacheWrite = 0 } = tokens ?? {};
   const usage = {
     input_tokens: input - cached - cacheWrite,
@@ -152,15 +179,36 @@ function anthropic(text: string, model: string, finish: string, tokens: Tokens |
     cache_read_input_tokens: cached,
     cache_creation_input_tokens: cacheWrite,
   };
-  const stop_reason = { stop: "end_turn", length: "max_tokens", content_filter: "refusal" }[finish];
+  const stop_reason = {
+    stop: calls.length > 0 ? "tool_use" : "end_turn",
+    length: "max_tokens",
+    content_filter: "refusal",
+  }[finish];
   const message = { type: "message", id: "msg_1", role: "assistant", model, usage };
+  const thinking = reasoning && {
+    whole: { type: "thinking", thinking: reasoning, signature: "signed" },
+    start: { thinking: "", signature: "" },
+    deltas: [
+      { type: "thinking_delta", thinking: reasoning },
+      { type: "signature_delta", signature: "signed" },
+    ],
+  };
+  const words = { whole: { type: "text", text }, start: { text: "" }, deltas: [{ type: "text_delta", text }] };
+  const uses = calls.map((call) => ({
+    whole: { type: "tool_use", ...call },
+    start: { input: {} },
+    deltas: [{ type: "input_json_delta", partial_json: argumentsOf(call.input) }],
+  }));
+  const blocks = [...(thinking ? [thinking] : []), ...(text || calls.length === 0 ? [words] : []), ...uses];
   return {
-    whole: { ...message, content: [{ type: "text", text }], stop_reason },
+    whole: { ...message, content: blocks.map(({ whole }) => whole), stop_reason },
     events: [
       { type: "message_start", message },
-      { type: "content_block_start", index: 0, content_block: { type: "text", text: "" } },
-      { type: "content_block_delta", index: 0, delta: { type: "text_delta", text } },
-      { type: "content_block_stop", index: 0 },
+      ...blocks.flatMap(({ whole, start, deltas }, index) => [
+        { type: "content_block_start", index, content_block: { ...whole, ...start } },
+        ...deltas.map((delta) => ({ type: "content_block_delta", index, delta })),
+        { type: "content_block_stop", index },
+      ]),
       { type: "message_delta", delta: { stop_reason }, usage },
       { type: "message_stop" },
     ],

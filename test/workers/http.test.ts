@@ -227,7 +227,7 @@ test.each([
     { role: "system", content: "word ".repeat(fixedWords) },
     { role: "user", content },
   ] as const;
-  expect(wasCut([...messages], reported, context)).toBe(cut);
+  expect(wasCut(request({ messages: [...messages] }), reported, context)).toBe(cut);
 });
 
 test.each([

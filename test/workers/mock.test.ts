@@ -102,3 +102,19 @@ test("a faulty script is refused with its line", async () => {
   await expect(scripted("- reply: a\n- replyy: b")).rejects.toThrow(/script.yaml:2.*Did you mean "reply"/s);
   await expect(scripted("- { reply: a, text: b }")).rejects.toThrow("only one of");
 });
+
+test("scripted calls come turn by turn, and then the answer", async () => {
+  const { ask } = await scripted(
+    "- calls: [{ read: { path: a } }, [{ shop/find: }, { shell: { command: ls } }]]\n  reply: { blocked: No. }",
+  );
+  const turns = [];
+  const next = async () => {
+    const reply = await ask({ tools: [], turns });
+    turns.push(reply.turn, { role: "tools", results: [] });
+    return reply.turn?.calls ?? reply.output;
+  };
+  expect(await next()).toEqual([{ id: "call_1_1", name: "read", input: { path: "a" } }]);
+  expect(await next()).toMatchObject([{ name: "shop/find", input: {} }, { name: "shell" }]);
+  expect(await next()).toEqual({ blocked: "No." });
+  expect(await ask({})).toMatchObject({ kind: "misconfigured", reason: expect.stringContaining("has no tools") });
+});

@@ -122,3 +122,21 @@ describe("renderPrompt", () => {
     for (const part of [...parts, "No such order."]) expect(prompt).toContain(part);
   });
 });
+
+describe("a brief with a workspace or tools", () => {
+  const system = (changes, options) => renderMessages(brief(changes), { ...fixed, ...options })[0].content;
+
+  it("says what may be changed, and what not", () => {
+    const text = system({ access: "write", write: ["src/**"], protect: ["test/**", "!test/new.js"] });
+    expect(text).toMatch(
+      /changing the files.*only these files: src\/\*\*\n.*as they are: test\/\*\* \(except test\/new.js\)/s,
+    );
+    expect(system({ access: "read" })).toContain("not change them");
+  });
+
+  it("offers a way to give up, which a plain brief does not", () => {
+    expect(system({ access: "read" })).toContain('{"blocked"');
+    expect(system({}, { tools: true })).toContain('{"blocked"');
+    expect(system({})).not.toContain("blocked");
+  });
+});

@@ -143,13 +143,17 @@ describe.each([
     expect(await ask()).toEqual({ kind: "outage", unreachable: true, reason, usage: FREE });
   });
 
-  test("returns when aborted", async () => {
+  test("takes a server that has sent nothing by the deadline for an outage, which may have cost something", async () => {
     const stop = new AbortController();
     const { ask } = await connect(model, () => {
       stop.abort();
       return { hang: true };
     });
-    expect(await ask({}, stop.signal)).toEqual({ kind: "outage", reason: expect.any(String) });
+    expect(await ask({}, stop.signal)).toEqual({
+      kind: "outage",
+      unreachable: true,
+      reason: expect.stringContaining("sent nothing"),
+    });
   });
 
   test("refuses a brief too long for the context before calling, and reserves nothing", async () => {

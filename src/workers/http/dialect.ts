@@ -87,12 +87,12 @@ export class Dialects {
     if (last.shape !== first.shape) this.#refusedSchemas.add(JSON.stringify(request.schema));
   }
 
-  #shape({ schema, messages, begin }: Request): Shape | undefined {
+  #shape({ schema, messages, begin, tools }: Request): Shape | undefined {
     // A reply that is held to a schema could not write its start.
     if (begin?.trim()) return undefined;
     if (!schema || this.#settings.structured === false || this.#refusedSchemas.has(JSON.stringify(schema)))
       return undefined;
-    if (this.#endpoint.api.structured === "schema") return shapeFor(schema);
+    if (tools || this.#endpoint.api.structured === "schema") return shapeFor(schema);
     // JSON mode knows of no wrapper, and is refused unless the prompt has the word.
     const fits = schema.type === "object" && messages.some(({ content }) => /json/i.test(content));
     return fits ? shapeFor(schema) : undefined;

@@ -12,6 +12,10 @@ import type { Received, Transport } from "./transport.js";
 /** What a model gave back. */
 export interface Completion {
   text: string;
+  /** With its reasoning and its tool calls. */
+  content: Generated["content"];
+  /** The response as it came. */
+  body: string;
   finish: Generated["finishReason"];
   model: string | undefined;
   /** Absent if the server did not count. */
@@ -20,6 +24,8 @@ export interface Completion {
   flaw?: string;
   written?: WrittenToken[];
 }
+
+type Read = Omit<Completion, "text" | "body">;
 
 export type Exchanged = { completion: Completion } | { complaint: Complaint } | { failure: Failure };
 
@@ -41,20 +47,29 @@ export async function exchange(
     const { body, status } = await sending;
     return new Response(body, { status });
   });
-  const readWhole = async (): Promise<Completion> => {
+  const readWhole = async (): Promise<Read> => {
     const { content, finishReason, usage, response } = await model.doGenerate(options);
-    const text = content.map((part) => (part.type === "text" ? part.text : "")).join("");
-    return { text, finish: finishReason, model: response?.modelId, tokens: tokensOf(usage, endpoint) };
+    return { content, finish: finishReason, model: response?.modelId, tokens: tokensOf(usage, endpoint) };
   };
-  const readStream = async (): Promise<Completion> => {
-    let text = "";
+  const readStream = async (): Promise<Read> => {
+    const content: Generated["content"] = [];
+    let thought: Extract<Generated["content"][number], { type: "reasoning" }> | undefined;
     let modelId: string | undefined;
     for await (const part of (await model.doStream(options)).stream) {
       if (part.type === "error") throw part.error;
-      if (part.type === "text-delta") text += part.delta;
+      if (part.type === "text-delta") content.push({ type: "text", text: part.delta });
+      if (part.type === "tool-call") content.push(part);
+      if (part.type === "reasoning-start") {
+        thought = { type: "reasoning", text: "", providerMetadata: part.providerMetadata };
+        content.push(thought);
+      }
+      if (part.type === "reasoning-delta" && thought) {
+        thought.text += part.delta;
+        thought.providerMetadata = part.providerMetadata ?? thought.providerMetadata;
+      }
       if (part.type === "response-metadata") modelId = part.modelId;
       if (part.type === "finish")
-        return { text, finish: part.finishReason, model: modelId, tokens: tokensOf(part.usage, endpoint) };
+        return { content, finish: part.finishReason, model: modelId, tokens: tokensOf(part.usage, endpoint) };
     }
     throw new Error("The stream was cut.");
   };
@@ -77,12 +92,14 @@ export async function exchange(
   const streamed = isEventStream(received.body);
   const [read] = streamed === call.stream ? [first] : await Promise.allSettled([streamed ? readStream() : readWhole()]);
   if (read.status === "rejected") return { failure: failureOfBody(received, endpoint) };
-  const written = call.logprobs ? writtenTokensIn(received.body) : undefined;
-  return { completion: { ...read.value, written, flaw: hiddenFlaw(received.body, read.value, endpoint) } };
+  const { body } = received;
+  const text = read.value.content.map((part) => (part.type === "text" ? part.text : "")).join("");
+  const written = call.logprobs ? writtenTokensIn(body) : undefined;
+  return { completion: { ...read.value, text, body, written, flaw: hiddenFlaw(body, read.value, endpoint) } };
 }
 
 /** The SDK passes a refusal off as text, and has already parsed an answer that came as a tool call. */
-function hiddenFlaw(body: string, { finish }: Completion, { api }: Endpoint): string | undefined {
+function hiddenFlaw(body: string, { finish }: Read, { api }: Endpoint): string | undefined {
   if (api.protocol === "openai")
     return /"refusal"\s*:\s*"[^"]/.test(body) ? "The model declined to answer." : undefined;
   return finish.raw === "tool_use" && !isEventStream(body) ? flawOf(body) : undefined;

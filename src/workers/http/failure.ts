@@ -6,7 +6,7 @@ import { parseJson } from "../reply/json-text.js";
 import type { Reply } from "../worker.js";
 import type { Endpoint } from "./endpoint.js";
 import { namedWait } from "./reset.js";
-import { OversizedReply, type Received } from "./transport.js";
+import { causeOf, isUnconnected, NoResponse, OversizedReply, type Received } from "./transport.js";
 
 export type Failure = Exclude<Reply, { kind: "answer" | "calls" }>;
 
@@ -31,6 +31,7 @@ const NO_MODEL =
   /model_not_found|(unknown|invalid|no such) model|not a valid model|model\b.{0,80}\b(not found|not exist)/i;
 const TOO_LONG =
   /context[_ ](length|size|window|limit)|(prompt|input) is too long|too many (input )?tokens|request[_ ]too[_ ]large|input token count/i;
+const NO_TOOLS = /not support (tools|tool use|function call)|that support tool use|enable-auto-tool-choice/i;
 const FILTERED = /content[_ ](filter|policy|management)|moderation|flagged|invalid_prompt|content exists risk/i;
 
 /** Gateways send their headers early, and then report errors in the body of a 200. */
@@ -81,7 +82,7 @@ export function isAboutForm({ status, clues }: Complaint): boolean {
   if (status === 500 || status === 501) return /response_format|json_schema|logprobs/.test(clues);
   // OpenAI says that they are not allowed for a reasoning model, with the status of a wrong key.
   if (status === 403) return /logprobs/.test(clues);
-  const other = [NO_CREDIT, BAD_KEY, NO_MODEL, TOO_LONG, FILTERED].some((sign) => sign.test(clues));
+  const other = [NO_CREDIT, BAD_KEY, NO_MODEL, NO_TOOLS, TOO_LONG, FILTERED].some((sign) => sign.test(clues));
   return (status === 400 || status === 422) && !other;
 }
 
@@ -118,6 +119,8 @@ export function failureOfComplaint(complaint: Complaint, endpoint: Endpoint): Fa
       : `It needs a key, and ${keyVariable} is not set.`;
     return refusal("misconfigured", `${advice} Set ${keyVariable} to a valid key that may use ${model}.`);
   }
+  if (rejected && NO_TOOLS.test(clues))
+    return refusal("unfit", `${model} cannot call tools there, and this step needs them. Use another worker.`);
   if (status === 404 || status === 405 || (rejected && NO_MODEL.test(clues))) {
     const advice = endpoint.api.selfHosted
       ? `Fetch the model with "ollama pull ${model}"`
@@ -141,7 +144,6 @@ export function failureOfComplaint(complaint: Complaint, endpoint: Endpoint): Fa
   };
 }
 
-const NOT_CONNECTED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EAI_FAIL|UND_ERR_CONNECT_TIMEOUT)$/;
 const NO_TRUST = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY|ERR_SSL_WRONG_VERSION|ERR_SSL_PACKET_LENGTH|^EPROTO$/;
 
 /** For a call that ended without a whole response. */
@@ -150,11 +152,14 @@ export function failureOfError(error: unknown, endpoint: Endpoint): Failure {
   if (error instanceof OversizedReply) {
     return { kind: "unusable", reason: `The reply was over ${LIMITS.replyBytes / 2 ** 20} MB. Answer more briefly.` };
   }
-  // Where a host has several addresses, each has its own error.
-  const cause = (error instanceof AggregateError ? error.errors[0] : error) as NodeJS.ErrnoException | undefined;
+  if (error instanceof NoResponse) {
+    const reason = `${url} sent nothing at all in the time allowed. Check that it is working; if it is only slow, raise timeout.`;
+    return { kind: "outage", reason, unreachable: true };
+  }
+  const cause = causeOf(error);
   const code = `${cause?.code}`;
   const detail = endpoint.mask(messageOf(cause)).slice(0, 200).trim();
-  if (NOT_CONNECTED.test(code) || cause?.syscall === "connect" || /^Proxy response/.test(detail)) {
+  if (isUnconnected(error)) {
     const advice = endpoint.api.selfHosted
       ? 'Start Ollama ("ollama serve")'
       : `Check ${endpoint.official ? "the network" : "that the server is running"}`;

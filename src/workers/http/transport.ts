@@ -1,5 +1,5 @@
 import { type Dispatcher, EnvHttpProxyAgent, request } from "undici";
-import { BelayError } from "../../base/errors.js";
+import { BelayError, messageOf } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import type { Endpoint } from "./endpoint.js";
 
@@ -13,6 +13,10 @@ export interface Received {
 }
 
 export class OversizedReply extends Error {}
+/** The call was stopped before the first byte of a response. */
+export class NoResponse extends Error {}
+
+const NOT_CONNECTED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EAI_FAIL|UND_ERR_CONNECT_TIMEOUT)$/;
 
 export interface Transport {
   /** Follows no redirect, which could carry the key to another host. Without a body, it is a GET. */
@@ -25,7 +29,12 @@ export interface Transport {
 
 /** Node's own fetch would give up on any model that thinks for five minutes, and ignores proxy settings. */
 export function openTransport(endpoint: Endpoint, env: NodeJS.ProcessEnv, idleMs?: number): Transport {
-  const dispatcher = openDispatcher(env, idleMs);
+  const dispatcher = openDispatcher(env, {
+    // A server that does not stream is silent for as long as its model works, so by default only the total deadline
+    // and TCP keep-alive watch over that time.
+    headersTimeout: Math.ceil(idleMs ?? 0),
+    bodyTimeout: Math.ceil(idleMs ?? DEFAULT_IDLE_MS),
+  });
   return {
     async send(url, { headers, body, signal }) {
       const sent = new Headers(headers);
@@ -36,6 +45,8 @@ export function openTransport(endpoint: Endpoint, env: NodeJS.ProcessEnv, idleMs
         body,
         signal,
         dispatcher,
+      }).catch((error) => {
+        throw signal.aborted ? new NoResponse() : error;
       });
       const pairs = Object.entries(response.headers).map(([name, value]): [string, string] => [name, `${value}`]);
       return { status: response.statusCode, headers: new Headers(pairs), body: await readBounded(response.body) };
@@ -44,7 +55,7 @@ export function openTransport(endpoint: Endpoint, env: NodeJS.ProcessEnv, idleMs
   };
 }
 
-function openDispatcher(env: NodeJS.ProcessEnv, idleMs: number | undefined): Dispatcher {
+export function openDispatcher(env: NodeJS.ProcessEnv, options: EnvHttpProxyAgent.Options): Dispatcher {
   const setting = (name: string): string => env[name] ?? env[name.toUpperCase()] ?? "";
   const noProxy = setting("no_proxy");
   try {
@@ -52,10 +63,7 @@ function openDispatcher(env: NodeJS.ProcessEnv, idleMs: number | undefined): Dis
       httpProxy: setting("http_proxy"),
       httpsProxy: setting("https_proxy"),
       noProxy: noProxy === "*" ? noProxy : `localhost,127.0.0.1,[::1],${noProxy}`,
-      // A server that does not stream is silent for as long as its model works, so by default only the total
-      // deadline and TCP keep-alive watch over that time.
-      headersTimeout: Math.ceil(idleMs ?? 0),
-      bodyTimeout: Math.ceil(idleMs ?? DEFAULT_IDLE_MS),
+      ...options,
     });
   } catch {
     throw new BelayError(
@@ -63,6 +71,19 @@ function openDispatcher(env: NodeJS.ProcessEnv, idleMs: number | undefined): Dis
       "HTTPS_PROXY or HTTP_PROXY is not a proxy's address. Set it to one like http://proxy:8080.",
     );
   }
+}
+
+/** Where a host has several addresses, each has its own error. */
+export function causeOf(error: unknown): NodeJS.ErrnoException | undefined {
+  return error instanceof AggregateError ? error.errors[0] : (error as NodeJS.ErrnoException | undefined);
+}
+
+/** Whether the request surely did not reach the server. */
+export function isUnconnected(error: unknown): boolean {
+  const cause = causeOf(error);
+  return (
+    NOT_CONNECTED.test(`${cause?.code}`) || cause?.syscall === "connect" || /^Proxy response/.test(messageOf(cause))
+  );
 }
 
 async function readBounded(body: AsyncIterable<Buffer>): Promise<string> {

@@ -1,6 +1,7 @@
 import { count } from "../../base/words.js";
 import type { WorkerConfig } from "../config.js";
 import { limitsOf, NOTHING_USED } from "../defaults.js";
+import { readBlocked } from "../reply.js";
 import type { Reply, Request, Usage, Worker } from "../worker.js";
 import { afterBegin, askingToBegin, tokensOfEnding } from "./begin.js";
 import { type Dialect, Dialects, reasons } from "./dialect.js";
@@ -11,6 +12,7 @@ import { type Call, loadProtocol } from "./model.js";
 import { pricingFor } from "./price.js";
 import { readShaped } from "./shape.js";
 import { fewestTokens, mostTokens, wasCut } from "./size.js";
+import { answerIn, turnIn } from "./tools.js";
 import { openTransport } from "./transport.js";
 
 const REPLY_TOKENS = 4_096;
@@ -39,7 +41,7 @@ export async function openHttpWorker(
     const wanted = request.maxTokens ?? usualReply;
     const most = mostTokens(request);
     if (most + wanted <= context) return wanted;
-    const fewest = fewestTokens(request.messages);
+    const fewest = fewestTokens(request);
     const least = Math.min(wanted, LEAST_REPLY_TOKENS);
     if (fewest + least > context) return undefined;
     // Servers refuse a limit that overruns the context, so this side of the estimate has to err high.
@@ -60,9 +62,10 @@ export async function openHttpWorker(
       return { kind: "unfit", reason: tooLong(request, endpoint, context), usage: NOTHING_USED };
     if (signal.aborted)
       return { kind: "outage", reason: "The call was stopped before it was made.", usage: NOTHING_USED };
+    const { messages, tools, turns } = request;
     const first = dialects.first(request);
     for (let dialect = first; ; ) {
-      const call = { ...dialect, messages: request.messages, maxTokens, reasoningEffort: settings.reasoning_effort };
+      const call = { ...dialect, messages, tools, turns, maxTokens, reasoningEffort: settings.reasoning_effort };
       const result = await exchange(line, call, signal);
       if ("failure" in result) return result.failure;
       if ("completion" in result) {
@@ -78,14 +81,16 @@ export async function openHttpWorker(
     }
   }
 
-  function judge({ text, finish, tokens, flaw, written }: Completion, request: Request, call: Call): Reply {
-    if (tokens && wasCut(request.messages, tokens.input, settings.context)) {
+  function judge(completion: Completion, request: Request, call: Call): Reply {
+    const { text, finish, tokens, flaw, written } = completion;
+    if (tokens && wasCut(request, tokens.input, settings.context)) {
       return { kind: "unfit", reason: cutShort(request, endpoint, tokens.input) };
     }
     if (finish.unified === "error" || /^(error|abort|insufficient_system_resource)$/.test(finish.raw ?? "")) {
       return { kind: "outage", reason: `${endpoint.url} broke off its reply (${finish.raw ?? "no reason given"}).` };
     }
-    if (finish.unified === "length") {
+    const turn = turnIn(completion, request);
+    if (finish.unified === "length" && !turn) {
       const reason = `The reply was cut off at its limit of ${count(call.maxTokens, "token")} (max_tokens). Answer more briefly.`;
       return { kind: "unusable", reason, text };
     }
@@ -93,8 +98,9 @@ export async function openHttpWorker(
       return { kind: "unusable", reason: "The provider's content filter stopped the reply.", text };
     }
     if (flaw) return { kind: "unusable", reason: flaw, text };
-    const answer = afterBegin(text, request.begin);
-    const reading = readShaped(answer, request.schema, call.shape);
+    if (turn) return { kind: "calls", turn };
+    const answer = answerIn(completion) ?? afterBegin(text, request.begin);
+    const reading = (request.tools && readBlocked(answer)) ?? readShaped(answer, request.schema, call.shape);
     if (reading.kind === "unusable" || written === undefined) return reading;
     return { ...reading, tokens: answer === text ? written : tokensOfEnding(written, answer) };
   }
@@ -114,13 +120,16 @@ export async function openHttpWorker(
   };
 }
 
-function tooLong({ messages }: Request, { model }: Endpoint, context: number): string {
-  return `The brief is too long: about ${count(fewestTokens(messages), "token")} or more, and the context of ${model} holds ${count(context, "token")}, reply included. ${SHORTEN} If the model holds more, set context for it in belay.yaml.`;
+const briefOf = ({ turns }: Request): string =>
+  turns?.length ? "The brief, with its tool calls so far," : "The brief";
+
+function tooLong(request: Request, { model }: Endpoint, context: number): string {
+  return `${briefOf(request)} is too long: about ${count(fewestTokens(request), "token")} or more, and the context of ${model} holds ${count(context, "token")}, reply included. ${SHORTEN} If the model holds more, set context for it in belay.yaml.`;
 }
 
-function cutShort({ messages }: Request, { url, api }: Endpoint, read: number): string {
+function cutShort(request: Request, { url, api }: Endpoint, read: number): string {
   const advice = api.selfHosted
     ? "Start Ollama with a larger OLLAMA_CONTEXT_LENGTH"
     : "Raise the server's context size";
-  return `The brief is too long: ${url} cut it, reading ${count(read, "token")} of about ${count(fewestTokens(messages), "token")} or more, so its answer was not used. ${advice}, and set context to match for this worker in belay.yaml. Or: ${SHORTEN}`;
+  return `${briefOf(request)} is too long: ${url} cut it, reading ${count(read, "token")} of about ${count(fewestTokens(request), "token")} or more, so its answer was not used. ${advice}, and set context to match for this worker in belay.yaml. Or: ${SHORTEN}`;
 }

@@ -1,10 +1,11 @@
 import { BelayError, messageOf } from "../../base/errors.js";
 import { limitsOf, NOTHING_USED } from "../defaults.js";
-import type { Reply, Request, Worker } from "../worker.js";
+import type { Reply, Request, Usage, Worker } from "../worker.js";
 import type { Notify } from "./install.js";
 import { LoadedModel, type ModelSettings, replyLimit, STOPPED } from "./model.js";
 import { findLibrary, startRuntime } from "./runtime.js";
 import { sourceOf } from "./source.js";
+import { asChoice, fromChoice } from "./tools.js";
 
 export interface LocalOptions extends ModelSettings {
   /** Where relative paths start. */
@@ -42,25 +43,26 @@ export async function openLocalWorker(name: string, options: LocalOptions): Prom
 
   async function ask(request: Request, signal: AbortSignal): Promise<Reply> {
     try {
-      return await (await load(() => {}, signal)).answer(request, signal);
+      return fromChoice(await (await load(() => {}, signal)).answer(asChoice(request), signal), request);
     } catch (error) {
       return signal.aborted ? STOPPED : { kind: "misconfigured", reason: messageOf(error), usage: NOTHING_USED };
     }
   }
 
+  function ceiling(request: Request): Usage {
+    const inputTokens =
+      model?.tokenize(request)?.length ??
+      request.messages.reduce(
+        (sum, { content }) => sum + Buffer.byteLength(content) + TEMPLATE_TOKENS,
+        Buffer.byteLength(request.begin ?? ""),
+      );
+    return { ...NOTHING_USED, inputTokens, outputTokens: replyLimit(request, options) };
+  }
+
   return {
     ...limitsOf({ model: name, timeout: options.timeoutMs }, 1),
     scripted: false,
-    ceiling: (request) => ({
-      ...NOTHING_USED,
-      inputTokens:
-        model?.tokenize(request)?.length ??
-        request.messages.reduce(
-          (sum, { content }) => sum + Buffer.byteLength(content) + TEMPLATE_TOKENS,
-          Buffer.byteLength(request.begin ?? ""),
-        ),
-      outputTokens: replyLimit(request, options),
-    }),
+    ceiling: (request) => ceiling(asChoice(request)),
     warm: (notify, signal) => inTurn(async () => void (await load(notify, signal))),
     ask: (request, signal) => inTurn(() => ask(request, signal)),
     close: () =>

@@ -1,41 +1,53 @@
 /** The tools that run in the sandbox. */
 import { realpath, stat } from "node:fs/promises";
-import { relative } from "node:path";
+import { join, relative } from "node:path";
 import { count } from "../../base/words.js";
 import type { Room } from "../../workspace/room.js";
-import { withoutMiddle } from "./calls.js";
+import { wellFormed, withoutMiddle } from "./calls.js";
 import { locate } from "./paths.js";
 import { firstLines } from "./read.js";
 
 export const USUAL_SECONDS = 120;
 export const MOST_SECONDS = 600;
 
-const RIPGREP = [
-  ...["rg", "--no-config", "--line-number", "--with-filename", "--sort=path", "--smart-case", "--crlf"],
-  ...["--hidden", "--glob=!.git", "--no-require-git", "--max-columns=300", "--max-columns-preview"],
-];
+const LINE_CHARACTERS = 300;
+
+/** Git is the one search that every workspace has, and it knows what to ignore. It is given no repository to find. */
+const GREP = ["--git-dir=/dev/null", "--literal-pathspecs", "grep", "--no-index", "--exclude-standard", "-nIz"];
 
 export async function search(
   room: Room,
-  input: { pattern: string; path?: string },
+  { pattern, path = "." }: { pattern: string; path?: string },
   signal: AbortSignal,
 ): Promise<string> {
-  const place = await locate(room, input.path ?? ".");
+  const place = await locate(room, path);
   await stat(place);
-  const target = relative(await realpath(room.dir), place) || ".";
-  const look = (...flags: string[]): Promise<Ran> =>
-    run(room, [...RIPGREP, ...flags, `--regexp=${input.pattern}`, "--", target], USUAL_SECONDS, signal);
-  let { code, stdout, stderr } = await look();
+  const [root, dir] = [await realpath(room.root), await realpath(room.dir)];
+  const grep = ["git", "-C", root, ...GREP, ...(/\p{Lu}/u.test(pattern) ? [] : ["-i"])];
+  const look = (syntax: string, text: string): Promise<Ran> =>
+    run(room, [...grep, syntax, "-e", text, "--", relative(root, place) || "."], USUAL_SECONDS, signal);
+  let found = await look("-E", extended(pattern));
   // Weak models search for `total(` as it stands.
-  if (stderr.includes("regex parse error")) ({ code, stdout, stderr } = await look("--fixed-strings"));
-  if (stdout === "" && code === 1) return "No match.";
-  if (stdout === "") throw new Error(stderr.trim());
+  if (found.code > 1) found = await look("-F", pattern);
+  if (found.code > 1) throw new Error(found.stderr.trim());
+  if (found.code === 1) return "No match.";
 
-  const lines = stdout.trimEnd().replace(/^\.\//gm, "").split(/\r?\n/);
+  const lines = [...found.stdout.matchAll(/([^\0]*)\0(\d+)\0([^\n]*)\n/g)].map(([, file = "", number, line = ""]) => {
+    const text = line.length > LINE_CHARACTERS ? `${wellFormed(line.slice(0, LINE_CHARACTERS))} [cut]` : line;
+    return `${relative(dir, join(root, file))}:${number}:${text.trimEnd()}`;
+  });
   const shown = firstLines(lines);
   const left = lines.length - shown.length;
   const note = `[Cut here, before ${count(left, "more match", "more matches")}. Narrow the pattern or the path.]`;
   return [...shown, ...(left > 0 ? [note] : [])].join("\n");
+}
+
+/** Models write \d and (?:, which POSIX lacks, and expect $ to match before a CR. */
+function extended(pattern: string): string {
+  const forms: Record<string, string> = { "\\d": "[0-9]", "(?:": "(", $: "\r?$" };
+  return pattern.replace(/\\.|\[\^?\]?[^\]]*\]|\(\?:|\$/g, (part) =>
+    part.startsWith("[") ? part.replaceAll("\\d", "0-9") : (forms[part] ?? part),
+  );
 }
 
 export async function shell(

@@ -1,0 +1,74 @@
+/**
+ * Tools for a small model. Few chat templates know of them, so they become a plain request whose grammar is a choice
+ * of one key: a tool's name with its arguments, the answer, or `blocked`.
+ */
+import { isObject, type Json, type JsonSchema } from "../../base/json.js";
+import { sketch } from "../prompt.js";
+import { isBlocked } from "../reply.js";
+import { callId, turnOf } from "../tools/calls.js";
+import type { ToolSpec, Turn } from "../tools/tool.js";
+import type { Message, Reply, Request } from "../worker.js";
+
+/** A request without tools is left as it is. */
+export function asChoice(request: Request): Request {
+  const { tools, turns = [], schema } = request;
+  if (!tools) return request;
+  const [first, ...rest] = request.messages as [Message, ...Message[]];
+  const [told, asked] = first.role === "system" ? [`${first.content}\n\n`, rest] : ["", request.messages];
+  const choices: [string, JsonSchema][] = [
+    ...tools.map((tool): [string, JsonSchema] => [tool.name, tool.schema]),
+    ["answer", schema ?? { type: "string" }],
+    ["blocked", { type: "string" }],
+  ];
+  return {
+    ...request,
+    messages: [{ role: "system", content: told + menuOf(tools, schema) }, ...asked, ...turns.map(messageOf)],
+    schema: { anyOf: choices.map(choiceOf) },
+    begin: undefined,
+    probabilities: undefined,
+  };
+}
+
+/** Reads the reply to `asChoice(request)`. */
+export function fromChoice(reply: Reply, request: Request): Reply {
+  if (!request.tools || reply.kind !== "answer" || !isObject(reply.output) || isBlocked(reply.output)) return reply;
+  const [name, input] = Object.entries(reply.output)[0] as [string, Json];
+  const { usage } = reply;
+  if (name !== "answer") {
+    const calls = [{ id: callId(turnOf(request), 0), name, input }];
+    return { kind: "calls", turn: { role: "model", text: "", calls }, usage };
+  }
+  const empty = request.schema === null && `${input}`.trim() === "";
+  return empty
+    ? { kind: "unusable", reason: "The answer was empty.", usage }
+    : { kind: "answer", output: input, usage };
+}
+
+function menuOf(tools: ToolSpec[], schema: JsonSchema | null): string {
+  const line = (name: string, shape: JsonSchema, meaning: string): string =>
+    `{${JSON.stringify(name)}:${sketch(shape, "", [])}} ${meaning}`;
+  return [
+    "Work step by step. Each reply is one of these:",
+    ...tools.map(({ name, schema, description }) => line(name, schema, description)),
+    line("answer", schema ?? { type: "string" }, "Give your final answer, once the work is done."),
+  ].join("\n");
+}
+
+function choiceOf([key, schema]: [string, JsonSchema], index: number): JsonSchema {
+  // References point into the schema's own root, which has moved.
+  const root = `#/anyOf/${index}/properties/${encodeURIComponent(key.replaceAll("~", "~0").replaceAll("/", "~1"))}`;
+  const moved = JSON.parse(JSON.stringify(schema).replaceAll('"$ref":"#', `"$ref":"${root}`));
+  return { type: "object", properties: { [key]: moved }, required: [key], additionalProperties: false };
+}
+
+function messageOf(turn: Turn): Message {
+  if (turn.role === "model")
+    return {
+      role: "assistant",
+      content: turn.calls.map(({ name, input }) => JSON.stringify({ [name]: input })).join("\n"),
+    };
+  const results = turn.results.map(
+    ({ name, text, error }) => `${error ? "Error from" : "Result of"} ${name}:\n${text}`,
+  );
+  return { role: "user", content: results.join("\n\n") };
+}
