@@ -1,6 +1,7 @@
 /** What a setup made, kept where no attempt can reach it. Worktrees get copies, which are mended from here. */
 import { chmodSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { BelayError } from "../../base/errors.js";
 import { attempt } from "../proc.js";
 import { clear, isWithin, lookAt, remove, tool } from "./files.js";
 import type { Slot } from "./pool.js";
@@ -70,5 +71,6 @@ export async function restoreOutputs(slot: Slot, { folder, paths }: Outputs, tou
       chmodSync(join(slot.root, path), was.mode | 0o700);
     } else await replace(path);
   }
+  if (!findOutputs(folder)) throw new BelayError("BAD_SETUP", `${folder} was removed while in use. Try again.`);
   slot.write({ outputs: { folder, inodes: paths.map((path) => [path, inodeOf(path)]) } });
 }

@@ -35,6 +35,8 @@ export interface Use {
   workspace: Workspace;
   prefix: string;
   submodules: string[];
+  /** What it last committed, if it has. */
+  recorded?: { commit?: string };
 }
 
 export const FREE = "free";
@@ -53,6 +55,8 @@ export class Slot {
   readonly index: string;
   /** Dates from the last checkout. */
   readonly stamp: string;
+  /** Dates from the last commit. */
+  readonly recordStamp: string;
   readonly #contents: string;
   readonly #lock: string;
   #owner: string;
@@ -62,6 +66,7 @@ export class Slot {
     this.root = join(this.folder, "tree", pool.name);
     this.index = join(this.folder, "index");
     this.stamp = join(this.folder, "stamp");
+    this.recordStamp = join(this.folder, "record-stamp");
     this.#contents = join(this.folder, "contents.json");
     this.#lock = join(pool.locks, id);
     this.#owner = owner;

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { invariant } from "../../base/errors.js";
 import type { Room } from "../room.js";
 import { checkOut } from "./checkout.js";
 import { bringCopies } from "./copies.js";
@@ -85,53 +86,65 @@ export class Worktrees {
   async #save(slot: Slot): Promise<void> {
     const { use, commit } = slot.read();
     if (!use || !commit || !existsSync(slot.root)) return;
+    if (use.recorded?.commit) await this.#keeper.ensureKept(use.run, "unjudged", use.recorded.commit);
+    if (use.recorded && (await touchedSince(slot.root, slot.recordStamp)).length === 0) return;
     const tree = await record(this.#git, slot, true);
-    if (!tree || tree === (await this.#keeper.treeOf(commit))) return;
+    if (!tree || tree === (await this.#keeper.treeOf(use.recorded?.commit ?? commit))) return;
     const saved = await this.#git.commitTree(tree, commit, "Save the work of an attempt that was cut short");
     await this.#keeper.ensureKept(use.run, "interrupted", saved);
   }
 
+  async #commit(slot: Slot, parent: string, message: string): Promise<string | undefined> {
+    const { use, commit: checkedOut } = slot.read();
+    invariant(use && checkedOut, "only an attempt commits");
+    slot.write({ use: { ...use, recorded: undefined } });
+    await stamp(slot.recordStamp);
+    const [tree = await this.#keeper.treeOf(checkedOut), before] = await Promise.all([
+      record(this.#git, slot, false),
+      this.#keeper.treeOf(parent),
+    ]);
+    const commit = tree === before ? undefined : await this.#git.commitTree(tree, parent, message);
+    slot.write({ use: { ...use, recorded: { commit } } });
+    return commit;
+  }
+
   #open(slot: Slot, { network }: Workspace, copies: string[]): Worktree {
-    const git = this.#git;
     const { root } = slot;
-    const recorded = join(slot.folder, "recorded");
-    let last: { commit: string | undefined } | undefined;
+    const ownGit = join(root, ".git");
+    // What must not lie about in an idle worktree: keys, and git settings that would run for whoever looks in.
+    const litter = new Set(copies);
     let running = 0;
     let released: Promise<void> | undefined;
 
     const release = async (): Promise<void> => {
       const lent = slot.owner !== heldHere();
       if (lent && !slot.pass(heldHere())) return;
-      const { use } = slot.read();
-      if (use && last?.commit) await this.#keeper.ensureKept(use.run, "unjudged", last.commit);
-      if (use && (!last || (await touchedSince(root, recorded)).length > 0)) await this.#save(slot);
       // A host agent is in no sandbox, so nothing says that it has stopped.
-      if (lent || running > 0) return slot.destroy();
-      // So that no key lies about in a worktree that is idle.
-      for (const path of copies) await clear(root, path);
+      if (lent || running > 0) return this.retire(slot);
+      await this.#save(slot);
       slot.write({ use: undefined });
+      try {
+        for (const path of litter) await clear(root, path);
+      } catch {
+        return slot.destroy();
+      }
       slot.pass(FREE);
     };
 
     return {
       root,
-      dir: resolve(root, git.layout.prefix),
+      dir: resolve(root, this.#git.layout.prefix),
       room: (access) => {
-        const room = roomIn(git, this.pool, { root, access, network });
+        const room = roomIn(this.#git, this.pool, { root, access, network });
         const run: Room["run"] = (request) => {
           running++;
-          return room.run(request).finally(() => running--);
+          if (access === "write") litter.add(".git");
+          const writable = [...(request.writable ?? []), ...(access === "write" ? [ownGit] : [])];
+          return room.run({ ...request, writable }).finally(() => running--);
         };
         return { root, dir: room.dir, access, run };
       },
-      commit: async ({ parent, message }) => {
-        last = undefined;
-        await stamp(recorded);
-        const tree = (await record(git, slot, false)) ?? (await this.#keeper.treeOf(slot.read().commit ?? parent));
-        const differs = tree !== (await this.#keeper.treeOf(parent));
-        last = { commit: differs ? await git.commitTree(tree, parent, message) : undefined };
-        return last.commit;
-      },
+      commit: ({ parent, message }) => this.#commit(slot, parent, message),
       release: () => {
         released ??= release();
         return released;
