@@ -7,7 +7,7 @@ import type { FileChange, Repository } from "../../workspace/git/repository.js";
 import { belongsToTests, fold, isNamedAsTest, isReference, matcher } from "./paths.js";
 import { type Reach, reachOf } from "./reach.js";
 import { parseSettings, scriptsOf, settingAt, substitutesOf } from "./settings.js";
-import { PACKAGE_MANAGERS, type SharedFile, TOOLS, type Tool } from "./tools.js";
+import { PACKAGE_MANAGERS, type SharedFile, TOOLS } from "./tools.js";
 
 /** Says how a changed file moves the bar, in words that follow its path. */
 export type Guard = (file: FileChange) => Promise<string | undefined>;
@@ -29,6 +29,7 @@ interface Ground {
 /** An install runs these before any check. */
 const INSTALL_SCRIPTS = ["preinstall", "install", "postinstall", "prepare"];
 const INSTALLED = matcher(["**/{node_modules,site-packages}"]);
+const NO_CODE = /\.(json|md|toml|txt|lock|ya?ml)$/;
 /** How many commits are searched for the one that added a test, and how many tests for the name of a reference. */
 const MOST_SEARCHED = 200;
 
@@ -39,15 +40,22 @@ export async function guardsOf(
   commands: readonly GateCommand[],
 ): Promise<Guard[]> {
   if (commands.length === 0) return [];
-  const [original, present] = await Promise.all([repository.list(runBase), repository.list(change.base)]);
+  const original = await repository.list(runBase);
+  const present = change.base === runBase ? original : await repository.list(change.base);
   const ground = { repository, change, runBase, original, present };
   const guards: Guard[] = [];
   let tests = false;
   for (const { written, report } of commands) {
-    const reach = await reachOf(repository, runBase, written);
+    const reach = await reachOf(repository, change.base, present, written);
     reach.tests ||= report !== undefined;
     tests ||= reach.tests;
-    guards.push(guardCommand(ground, reach, written));
+    const first = change.base === runBase ? reach : await reachOf(repository, runBase, original, written);
+    // In a project that has no such check yet, setting it up is part of the work.
+    const established =
+      first.defined ||
+      (reach.tests && original.some(belongsToTests)) ||
+      (reach.defined && present.some(belongsToTests));
+    guards.push(guardCommand(ground, reach, established, written));
     if (report) {
       const isReport = matcher([report]);
       guards.push(async ({ path, status }) =>
@@ -85,7 +93,7 @@ async function cameBeforeCode({ repository, change }: Ground, path: string): Pro
   for (let back = 0; back < MOST_SEARCHED; back++) {
     const files = await repository.changes(`${change.base}~${back + 1}`, `${change.base}~${back}`);
     if (files.some((file) => fold(file.path) === fold(path) && file.status === "added"))
-      return files.every((file) => belongsToTests(file.path) || /\.(json|md|toml|txt|lock|ya?ml)$/.test(file.path));
+      return files.every((file) => file.path === path || belongsToTests(file.path) || NO_CODE.test(file.path));
   }
   return true;
 }
@@ -98,13 +106,10 @@ async function testThatNames(ground: Ground, tests: string[], reference: string)
   return undefined;
 }
 
-function guardCommand(ground: Ground, reach: Reach, written: string): Guard {
+function guardCommand(ground: Ground, reach: Reach, established: boolean, written: string): Guard {
   const { repository, change, original } = ground;
-  // In a project that has no such check yet, setting it up is part of the work.
-  const established = reach.defined || (reach.tests && original.some(belongsToTests));
-  const settingsOf = (tools: Tool[]) => matcher(tools.flatMap(({ files = [] }) => files.map((glob) => `**/${glob}`)));
   const tools = TOOLS.filter((tool) => (tool.runsTests && reach.tests) || tool.names.some((n) => reach.words.has(n)));
-  const isSettings = settingsOf(tools);
+  const isSettings = matcher(tools.flatMap(({ files = [] }) => files.map((glob) => `**/${glob}`)));
   const checkers = new Set([...reach.checkers].map(fold));
 
   /** Each part of a shared file that the command rests on, by the name that a reason gives it. */
@@ -121,7 +126,9 @@ function guardCommand(ground: Ground, reach: Reach, written: string): Guard {
   };
 
   return async ({ path, status }) => {
-    if (checkers.has(fold(path))) return `is part of the check \`${written}\``;
+    const isRevisable = async () =>
+      status !== "added" && !original.includes(path) && !(await cameBeforeCode(ground, path));
+    if (checkers.has(fold(path)) && !(await isRevisable())) return `is part of the check \`${written}\``;
     if (INSTALLED(path)) return `is among the installed packages that \`${written}\` runs with`;
     if (isSettings(path))
       return established || original.some(isSettings) ? `decides what \`${written}\` checks` : undefined;

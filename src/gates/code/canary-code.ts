@@ -112,7 +112,7 @@ def tearDownModule(*_, own=globals().get("tearDownModule") or globals().get("tea
     const [body, rest] = main < 0 ? [text, ""] : [text.slice(0, main), text.slice(main)];
     const exits = /^(\s*(?:(?:if .*|else): *)?)(?:(?:sys\.)?exit|raise SystemExit)\(/gm;
     // A script that exits before the definition fails all the same, on the unknown name.
-    const [head, tail] = [body, rest].map((part) => part.replace(exits, "$1_canary("));
+    const [head, tail] = [body, rest].map((part) => part.replace(exits, "$1(lambda *_: _canary())("));
     return `${head}\n${canary}${hook}\n${tail}\nif __name__ == "__main__": _canary()\n`;
   },
   probe: (marks, path) => `${pythonMark(marks, path, "began")}\n`,

@@ -8,7 +8,7 @@ import { pathToFileURL } from "node:url";
 import type { Room } from "../../workspace/room.js";
 import { JS_FRAMEWORK, type Mark, nodeWatcher, PYTHON } from "./canary-code.js";
 import { plainFile } from "./junit.js";
-import { isNamedAsTest, isSupport } from "./paths.js";
+import { belongsToTests, isNamedAsTest, isSupport } from "./paths.js";
 
 /** Lends a clean checkout of one commit. */
 export type Visit = <T>(use: (room: Room) => Promise<T>) => Promise<T>;
@@ -23,7 +23,10 @@ export interface Suspects {
   named: ReadonlySet<string>;
 }
 
-export const MAY_HOLD_CANARY = /\.([cm]?[jt]sx?|py)$/;
+export function suspectsAmong(paths: string[], named: ReadonlySet<string>): Suspects {
+  const tests = paths.filter((path) => /\.([cm]?[jt]sx?|py)$/.test(path) && (belongsToTests(path) || named.has(path)));
+  return { tests, named };
+}
 
 /** The ways in which the tests could not fail, as sentences. */
 export async function runCanary(visit: Visit, suspects: Suspects, succeeds: Succeeds): Promise<string[]> {

@@ -7,7 +7,7 @@ import type { Repository } from "../../workspace/git/repository.js";
 import type { ProcessResult } from "../../workspace/process.js";
 import type { Room } from "../../workspace/room.js";
 import { failWith, type Verdict } from "../verdict.js";
-import { MAY_HOLD_CANARY, runCanary, type Visit } from "./canary.js";
+import { runCanary, type Suspects, suspectsAmong, type Visit } from "./canary.js";
 import { excerpt } from "./excerpt.js";
 import { type Outcomes, readReports, removeReports } from "./junit.js";
 import { lostByCount, lostByName } from "./losses.js";
@@ -97,14 +97,17 @@ export class CommandGates {
     if (spec.redFirst && (await atBase()).ending === "succeeded")
       return failWith([`\`${written}\` passed before the change too, so it shows nothing about the change`], WAY_OUT);
 
-    const reach = await reachOf(this.#repository, change.base, written);
-    if (change.commit === change.base || !(reach.tests || spec.report)) return { result: "pass" };
+    if (change.commit === change.base) return { result: "pass" };
+    const paths = await this.#repository.list(change.base);
+    const reach = await reachOf(this.#repository, change.base, paths, written);
+    if (!reach.tests && !spec.report) return { result: "pass" };
     const before = await atBase();
     let faults: string[] = [];
     if (before.outcomes && now.outcomes) faults = lostByName(before.outcomes, now.outcomes);
     else if (before.tally && !(await this.#revisesTests(change)))
       faults = lostByCount(before.tally, before.ending === "succeeded", now.tally);
-    if (faults.length === 0) faults = await this.#canaryFaults(spec, change, reach.checkers, signal);
+    if (faults.length === 0)
+      faults = await this.#canaryFaults(spec, change, suspectsAmong(paths, reach.checkers), signal);
     if (faults.length === 0) return { result: "pass" };
     return failWith([`\`${written}\` exited with 0, but ${faults[0]}`, ...faults.slice(1)], ADVICE);
   }
@@ -116,13 +119,10 @@ export class CommandGates {
   }
 
   /** What a canary shows of the candidate and not of the base: the worker is not blamed for what was so before. */
-  async #canaryFaults(spec: CommandSpec, change: Change, named: Set<string>, signal: AbortSignal): Promise<string[]> {
-    const tests = (await this.#repository.list(change.base)).filter(
-      (path) => MAY_HOLD_CANARY.test(path) && (belongsToTests(path) || named.has(path)),
-    );
-    if (tests.length === 0) return [];
+  async #canaryFaults(spec: CommandSpec, change: Change, suspects: Suspects, signal: AbortSignal): Promise<string[]> {
+    if (suspects.tests.length === 0) return [];
     const run = (commit: string): Promise<string[]> =>
-      runCanary(this.#visit(commit, signal), { tests, named }, async (room, nodeOptions) => {
+      runCanary(this.#visit(commit, signal), suspects, async (room, nodeOptions) => {
         const NODE_OPTIONS = `${spec.env.NODE_OPTIONS ?? ""} ${nodeOptions}`.trim();
         const result = await start(room, { ...spec, env: { ...spec.env, NODE_OPTIONS } }, signal);
         return result.kind === "exited" && result.code === 0;

@@ -27,8 +27,9 @@ const TOOLING = /(^|\/)(scripts?|tools|\.ci|\.github)\/|\.(ba)?sh$|(^|\/)(gradle
 const NAMES_SETTINGS = /^(-c|-r|-f|--(config|require|import|loader|project|rcfile|file|test-reporter))$/;
 const RUNNERS = new Set(TOOLS.flatMap((tool) => (tool.runsTests ? tool.names : [])));
 
-export async function reachOf(repository: Repository, commit: string, line: string): Promise<Reach> {
-  const files = new Set(await repository.list(commit));
+/** `paths` are the files of the commit. */
+export async function reachOf(repository: Repository, commit: string, paths: string[], line: string): Promise<Reach> {
+  const files = new Set(paths);
   const reach: Reach = { tests: false, words: new Set(), scripts: new Set(), defined: false, checkers: new Set() };
   const folders = new Set(["."]);
   const followed = new Set<string>();
