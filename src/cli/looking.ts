@@ -6,12 +6,13 @@ import { finished, pipeline } from "node:stream/promises";
 import { BelayError } from "../base/errors.js";
 import { count } from "../base/words.js";
 import { type ExportRow, exportRows } from "../engine/export.js";
+import type { Passage } from "../engine/jobs.js";
 import { openRun, resolveRunId } from "../engine/run.js";
 import { type Attempt, showStep } from "../engine/show.js";
 import type { Site } from "../engine/site.js";
 import { verifyRun } from "../engine/verify.js";
 import { EXIT, indent, type JsonFlag, print, printJson, readable, say, streamOf } from "./output.js";
-import { describeUsage } from "./summary.js";
+import { describeTokens } from "./summary.js";
 
 const STANDING: Record<string, string> = {
   failed: "has failed",
@@ -19,7 +20,12 @@ const STANDING: Record<string, string> = {
   needs_review: "has an answer that awaits its gates",
 };
 
-export async function show(site: Site, { json }: JsonFlag, id: string, step: string): Promise<number> {
+export async function show(
+  site: Site,
+  { json, transcript }: JsonFlag & { transcript?: boolean },
+  id: string,
+  step: string,
+): Promise<number> {
   const report = await showStep(await openRun(site, id), step);
   const { status, reason, prompt, inputs, history, output, evidence, scripted } = report;
   const sections = [
@@ -30,6 +36,12 @@ export async function show(site: Site, { json }: JsonFlag, id: string, step: str
   else if (inputs !== null) section("Inputs", readable(inputs));
   if (history.length > 1 || history[0]?.attempt || history[0]?.keptFrom)
     section("History", history.map(describeAttempt).join("\n"));
+  for (const [at, attempt] of history.entries()) {
+    if (transcript && attempt.transcript)
+      section(`Transcript ${at + 1}`, attempt.transcript.map(describePassage).join("\n"));
+  }
+  if (!transcript && history.some((attempt) => attempt.transcript))
+    sections.push("Add --transcript to see what it did.");
   if (status === "accepted" || output !== null) section("Output", readable(output));
   if (evidence !== null) section("Evidence", readable(evidence));
   if (json) printJson(report);
@@ -37,7 +49,24 @@ export async function show(site: Site, { json }: JsonFlag, id: string, step: str
   return EXIT.done;
 }
 
-function describeAttempt({ status, reason, worker, attempt, usage, keptFrom, verdicts, output }: Attempt): string {
+function describePassage(passage: Passage): string {
+  if (passage.role === "log") return passage.text;
+  if (passage.role === "tools") return passage.results.map(({ text }) => indent(text)).join("\n");
+  const calls = passage.calls.map(({ name, input }) => `> ${name} ${JSON.stringify(input)}`);
+  return [passage.text, ...calls].filter(Boolean).join("\n");
+}
+
+function describeAttempt({
+  status,
+  reason,
+  worker,
+  attempt,
+  usage,
+  keptFrom,
+  verdicts,
+  output,
+  change,
+}: Attempt): string {
   const who = keptFrom
     ? `kept from ${keptFrom}, `
     : attempt
@@ -46,7 +75,8 @@ function describeAttempt({ status, reason, worker, attempt, usage, keptFrom, ver
   const passed = verdicts.filter((verdict) => verdict.result === "pass").map((verdict) => verdict.gate);
   const details = [
     passed.length > 0 && `passed: ${passed.join(", ")}`,
-    usage && `used: ${describeUsage({ ...usage, calls: 1 })}`,
+    usage && `used: ${describeTokens(usage)}${usage.incomplete ? " (incomplete)" : ""}`,
+    change && change.commit !== change.base && `changed: git show ${change.commit.slice(0, 12)}`,
     output !== undefined && `gave: ${JSON.stringify(output)}`,
   ];
   const head = `${who}${status === "rejected" ? "refused" : status}${reason ? `: ${reason}` : ""}`;

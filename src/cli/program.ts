@@ -84,9 +84,9 @@ export function createProgram(): Command {
   add("runs", "list the runs in this folder")
     .option("--limit <n>", "how many", wholeNumber, 20)
     .action(on(async () => (await import("./status.js")).runs));
-  add("show <run> <step>", "a step's brief, attempts and output").action(
-    on(async () => (await import("./looking.js")).show),
-  );
+  add("show <run> <step>", "a step's brief, attempts and output")
+    .option("--transcript", "with what an agent did in each attempt")
+    .action(on(async () => (await import("./looking.js")).show));
   program
     .command("export <run> <step>")
     .description("a step's results, with each item's source, status and reason")

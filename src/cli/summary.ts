@@ -3,14 +3,18 @@ import { count, formatDuration, formatUsd, grouped } from "../base/words.js";
 import type { RunStatus, RunUsage } from "../engine/status.js";
 import { EXIT, type JsonFlag, print, printJson, readable, say } from "./output.js";
 
-export function describeCost({ usd }: RunUsage): string {
+export function describeCost({ usd }: Pick<RunUsage, "usd">): string {
   return usd === null ? "price unknown" : formatUsd(usd);
 }
 
-export function describeUsage(usage: RunUsage): string {
+export function describeTokens(usage: Omit<RunUsage, "calls">): string {
   const cached = usage.cachedTokens > 0 ? ` (${grouped(usage.cachedTokens)} cached)` : "";
-  const tokens = `${grouped(usage.inputTokens)} tokens in${cached}, ${grouped(usage.outputTokens)} out`;
-  return `${count(usage.calls, "call")}, ${tokens}, ${describeCost(usage)}`;
+  return `${grouped(usage.inputTokens)} tokens in${cached}, ${grouped(usage.outputTokens)} out, ${describeCost(usage)}`;
+}
+
+export function describeUsage(usage: RunUsage): string {
+  const missing = usage.incomplete ? " (at least: an agent did not report all that it used)" : "";
+  return `${count(usage.calls, "call")}, ${describeTokens(usage)}${missing}`;
 }
 
 export function headline({ run, status, scripted, limit, sampled }: RunStatus): string {

@@ -23,6 +23,7 @@ export function book(spend: Spend, usage: Usage, sign: 1 | -1): void {
   spend.inputTokens += sign * usage.inputTokens;
   spend.outputTokens += sign * usage.outputTokens;
   spend.cachedTokens += sign * usage.cachedTokens;
+  if (usage.incomplete) spend.incomplete = true;
   if (usage.usd === null) spend.unpricedTokens += sign * (usage.inputTokens + usage.outputTokens);
   else spend.usd = spend.calls === 0 ? 0 : spend.usd + sign * usage.usd;
 }

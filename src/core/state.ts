@@ -225,6 +225,8 @@ export interface Spend {
   /** For the calls whose price is known. */
   usd: number;
   unpricedTokens: number;
+  /** An agent left some of its calls out of these counts. */
+  incomplete?: true;
 }
 
 export interface Account {

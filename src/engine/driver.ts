@@ -9,6 +9,7 @@ import { COMMAND_LANE, DRIVER_LEASE_MS, MERGE_LANE } from "../core/leases.js";
 import type { Effect, Task } from "../core/state.js";
 import { BEAT_MS } from "../core/timers.js";
 import type { Notice } from "../workers/worker.js";
+import { branchOf } from "../workspace/git/refs.js";
 import { thisProcess } from "../workspace/holder.js";
 import { fireOverdue, reap } from "./act.js";
 import { writeArtifacts } from "./artifacts.js";
@@ -16,7 +17,6 @@ import { Crew } from "./crew.js";
 import { Dispatcher } from "./dispatch.js";
 import { evaluateDue } from "./evaluate.js";
 import { eventOf, type RunEvent } from "./events.js";
-import { branchName } from "./files/branch.js";
 import type { Assignment } from "./jobs.js";
 import { abandoned } from "./presence.js";
 import type { Rehearsal } from "./rehearsal.js";
@@ -223,7 +223,7 @@ class Driver {
     if (!this.#merged || state.index.active.get(MERGE_LANE)) return;
     if (await workshop.repository.moveBranch(id, state.branch.head, state.branch.head)) return;
     this.#notify({
-      message: `${branchName(id)} is checked out, so it was not moved. The work is at ${state.branch.head}.`,
+      message: `${branchOf(id)} is checked out, so it was not moved. The work is at ${state.branch.head}.`,
     });
   }
 

@@ -4,11 +4,12 @@ import type { Json } from "../base/json.js";
 import { shellWord, suggest } from "../base/words.js";
 import { nestedPlan } from "../core/graph.js";
 import { briefId, nameOf } from "../core/nodes.js";
-import type { Artifact, Entry, GateVerdict, Usage } from "../core/records.js";
+import type { Artifact, Change, Entry, GateVerdict, Usage } from "../core/records.js";
 import type { Plan, Step } from "../plan/plan.js";
 import { renderPrompt } from "../workers/prompt.js";
 import { briefOf } from "./briefs.js";
 import { entriesOf, historyOf } from "./history.js";
+import type { Passage } from "./jobs.js";
 import type { Run } from "./run.js";
 import { liveStatus, type StepStatus } from "./status.js";
 import { inputsOf } from "./task-inputs.js";
@@ -23,6 +24,10 @@ export interface Attempt {
   verdicts: GateVerdict[];
   /** What was refused. The accepted output is the step's. */
   output?: Json;
+  /** The commit that it made, or read. */
+  change?: Change;
+  /** Its turns with tools, and an agent's own log. */
+  transcript?: Passage[];
 }
 
 export interface StepReport {
@@ -56,9 +61,21 @@ export async function showStep(run: Run, wanted: string): Promise<StepReport> {
   const worded =
     isTask && step && "text" in step.action && (node || (briefed?.answered ?? briefed?.brief) === briefId(step));
   const attempts: Attempt[] = [];
-  for (const { status, reason, worker, attempt, usage, from, verdicts = [], output } of history) {
+  for (const { status, reason, worker, attempt, usage, from, verdicts = [], output, change, transcript } of history) {
     const refused = status === "rejected" && output ? await read(output) : undefined;
-    attempts.push({ status, reason, worker, attempt, usage, keptFrom: from, verdicts, output: refused });
+    const passages = transcript && ((await Promise.all(transcript.map(read))) as unknown as Passage[]);
+    attempts.push({
+      status,
+      reason,
+      worker,
+      attempt,
+      usage,
+      keptFrom: from,
+      verdicts,
+      output: refused,
+      change,
+      transcript: passages,
+    });
   }
   return {
     run: run.id,
@@ -67,7 +84,7 @@ export async function showStep(run: Run, wanted: string): Promise<StepReport> {
     reason: last?.reason ?? (node?.kind === "task" ? node.hold?.reason : undefined) ?? null,
     scripted: run.state.scripted ?? false,
     inputs: inputs.with ?? null,
-    prompt: worded ? renderPrompt(briefOf(step, inputs)) : null,
+    prompt: worded ? renderPrompt(briefOf(step, inputs, { workspace: run.state.root.plan.workspace })) : null,
     output:
       last?.status === "accepted"
         ? await read(last.output)

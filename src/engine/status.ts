@@ -2,7 +2,7 @@ import type { Json } from "../base/json.js";
 import { isOpen } from "../core/leases.js";
 import type { Node, Outcome, Slot, Spend, State, Tally } from "../core/state.js";
 import type { Budget } from "../plan/plan.js";
-import { branchName } from "./files/branch.js";
+import { branchOf } from "../workspace/git/refs.js";
 import { isDriven } from "./presence.js";
 import { openRun, type Run } from "./run.js";
 import type { Site } from "./site.js";
@@ -17,6 +17,8 @@ export interface RunUsage {
   cachedTokens: number;
   /** Null if the price of any call is unknown. */
   usd: number | null;
+  /** An agent left some of its calls out of these counts. */
+  incomplete?: true;
 }
 
 export interface StepStatus {
@@ -85,7 +87,7 @@ export async function statusOf(run: Run, withResult = true): Promise<RunStatus> 
     limit: state.settings.limit ?? null,
     sampled: state.settings.sample !== undefined,
     revision: state.revision,
-    branch: state.branch ? { name: branchName(id), ...state.branch } : null,
+    branch: state.branch ? { name: branchOf(id), ...state.branch } : null,
     startedAt: new Date(state.startedAt).toISOString(),
     workedMs: state.workedMs,
     budget: { ...state.account.budget },
@@ -113,8 +115,8 @@ function describeFailure({ root = "", reason = "" }: Outcome): string {
   return reason.includes(` at ${root}: `) ? reason : `${root}: ${reason}`;
 }
 
-export function usageOf({ calls, inputTokens, outputTokens, cachedTokens, usd, unpricedTokens }: Spend): RunUsage {
-  return { calls, inputTokens, outputTokens, cachedTokens, usd: unpricedTokens > 0 ? null : Number(usd.toFixed(10)) };
+export function usageOf({ usd, unpricedTokens, ...counts }: Spend): RunUsage {
+  return { ...counts, usd: unpricedTokens > 0 ? null : Number(usd.toFixed(10)) };
 }
 
 export function stepsOf(state: State): StepStatus[] {

@@ -8,11 +8,8 @@ import { ExpressionError } from "../../plan/expression.js";
 import type { Plan } from "../../plan/plan.js";
 import { fill } from "../../plan/template.js";
 import type { Notice } from "../../workers/worker.js";
+import { branchOf } from "../../workspace/git/refs.js";
 import type { Run } from "../run.js";
-
-export function branchName(run: string): string {
-  return `belay/${run}`;
-}
 
 export function needsBranch(plan: Plan): boolean {
   return allSteps(plan).some((step) => step.access !== undefined);
@@ -70,5 +67,5 @@ export async function describeBranch(run: Run): Promise<Json> {
   const { branch } = run.state;
   if (!branch) throw new ExpressionError("`branch` exists only in a run that has a step with `access`");
   const changed = await describeChange(run, { base: branch.base, commit: branch.head });
-  return { name: branchName(run.id), ...branch, ...changed };
+  return { name: branchOf(run.id), ...branch, ...changed };
 }

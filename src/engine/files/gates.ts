@@ -9,6 +9,7 @@ import { checkFiles } from "../../gates/code/files.js";
 import type { Verdict } from "../../gates/verdict.js";
 import type { CommandGate, FilesGate, Gate, Plan } from "../../plan/plan.js";
 import type { Notice } from "../../workers/worker.js";
+import { SetupError } from "../../workspace/git/repository.js";
 import { invocationOf } from "../commands.js";
 import { holesOfGate } from "../errands.js";
 import { type Perform, type Result, TIMEOUT_MS } from "../jobs.js";
@@ -80,9 +81,8 @@ function commandsAround(task: Task): Pick<CommandGate, "command" | "report">[] {
 function commandJob(workshop: Workshop, spec: Spec, change: Change): Perform {
   return async ({ signal }) => {
     const verdict = await workshop.commands.check(spec, change, signal).catch((error): Verdict => {
-      if (!(error instanceof BelayError) || error.code !== "BAD_SETUP") throw error;
-      // The base was set up before the run began, so it is the change that cannot be.
-      return { result: change.commit === change.base ? "unchecked" : "fail", reason: error.message };
+      if (error instanceof SetupError && error.changed.length > 0) return { result: "fail", reason: error.message };
+      throw error;
     });
     return verdict === "interrupted" ? { kind: "interrupted" } : verdictOf("command", verdict);
   };

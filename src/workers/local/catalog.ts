@@ -1,5 +1,5 @@
-import { homedir } from "node:os";
 import { join, resolve } from "node:path";
+import { userCache } from "../../workspace/cache.js";
 
 export interface PinnedFile {
   name: string;
@@ -62,13 +62,6 @@ export function storeOf(dir: string, env: NodeJS.ProcessEnv): Store {
     folder: env.BELAY_MODELS ? resolve(dir, env.BELAY_MODELS) : join(userCache(env), "belay", "models"),
     endpoint: (env.HF_ENDPOINT || "https://huggingface.co").replace(/\/+$/, ""),
   };
-}
-
-function userCache(env: NodeJS.ProcessEnv): string {
-  const home = env.HOME || homedir();
-  if (env.XDG_CACHE_HOME) return env.XDG_CACHE_HOME;
-  if (process.platform === "win32") return env.LOCALAPPDATA || join(home, "AppData", "Local");
-  return process.platform === "darwin" ? join(home, "Library", "Caches") : join(home, ".cache");
 }
 
 export function downloadBytes(model: PinnedModel): number {
