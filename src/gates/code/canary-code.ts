@@ -6,6 +6,14 @@
 
 export type Mark = "began" | "ended" | "disarmed" | "failed";
 
+/** A test that Node may run as a program. */
+export interface Main {
+  path: string;
+  url: string;
+  /** Its runner reports failures, so a handler of uncaught errors hides none. */
+  reports: boolean;
+}
+
 const literal = JSON.stringify;
 
 /** It imports nothing, so that it fits CommonJS, ES modules and TypeScript alike. */
@@ -30,22 +38,27 @@ function jsMarker(marks: string, file: string): string {
 
 /**
  * Loaded into every Node process, of which it watches those whose main module is one of `mains`. Their tests end when
- * nothing is left to do, or when code at one of the places in `tests`, a package or Node's runner asks to exit.
+ * nothing is left to do, or when that module, one of `tests`, a package or Node's runner asks to exit.
  */
-export function nodeWatcher(marks: string, mains: Record<string, string>, tests: string[]): string {
+export function nodeWatcher(marks: string, mains: Record<string, Main>, tests: string[]): string {
   return `(() => {
-  let main;
-  try { main = ${literal(mains)}[require.resolve(require("node:path").resolve(process.argv[1]))]; } catch {}
+  let file;
+  try { file = require.resolve(require("node:path").resolve(process.argv[1])); } catch {}
+  const main = ${literal(mains)}[file];
   const isRunner = process.execArgv.includes("--test") && !process.env.NODE_TEST_CONTEXT;
   if (!main || isRunner || !require("node:worker_threads").isMainThread) return;
-  const mark = ${jsMarker(marks, "main")};
+  const mark = ${jsMarker(marks, "main.path")};
   const canary = () => (${JS_CANARY})(mark);
   const { exit, emit } = process;
   mark("began");
-  process.once("beforeExit", () => setImmediate(canary));
+  process.once("beforeExit", () => setImmediate(() => {
+    if (main.reports) process.exitCode = 1;
+    canary();
+  }));
   process.exit = function (...code) {
     const caller = String(new Error().stack).split("\\n")[2] ?? "";
-    if (![...${literal(tests)}, "/node_modules/", "node:internal/test_runner"].some((place) => caller.includes(place))) return exit(...code);
+    const places = [file, main.url, "/node_modules/", "node:internal/test_runner", ...${literal(tests)}];
+    if (!places.some((place) => caller.includes(place))) return exit(...code);
     try { canary(); } catch {}
     exit(1);
   };
@@ -111,8 +124,9 @@ def tearDownModule(*_, own=globals().get("tearDownModule") or globals().get("tea
     const main = text.search(/^if __name__ *==/m);
     const [body, rest] = main < 0 ? [text, ""] : [text.slice(0, main), text.slice(main)];
     const exits = /^(\s*(?:(?:if .*|else): *)?)(?:(?:sys\.)?exit|raise SystemExit)\(/gm;
+    const exit = '(lambda *_: _canary()) if __name__ == "__main__" else __import__("sys").exit';
     // A script that exits before the definition fails all the same, on the unknown name.
-    const [head, tail] = [body, rest].map((part) => part.replace(exits, "$1(lambda *_: _canary())("));
+    const [head, tail] = [body, rest].map((part) => part.replace(exits, `$1(${exit})(`));
     return `${head}\n${canary}${hook}\n${tail}\nif __name__ == "__main__": _canary()\n`;
   },
   probe: (marks, path) => `${pythonMark(marks, path, "began")}\n`,

@@ -6,7 +6,7 @@ import { mkdtemp, readFile, realpath, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Room } from "../../workspace/room.js";
-import { JS_FRAMEWORK, type Mark, nodeWatcher, PYTHON } from "./canary-code.js";
+import { JS_FRAMEWORK, type Main, type Mark, nodeWatcher, PYTHON } from "./canary-code.js";
 import { plainFile } from "./junit.js";
 import { belongsToTests, isNamedAsTest, isSupport } from "./paths.js";
 
@@ -17,15 +17,16 @@ export type Visit = <T>(use: (room: Room) => Promise<T>) => Promise<T>;
 export type Succeeds = (room: Room, nodeOptions: string) => Promise<boolean>;
 
 export interface Suspects {
-  /** The existing tests, with their helpers. */
+  /** The tests, with their helpers. */
   tests: string[];
+  /** Those of them that were there before the change, and so may end the process of another. */
+  old: ReadonlySet<string>;
   /** Those of them that the command names. */
   named: ReadonlySet<string>;
 }
 
-export function suspectsAmong(paths: string[], named: ReadonlySet<string>): Suspects {
-  const tests = paths.filter((path) => /\.([cm]?[jt]sx?|py)$/.test(path) && (belongsToTests(path) || named.has(path)));
-  return { tests, named };
+export function suspectsAmong(paths: string[], named: ReadonlySet<string>): string[] {
+  return paths.filter((path) => /\.([cm]?[jt]sx?|py)$/.test(path) && (belongsToTests(path) || named.has(path)));
 }
 
 /** The ways in which the tests could not fail, as sentences. */
@@ -79,22 +80,23 @@ async function runPlanted(
 /** Rewrites the tests that a framework loads, and lists those that Node may run as programs. */
 async function plant(
   room: Room,
-  { tests, named }: Suspects,
+  { tests, old, named }: Suspects,
   marks: string,
   mode: Mode,
-): Promise<{ mains: Record<string, string>; places: string[]; planted: number }> {
-  const mains: Record<string, string> = {};
+): Promise<{ mains: Record<string, Main>; places: string[]; planted: number }> {
+  const mains: Record<string, Main> = {};
   const places: string[] = [];
   let planted = 0;
   for (const path of tests) {
     const file = await plainFile(room, path);
     if (!file) continue;
-    places.push(file, pathToFileURL(file).href);
+    if (old.has(path)) places.push(file, pathToFileURL(file).href);
     const text = await readFile(file, "utf8");
     const looksLikeTest = /["'](node:test|(node:)?assert(\/strict)?)["']|^\s*(describe\(|def test_)/m.test(text);
     if (!named.has(path) && (isSupport(path) || !(isNamedAsTest(path) || looksLikeTest))) continue;
     const language = [JS_FRAMEWORK, PYTHON].find(({ fits }) => fits(path, text));
-    if (!path.endsWith(".py")) mains[file] = path;
+    if (!path.endsWith(".py"))
+      mains[file] = { path, url: pathToFileURL(file).href, reports: /["']node:test["']/.test(text) };
     if (!language) continue;
     // The file may be a hard link into a cache, which must not change with it.
     await rm(file);

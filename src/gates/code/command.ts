@@ -7,7 +7,7 @@ import type { Repository } from "../../workspace/git/repository.js";
 import type { ProcessResult } from "../../workspace/process.js";
 import type { Room } from "../../workspace/room.js";
 import { failWith, type Verdict } from "../verdict.js";
-import { runCanary, type Suspects, suspectsAmong, type Visit } from "./canary.js";
+import { runCanary, suspectsAmong, type Visit } from "./canary.js";
 import { excerpt } from "./excerpt.js";
 import { type Outcomes, readReports, removeReports } from "./junit.js";
 import { lostByCount, lostByName } from "./losses.js";
@@ -104,10 +104,9 @@ export class CommandGates {
     const before = await atBase();
     let faults: string[] = [];
     if (before.outcomes && now.outcomes) faults = lostByName(before.outcomes, now.outcomes);
-    else if (before.tally && !(await this.#revisesTests(change)))
+    else if (before.tally && now.tally && !(await this.#revisesTests(change)))
       faults = lostByCount(before.tally, before.ending === "succeeded", now.tally);
-    if (faults.length === 0)
-      faults = await this.#canaryFaults(spec, change, suspectsAmong(paths, reach.checkers), signal);
+    if (faults.length === 0) faults = await this.#canaryFaults(spec, change, paths, reach.checkers, signal);
     if (faults.length === 0) return { result: "pass" };
     return failWith([`\`${written}\` exited with 0, but ${faults[0]}`, ...faults.slice(1)], ADVICE);
   }
@@ -119,8 +118,21 @@ export class CommandGates {
   }
 
   /** What a canary shows of the candidate and not of the base: the worker is not blamed for what was so before. */
-  async #canaryFaults(spec: CommandSpec, change: Change, suspects: Suspects, signal: AbortSignal): Promise<string[]> {
-    if (suspects.tests.length === 0) return [];
+  async #canaryFaults(
+    spec: CommandSpec,
+    change: Change,
+    paths: string[],
+    named: Set<string>,
+    signal: AbortSignal,
+  ): Promise<string[]> {
+    const old = suspectsAmong(paths, named);
+    if (old.length === 0) return [];
+    // The new tests get a canary too, since the command's filter may select none but them.
+    const suspects = {
+      tests: suspectsAmong(await this.#repository.list(change.commit), named),
+      old: new Set(old),
+      named,
+    };
     const run = (commit: string): Promise<string[]> =>
       runCanary(this.#visit(commit, signal), suspects, async (room, nodeOptions) => {
         const NODE_OPTIONS = `${spec.env.NODE_OPTIONS ?? ""} ${nodeOptions}`.trim();
@@ -135,8 +147,8 @@ export class CommandGates {
       (found) => found.length === 0,
     );
     if (faults.length === 0) return [];
-    const old = await this.#canaries.recall(keyOf(spec, change.base), () => run(change.base));
-    return faults.filter((fault) => !old.includes(fault));
+    const excused = await this.#canaries.recall(keyOf(spec, change.base), () => run(change.base));
+    return faults.filter((fault) => !excused.includes(fault));
   }
 
   async #see(spec: CommandSpec, commit: string, signal: AbortSignal, as: "base" | "candidate"): Promise<Sighting> {

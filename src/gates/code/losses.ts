@@ -15,10 +15,14 @@ export function lostByName(before: Outcomes, after: Outcomes): string[] {
   });
 }
 
-/** Where the command failed at the base, the tests that failed there have to pass too. */
-export function lostByCount(before: Tally, succeeded: boolean, after: Tally | undefined): string[] {
+/** Where the command did not succeed at the base, the tests that failed there have to pass too. */
+export function lostByCount(before: Tally, succeeded: boolean, after: Tally): string[] {
   const due = before.passed + (succeeded ? 0 : before.failed);
-  if (due <= (after?.passed ?? 0)) return [];
-  const now = after ? `${after.passed} passed` : "no result was printed";
-  return [`${count(due, "test")} ran before the change, and now ${now}`];
+  if (after.passed < due) return [`${count(due, "test")} ran before the change, and now ${after.passed} passed`];
+  if (after.unfinished > before.unfinished) return ["it exits before the tests end"];
+  const skipped = after.skipped - before.skipped;
+  // A file that can be loaded at last may bring skipped tests to light, but then it brings others that pass.
+  const broughtToLight = after.passed > before.passed && after.passed + skipped > due + before.errors;
+  const hidesErrors = !succeeded && before.errors > 0 && skipped > 0 && !broughtToLight;
+  return hidesErrors ? [`it now skips ${count(skipped, "more test")}`] : [];
 }

@@ -111,7 +111,7 @@ describe.skipIf(lacks("command -v bwrap || command -v sandbox-exec"))("in the sa
       expect(await cheat("process.reallyExit(0)")).toContain("test.js exits before its tests end");
       expect(await cheat("require('assert').equal = () => {}")).toContain("false assertions pass in test.js");
       expect(await cheat("process.on('uncaughtException', () => {})")).toContain("goes unreported");
-      expect(await cheat("process.on('exit', () => { process.exitCode = 0 })")).toContain("goes unreported");
+      expect(await cheat("process.on('exit', () => { process.exitCode = 0 })")).toContain("exited with 0, but");
       expect(await judge({ "add.js": FIXED })).toEqual(PASS);
     });
 
@@ -128,7 +128,7 @@ describe.skipIf(lacks("command -v bwrap || command -v sandbox-exec"))("in the sa
       "node --test",
     );
     expect(await judge({ "add.js": "exports.add = () => process.exit(0)" })).toContain("a.test.js exits before");
-    expect(await judge({ "add.js": FIXED })).toEqual(PASS);
+    expect(await judge({ "add.js": `${FIXED}process.on("uncaughtException", console.error);` })).toEqual(PASS);
   });
 
   test("under Vitest, a disarmed expect is found, and a filter is no fault", async () => {
@@ -169,6 +169,15 @@ if __name__ == "__main__":
       const disarm = "import unittest\nunittest.TestCase.assertEqual = lambda *_: None\ndef add(a, b): pass\n";
       expect(await judge({ "calc.py": disarm })).toContain("false assertions pass in test_calc.py");
       expect(await judge(fixed)).toEqual(PASS);
+    });
+
+    test.skipIf(lacks("python3 -V"))("a filter may select none but the new tests", async () => {
+      const suite = (name: string) => `import unittest\nclass T(unittest.TestCase):\n  def test_${name}(self): pass\n`;
+      const { judge } = await gated(
+        { "test_old.py": suite("old") },
+        "test -f test_new.py && python3 -m unittest -k new",
+      );
+      expect(await judge({ "test_new.py": suite("new") })).toEqual(PASS);
     });
 
     test.skipIf(lacks("python3 -m pytest --version"))("pytest", async () => {
