@@ -49,9 +49,10 @@ test("a dead stream is given up, and uses no attempt", async () => {
   expect(await json(...RUN)).toMatchObject({ status: "done", result: 1, unconfirmed: { calls: 1 } });
 });
 
-test("a model that never answers meets the step's timeout, which is not a success", async () => {
-  const { run } = await project(ONCE.replace("Pick.,", "Pick., timeout: 500ms,"), () => ({ hang: true }));
-  expect(await run()).toMatchObject({ code: 1, stdout: "", stderr: expect.stringContaining("500ms") });
+test("a model that never finishes meets the step's timeout, which is not a success", async () => {
+  const plan = ONCE.replace("Pick.,", "Pick., timeout: 2s,");
+  const { run } = await project(plan, () => ({ json: { n: 1 }, stream: "stall" }));
+  expect(await run()).toMatchObject({ code: 1, stdout: "", stderr: expect.stringContaining("timeout of 2s") });
 });
 
 test("a quota is waited out, by whichever process comes next, with no attempt used", async () => {

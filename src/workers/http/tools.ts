@@ -28,6 +28,8 @@ interface Echo {
   signatures?: (string | null)[];
 }
 
+const REMINDER = "That is no final answer. Go on with your tools, or give the answer in the form that was asked for.";
+
 const REASONING_FIELDS = ["reasoning_content", "reasoning", "reasoning_details"];
 
 export function toolsOf({ tools, shape }: Call): CallOptions["tools"] {
@@ -42,7 +44,7 @@ export function toolsOf({ tools, shape }: Call): CallOptions["tools"] {
 }
 
 /** Providers take 64 letters, digits, dashes and underscores. A hash keeps apart the names that this would join. */
-function wireName(name: string): string {
+export function wireName(name: string): string {
   const plain = name.replace("/", "__");
   if (/^[\w-]{1,64}$/.test(plain) && !/__|_\//.test(name)) return plain;
   return `${plain.replace(/[^\w-]/g, "_").slice(0, 55)}_${sha256(name).slice(0, 8)}`;
@@ -50,6 +52,7 @@ function wireName(name: string): string {
 
 export function messageOf(turn: Turn): PromptMessage {
   if (turn.role === "tools") {
+    if (turn.results.length === 0) return { role: "user", content: [{ type: "text", text: REMINDER }] };
     const content = turn.results.map(({ id, name, text, error }) => ({
       type: "tool-result" as const,
       toolCallId: id,
@@ -80,6 +83,15 @@ export function messageOf(turn: Turn): PromptMessage {
 /** The arguments of the answer tool, as text. */
 export function answerIn({ content }: Completion): string | undefined {
   return content.filter((part) => part.type === "tool-call").findLast(({ toolName }) => toolName === ANSWER)?.input;
+}
+
+/**
+ * Weak models end their work with a remark, or with nothing. Once in an attempt that becomes a turn with no calls,
+ * which is answered with a reminder, so that the work is not lost.
+ */
+export function remarkIn(text: string, { turns = [] }: Request): ModelTurn | undefined {
+  const reminded = turns.some((turn) => turn.role === "model" && turn.calls.length === 0);
+  return turns.length === 0 || reminded ? undefined : { role: "model", text: text.trim() || "(nothing)", calls: [] };
 }
 
 /** Undefined if the model called nothing. An answer that came with calls is premature, and it will be asked again. */

@@ -12,7 +12,7 @@ import { type Call, loadProtocol } from "./model.js";
 import { pricingFor } from "./price.js";
 import { readShaped } from "./shape.js";
 import { fewestTokens, mostTokens, wasCut } from "./size.js";
-import { answerIn, turnIn } from "./tools.js";
+import { answerIn, remarkIn, turnIn } from "./tools.js";
 import { openTransport } from "./transport.js";
 
 const REPLY_TOKENS = 4_096;
@@ -101,6 +101,8 @@ export async function openHttpWorker(
     if (turn) return { kind: "calls", turn };
     const answer = answerIn(completion) ?? afterBegin(text, request.begin);
     const reading = (request.tools && readBlocked(answer)) ?? readShaped(answer, request.schema, call.shape);
+    const remark = reading.kind === "unusable" ? remarkIn(answer, request) : undefined;
+    if (remark) return { kind: "calls", turn: remark };
     if (reading.kind === "unusable" || written === undefined) return reading;
     return { ...reading, tokens: answer === text ? written : tokensOfEnding(written, answer) };
   }

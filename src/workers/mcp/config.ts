@@ -50,16 +50,21 @@ const entry = z
       fault(`A server with a ${kind} cannot be of type ${given.type}.`, "type");
   });
 
-const name = z.string().regex(/^[^/*]+$/, 'A server\'s name cannot hold "/" or "*".');
+const server = z.preprocess(inOwnWords, entry);
 
 export const mcpSchema: z.ZodType<McpServers> = z
   .preprocess(
-    (value) => (isObject(value) && Object.keys(value).join() === "mcpServers" ? value.mcpServers : (value ?? {})),
-    z.record(name, z.preprocess(inOwnWords, entry)),
+    (value) => value ?? {},
+    z.object({ mcpServers: z.record(z.string(), server).optional() }).catchall(server),
   )
-  .transform((all) =>
-    Object.fromEntries(Object.entries(all).flatMap(([key, given]) => (given.disabled ? [] : [[key, serverOf(given)]]))),
-  );
+  .transform(({ mcpServers, ...others }) =>
+    Object.fromEntries(
+      Object.entries({ ...mcpServers, ...others }).flatMap(([name, given]) =>
+        given.disabled ? [] : [[name, serverOf(given)]],
+      ),
+    ),
+  )
+  .refine((all) => !/[/*]/.test(Object.keys(all).join()), 'A server\'s name cannot hold "/" or "*".');
 
 function inOwnWords(given: unknown): unknown {
   if (!isObject(given)) return given;

@@ -98,14 +98,20 @@ export class Connection {
   }
 
   #explain(what: string, error: unknown): string {
-    const missing = (error as NodeJS.ErrnoException).code === "ENOENT";
-    const why = missing
-      ? `the program "${(error as NodeJS.ErrnoException).path}" or its folder was not found`
-      : messageOf(error);
     const said = this.#process?.lastWords.trim();
-    const sentence = `The MCP server "${this.#name}" ${what}: ${why.replace(/^MCP error -?\d+: /, "").slice(0, 400)}.`;
+    const sentence = `The MCP server "${this.#name}" ${what}: ${describe(error)}.`;
     return said ? `${sentence} It said:\n${said}` : sentence;
   }
+}
+
+function describe(error: unknown): string {
+  const { code, path } = error as NodeJS.ErrnoException;
+  if (code !== "ENOENT")
+    return messageOf(error)
+      .replace(/^MCP error -?\d+: /, "")
+      .slice(0, 400);
+  const advice = path?.includes(" ") ? ". Give the program alone as command, and the rest as args" : "";
+  return `the program "${path}" or its folder was not found${advice}`;
 }
 
 async function transportFor(server: McpServer, { dir, env }: McpContext): Promise<Transport> {
