@@ -189,6 +189,14 @@ describe("a local model with tools", () => {
     expect([{ write: {} }, { "shop/find": { n: "1" } }, { answer: "A1" }, { order: "A1" }].filter(allowed)).toEqual([]);
   });
 
+  test("must do something else after making one call twice to the same effect", () => {
+    const mayRead = (...results) => {
+      const { schema } = asChoice(request({ tools, turns: results.flatMap((text) => exchange(text)) }));
+      return Cursor.atStart(grammarOf(schema)).after('{"read":{}}').finished;
+    };
+    expect([mayRead("a"), mayRead("a", "b"), mayRead("b", "a", "a")]).toEqual([true, true, false]);
+  });
+
   test("has its choice read, and sees it again as it wrote it", () => {
     const read = (output) => fromChoice({ kind: "answer", output, usage: FREE }, request({ tools }));
     expect(read({ answer: "Done." })).toEqual({ kind: "answer", output: "Done.", usage: FREE });

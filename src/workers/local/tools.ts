@@ -15,8 +15,9 @@ export function asChoice(request: Request): Request {
   if (!tools) return request;
   const [first, ...rest] = request.messages as [Message, ...Message[]];
   const [told, asked] = first.role === "system" ? [`${first.content}\n\n`, rest] : ["", request.messages];
+  const stuck = stuckOn(turns);
   const choices: [string, JsonSchema][] = [
-    ...tools.map((tool): [string, JsonSchema] => [tool.name, tool.schema]),
+    ...tools.filter(({ name }) => name !== stuck).map((tool): [string, JsonSchema] => [tool.name, tool.schema]),
     ["answer", schema ?? { type: "string" }],
     ["blocked", { type: "string" }],
   ];
@@ -42,6 +43,13 @@ export function fromChoice(reply: Reply, request: Request): Reply {
   return empty
     ? { kind: "unusable", reason: "The answer was empty.", usage }
     : { kind: "answer", output: input, usage };
+}
+
+/** The tool of a call made twice running to the same effect. A small model would go on copying it for ever. */
+function stuckOn(turns: Turn[]): string | undefined {
+  const [call, result, again, same] = turns.slice(-4).map((turn) => messageOf(turn).content);
+  const last = turns.at(-1);
+  return call === again && result === same && last?.role === "tools" ? last.results[0]?.name : undefined;
 }
 
 function menuOf(tools: ToolSpec[], schema: JsonSchema | null): string {
