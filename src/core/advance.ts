@@ -114,7 +114,7 @@ function apply(state: State, event: Event): void {
     case "routed": {
       const node = takeDue(state, event.path, "verdict");
       invariant(node.outcome, `${node.path} has ended before it is routed`);
-      route(state, node, node.outcome, event.verdict, event.signature);
+      route(state, node, node.outcome, event);
       break;
     }
     case "picked":
@@ -166,7 +166,7 @@ function apply(state: State, event: Event): void {
       fireTimers(state);
       break;
     case "branched":
-      state.branch = { base: event.base, head: event.base };
+      state.branch = { base: event.base, head: event.head ?? event.base };
       break;
     case "resumed":
       resume(state, event);

@@ -1,4 +1,5 @@
 /** Everything that can happen to a run. The journal stores these as JSON, so changing one changes its format. */
+import type { JsonObject } from "../base/json.js";
 import type { Budget, Plan, Step } from "../plan/plan.js";
 import type { Answer, Artifact, Change, GateVerdict, Inputs, Lease, Origin, Ref, Settings, Usage } from "./records.js";
 import type { Driver, Stall } from "./state.js";
@@ -59,10 +60,21 @@ export interface Submitted {
   transcript?: Ref[];
 }
 
+/** What a step's route is chosen by. */
+export interface Ruling {
+  verdict?: string;
+  /** Equal for rounds in which nothing changed. */
+  signature?: string;
+  /** The output's own `reason`, for when the route is to fail. */
+  reason?: string;
+}
+
 export interface Amended {
   type: "amended";
   /** The new plan, in which an unchanged step is only its id. Absent when a retry changes nothing. */
   change?: { plan: Omit<Plan, "steps">; steps: (Step | string)[]; source: Ref; inputs: Ref };
+  /** Instead of a whole plan: the steps that are new or different, in the plan's order, and those that are gone. */
+  patch?: { steps: Step[]; drop: string[]; source: Ref };
   /** Steps to do again even if unchanged. */
   reopen: string[];
   /** Unfinished loops keep their accepted items under a new wording. */
@@ -77,7 +89,7 @@ export type Event =
   | { type: "tested"; path: string; holds: boolean; signature?: string }
   /** `trace` is a hash of all that was done in the plan, if any step runs after it. */
   | { type: "concluded"; path: string; result: Artifact; trace?: string }
-  | { type: "routed"; path: string; verdict?: string; signature?: string }
+  | ({ type: "routed"; path: string } & Ruling)
   | { type: "picked"; path: string; index: number }
   /** The node cannot go on, and no other attempt would help. */
   | { type: "faulted"; path: string; reason: string }
@@ -94,10 +106,12 @@ export type Event =
   | { type: "left"; driver: string }
   | { type: "ticked" }
   // Steering.
-  | { type: "branched"; base: string }
+  | { type: "branched"; base: string; head?: string }
   | { type: "resumed"; worker?: string; budget?: Budget; keyVariables?: string[] }
   /** A person has decided that a command of unknown outcome may run again. */
   | { type: "freed"; path: string }
   | Amended
   | { type: "closed" }
-  | { type: "cancelled" };
+  | { type: "cancelled" }
+  /** A recipe's record of something that is no step. */
+  | { type: "noted"; note: JsonObject };

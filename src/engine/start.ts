@@ -4,7 +4,7 @@ import type { JsonObject } from "../base/json.js";
 import type { Settings } from "../core/records.js";
 import type { Notice } from "../workers/worker.js";
 import type { RunEvent } from "./events.js";
-import { beginBranch, needsBranch } from "./files/branch.js";
+import { beginBranch, needsBranch, type Start } from "./files/branch.js";
 import { resolveInputs } from "./inputs.js";
 import { checkCount, checkOverrides, type Overrides } from "./options.js";
 import { type Loaded, openWorkersOf, type Source } from "./plans.js";
@@ -23,20 +23,28 @@ export interface StartOptions extends Overrides {
   sample?: Settings["sample"];
   /** An earlier run. A step or item whose brief is unchanged keeps its answer from there. */
   reuse?: string;
+  /** Where the run's branch begins, in place of the user's files as they are. */
+  from?: Start;
   /** The actor who may amend the plan. */
   owner?: string;
   onEvent?: (event: RunEvent) => void;
+}
+
+/** What only a recipe can ask for. */
+export interface Keeping extends Pick<Settings, "keeper" | "confined"> {
+  /** Adds to the run's first commit. */
+  furnish?: (run: Run) => Promise<void>;
 }
 
 /** Checks everything that can be checked for free, then records the run. A rehearsal passes a log of its own. */
 export async function startRun(
   site: Site,
   loaded: Loaded,
-  options: StartOptions,
+  options: StartOptions & Keeping,
   rehearsal?: Run["log"],
 ): Promise<Run> {
   const { plan } = loaded;
-  const { id = newId(plan.name), limit, owner = DEFAULT_OWNER } = options;
+  const { id = newId(plan.name), limit, from, owner = DEFAULT_OWNER } = options;
   if (!isRunId(id)) {
     throw new BelayError(
       "BAD_INPUT",
@@ -55,6 +63,8 @@ export async function startRun(
     keyVariables: site.workers.keyVariables,
     limit,
     sample: options.sample,
+    keeper: options.keeper,
+    confined: options.confined,
     reuse: options.reuse === undefined ? undefined : (await openRun(site, options.reuse)).id,
   };
   const scripted = (!rehearsal && (await openWorkersOf(site, plan, settings.worker))) || undefined;
@@ -68,8 +78,8 @@ export async function startRun(
   }
   refuseExisting(run);
   const notify = (notice: Notice): void => options.onEvent?.({ type: "notice", run: id, ...notice });
-  const base = needsBranch(plan) ? await beginBranch(run, plan, rehearsal ? undefined : notify) : undefined;
-  await run.transact(() => {
+  const base = needsBranch(plan) ? await beginBranch(run, plan, rehearsal ? undefined : notify, from) : undefined;
+  await run.transact(async () => {
     refuseExisting(run);
     const source = run.values.store({ ...loaded.source, given } satisfies Source);
     const { budget } = options;
@@ -82,7 +92,8 @@ export async function startRun(
       budget,
       scripted,
     });
-    if (base) run.emit({ type: "branched", base });
+    if (base) run.emit({ type: "branched", base, head: from?.head });
+    await options.furnish?.(run);
   });
   return run;
 }

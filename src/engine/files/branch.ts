@@ -4,7 +4,6 @@ import type { Json, JsonObject } from "../../base/json.js";
 import { allSteps } from "../../core/graph.js";
 import type { Change } from "../../core/records.js";
 import type { Task } from "../../core/state.js";
-import { ExpressionError } from "../../plan/expression.js";
 import type { Plan } from "../../plan/plan.js";
 import { fill } from "../../plan/template.js";
 import type { Notice } from "../../workers/worker.js";
@@ -15,10 +14,23 @@ export function needsBranch(plan: Plan): boolean {
   return allSteps(plan).some((step) => step.access !== undefined);
 }
 
+/** Commits for a branch to begin with. `base` counts as the user's own code, and what follows it as the run's work. */
+export interface Start {
+  base: string;
+  head: string;
+}
+
 /** Gives the base commit. Without `notify` it is a rehearsal, which runs nothing and makes no branch. */
-export async function beginBranch(run: Run, plan: Plan, notify?: (notice: Notice) => void): Promise<string> {
+export async function beginBranch(
+  run: Run,
+  plan: Plan,
+  notify?: (notice: Notice) => void,
+  from?: Start,
+): Promise<string> {
   const repository = await run.site.repository();
-  const { commit, leftOut } = await repository.snapshot({ exclude: plan.workspace?.copy ?? [] });
+  const { commit, leftOut } = from
+    ? { commit: from.base, leftOut: [] }
+    : await repository.snapshot({ exclude: plan.workspace?.copy ?? [] });
   if (notify === undefined) return commit;
   const problem = await (await import("../../workspace/sandbox/sandbox.js")).sandboxProblem();
   if (problem) throw new BelayError("BAD_SETUP", problem);
@@ -26,7 +38,7 @@ export async function beginBranch(run: Run, plan: Plan, notify?: (notice: Notice
   const { workshopOf } = await import("./workshop.js");
   await (await import("./gates.js")).tryGates(await workshopOf(run, plan, commit), plan, notify);
   await repository.keep(run.id, "base", commit);
-  await repository.createBranch(run.id, commit);
+  await repository.createBranch(run.id, from?.head ?? commit);
   return commit;
 }
 
@@ -62,10 +74,10 @@ export async function describeChange(run: Run, { base, commit }: Change): Promis
   return { files: changes.map(({ path }) => path), diff };
 }
 
-/** The value of `branch`. */
+/** The value of `branch`, which is null in a run with no files. */
 export async function describeBranch(run: Run): Promise<Json> {
   const { branch } = run.state;
-  if (!branch) throw new ExpressionError("`branch` exists only in a run that has a step with `access`");
+  if (!branch) return null;
   const changed = await describeChange(run, { base: branch.base, commit: branch.head });
   return { name: branchOf(run.id), ...branch, ...changed };
 }
