@@ -77,6 +77,8 @@ export interface Amended {
   patch?: { steps: Step[]; drop: string[]; source: Ref };
   /** Steps to do again even if unchanged. */
   reopen: string[];
+  /** A task whose answer so far may not be kept, and why. */
+  discard?: { path: string; reason: string };
   /** Unfinished loops keep their accepted items under a new wording. */
   retry?: true;
 }

@@ -1,6 +1,7 @@
 /** Where a step's verdict sends the plan. */
 import { isObject, own } from "../base/json.js";
 import type { Route, Step } from "../plan/plan.js";
+import type { Ruling } from "./events.js";
 import { vertexOf } from "./graph.js";
 import { entryOf, record } from "./nodes.js";
 import { inRut, RUT_ROUNDS } from "./rut.js";
@@ -46,9 +47,9 @@ export function follow(
   scope: Scope,
   node: Node,
   outcome: Outcome,
-  verdict?: string,
-  signature?: string,
+  ruling: Ruling,
 ): void {
+  const { verdict, signature } = ruling;
   const { id } = node.step;
   const chosen = outcome.status === "skipped" ? undefined : routeFor(node.step, outcome.status, verdict);
   if (chosen === undefined) {
@@ -64,20 +65,21 @@ export function follow(
   const { taken, rut } = slotOf(scope, id);
   const [route, why] = withinLimits(slotOf(scope, id), chosen, signature);
   if (route.to === "fail") {
-    const reason = [why, outcome.reason].filter(Boolean).join(": ");
+    const reason = [why, outcome.reason ?? ruling.reason].filter(Boolean).join(": ");
     const failure: Outcome = { status: "failed", reason, root: outcome.root ?? node.path, fatal: true, redo: true };
     record(state, node, entryOf(node.path, failure));
     slotOf(scope, id).latest = outcome.artifact ?? slotOf(scope, id).latest;
     stepSettled(state, scope, id, failure);
   } else if (!route.backward) {
     const stopped = node.step.action.verb === "approve" && verdict === "rejected" ? "all" : "followers";
+    if (route.mind) slotOf(scope, route.to).mind = route.mind;
     stepSettled(state, scope, id, route.to === "stop" ? { ...outcome, stopped } : { ...outcome, next: route.to });
   } else if (scope.halted) {
     // The round that it asked for is still owed, should the run be retried, so it does not count yet.
     Object.assign(slotOf(scope, id), { taken, rut });
     stepSettled(state, scope, id, { ...outcome, redo: true, cutShort: true });
   } else {
-    goBack(state, scope, id, outcome, route.to);
+    goBack(state, scope, id, outcome, route);
   }
 }
 
@@ -101,7 +103,8 @@ function withinLimits(slot: Slot, [label, first]: [string, Route], signature: st
   return [route, why];
 }
 
-function goBack(state: State, scope: Scope, judge: string, outcome: Outcome, target: string): void {
+function goBack(state: State, scope: Scope, judge: string, outcome: Outcome, route: Route): void {
+  const target = route.to;
   const reopened = withDescendants(scope, [target]);
   const feedback: Record<string, Outcome> = {};
   for (const other of vertexOf(scope.plan, target).judges) {
@@ -114,7 +117,19 @@ function goBack(state: State, scope: Scope, judge: string, outcome: Outcome, tar
     // One that had not begun stays in its round, and may still keep what it did before a retry or an amendment.
     if (unsettle(state, scope, id)) Object.assign(slot, { round: slot.round + 1, keep: undefined });
     slot.feedback = id === target ? feedback : undefined;
+    slot.mind = id === target ? route.mind : undefined;
   }
+  if (route.jump) reroute(scope, reopened, target);
   schedule(state, scope, reopened);
   if (!reopened.has(judge)) stepSettled(state, scope, judge, outcome);
+}
+
+/** Makes the target the only one of the reopened steps that a route from outside them leads to. */
+function reroute(scope: Scope, reopened: Set<string>, target: string): void {
+  for (const id of reopened) {
+    for (const source of vertexOf(scope.plan, id).sources) {
+      const slot = slotOf(scope, source);
+      if (slot.outcome) slot.leads = { ...slot.leads, [id]: id === target };
+    }
+  }
 }

@@ -1,10 +1,19 @@
 /** The steps of one plan: when each starts, and when the plan is over. */
+import { own } from "../base/json.js";
+import type { Step } from "../plan/plan.js";
 import { vertexOf, watchedBy } from "./graph.js";
 import { addNode, CUT_SHORT, childrenOf, entryOf, setDue, uproot } from "./nodes.js";
 import type { Node, Outcome, Scope, Slot, State } from "./state.js";
 
 export function slotOf(scope: Scope, id: string): Slot {
   return scope.slots.get(id) as Slot;
+}
+
+/** A step as it is in its present round. */
+export function stepOf(scope: Scope, id: string): Step {
+  const { step } = vertexOf(scope.plan, id);
+  const { mind } = slotOf(scope, id);
+  return (mind !== undefined && own(step.minds, mind)) || step;
 }
 
 export function openScope(state: State, scope: Scope): void {
@@ -43,9 +52,14 @@ function settle(state: State, scope: Scope, id: string, outcome: Outcome, ready:
   scope.unsettled--;
   if (outcome.artifact) {
     slot.latest = outcome.artifact;
-    if (scope === state.root) slot.changed = ++state.artifactChanges;
+    if (scope === state.root) countChange(state, id);
   }
   for (const next of vertexOf(scope.plan, id).downstream) if (--slotOf(scope, next).waiting === 0) ready.push(next);
+}
+
+function countChange(state: State, id: string): void {
+  slotOf(state.root, id).changed = ++state.artifactChanges;
+  state.index.changed.push(id);
 }
 
 /** `ready` grows as skipped steps settle, so that a long chain of them needs no recursion. */
@@ -60,7 +74,7 @@ function start(state: State, scope: Scope, ready: string[]): void {
       state.index.effects.push({ type: "entry", name, entry: entryOf(path, skipped) });
       settle(state, scope, id, skipped, ready);
     } else {
-      const { step } = vertexOf(scope.plan, id);
+      const step = stepOf(scope, id);
       slot.node = addNode(
         state,
         { path, name, step, parent: scope, index: undefined, keep: slot.keep ?? scope.keep },
@@ -85,7 +99,8 @@ function reasonToSkip(scope: Scope, id: string): Outcome | undefined {
     if (!watchedBy(step).includes(other))
       return { status: "skipped", reason: `its branch was stopped at ${other}`, stopped };
   }
-  if (sources.length === 0 || sources.some((source) => slotOf(scope, source).outcome?.next === id)) return undefined;
+  const leadsHere = ({ leads, outcome }: Slot): boolean => leads?.[id] ?? outcome?.next === id;
+  if (sources.length === 0 || sources.some((source) => leadsHere(slotOf(scope, source)))) return undefined;
   const redo = sources.some((source) => slotOf(scope, source).outcome?.redo) || undefined;
   return { status: "skipped", reason: "no route to it was taken", redo };
 }
@@ -155,8 +170,9 @@ export function unsettle(state: State, scope: Scope, id: string): boolean {
     scope.live--;
   }
   if (outcome) scope.unsettled++;
-  if (outcome?.artifact && scope === state.root) slot.changed = ++state.artifactChanges;
+  if (outcome?.artifact && scope === state.root) countChange(state, id);
   slot.node = undefined;
   slot.outcome = undefined;
+  slot.leads = undefined;
   return node !== undefined || outcome !== undefined;
 }

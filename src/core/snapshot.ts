@@ -2,8 +2,9 @@
 import type { Step } from "../plan/plan.js";
 import { ROOT_STEP } from "./advance.js";
 import { stepOfErrand } from "./errands.js";
-import { nestedPlan, vertexOf } from "./graph.js";
+import { nestedPlan } from "./graph.js";
 import { enqueue, indexLease, isOpen, setTimer } from "./leases.js";
+import { stepOf } from "./scopes.js";
 import { emptyIndex, type Node, type Slot, type State } from "./state.js";
 
 export const SNAPSHOT_VERSION = 1;
@@ -44,7 +45,7 @@ function link(state: State, node: Node, step: Step, parent: Node | undefined): v
   } else if (node.kind === "scope") {
     node.plan = nestedPlan(step) ?? node.plan;
     node.slots = new Map<string, Slot>(node.slots);
-    for (const [id, slot] of node.slots) if (slot.node) link(state, slot.node, vertexOf(node.plan, id).step, node);
+    for (const [id, slot] of node.slots) if (slot.node) link(state, slot.node, stepOf(node, id), node);
   } else {
     node.errands &&= new Set(node.errands);
     for (const errand of node.errands ?? []) link(state, errand, stepOfErrand(node, errand), node);

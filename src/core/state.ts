@@ -35,6 +35,8 @@ export interface Outcome {
   stopped?: "followers" | "all";
   /** The step that its forward route chose. */
   next?: string;
+  /** Stands for the changes that it, or anything in it, has put on the branch. */
+  mark?: number;
   /** It fails its plan. */
   fatal?: true;
   /** It, or something in it, failed or was cut short, so a retry has work to do here. */
@@ -72,6 +74,8 @@ interface NodeBase {
   inputs: Inputs | undefined;
   /** Held here from the end of its work until its route is known. */
   outcome: Outcome | undefined;
+  /** `Outcome.mark`, so far. */
+  mark?: number;
 }
 
 export interface Scope extends NodeBase {
@@ -100,6 +104,10 @@ export interface Slot {
   latest?: Artifact;
   /** By judge. */
   feedback?: Record<string, Outcome>;
+  /** The mind that a route has brought to this round. */
+  mind?: string;
+  /** By step: whether its route counts as leading there, where a jump has overruled its outcome. */
+  leads?: Record<string, boolean>;
   /** How often each of its routes has been taken. */
   taken?: Record<string, number>;
   rut?: Rut;
@@ -280,6 +288,8 @@ export interface Index {
   timed: Set<Task>;
   /** No timer of `timed` is earlier. */
   soonest: number;
+  /** The step of each of the latest `artifactChanges`, as far back as this index goes. */
+  changed: string[];
   /** Of the event being applied. */
   effects: Effect[];
 }
@@ -291,6 +301,8 @@ export interface State {
   settings: Settings;
   /** The plan as written, with the files that it uses. */
   source: Ref;
+  /** What the latest amendment changed in that text. It leads to those before it. */
+  amendment?: Ref;
   /** From 1; each amendment and retry adds one. */
   revision: number;
   /** How often a step of the root plan has gained or lost its artifact. */
@@ -342,6 +354,7 @@ export function emptyIndex(): Index {
     active: new Map(),
     timed: new Set(),
     soonest: Number.POSITIVE_INFINITY,
+    changed: [],
     effects: [],
   };
 }

@@ -62,7 +62,7 @@ async function runGates(
   if (shapes && step.schema && !passes("shape", shapes.checkShape(step.schema, value))) return answer;
   const given: Given = { first: { output: value }, last: (await inputsOf(run, inputs)).with, traces };
   for (const gate of step.gates) {
-    if (gate.kind !== "assert" && gate.kind !== "quote" && gate.kind !== "cite") break;
+    if (gate.kind !== "assert" && gate.kind !== "quote" && gate.kind !== "cite" && gate.kind !== "evidence") break;
     if (!passes(gate.kind, await attempt(() => checkGate(run, task, gate, given)))) return answer;
   }
   if (step.routes && task.index === undefined && step.action.verb === "ask") {
@@ -94,7 +94,7 @@ async function attempt(check: () => Promise<Verdict>): Promise<Verdict> {
 async function checkGate(
   run: Run,
   task: Task,
-  gate: Extract<Gate, { kind: "assert" | "quote" | "cite" }>,
+  gate: Extract<Gate, { kind: "assert" | "quote" | "cite" | "evidence" }>,
   given: Given,
 ): Promise<Verdict> {
   switch (gate.kind) {
@@ -109,6 +109,15 @@ async function checkGate(
     case "quote": {
       const { checkQuote } = await import("../gates/quote.js");
       return checkQuote(await compute(run, task, gate.text, given), await compute(run, task, gate.in, given));
+    }
+    case "evidence": {
+      const { checkEvidence } = await import("../gates/evidence.js");
+      return checkEvidence(
+        given.first?.output as Json,
+        gate.field,
+        await compute(run, task, gate.in, given),
+        gate.optional,
+      );
     }
     case "cite": {
       const { checkCite } = await import("../gates/cite.js");

@@ -44,7 +44,7 @@ export function briefOf(step: Step, inputs: TaskInputs, { refusal, form = 0, wor
   const holes = inputs.holes ?? {};
   return {
     fill: fill(text, holes),
-    rules: ask?.scores ? [scoreRule(ask.scores)] : rulesOf(step.gates),
+    rules: [...(ask?.rules ?? []), ...(ask?.scores ? [scoreRule(ask.scores)] : rulesOf(step.gates))],
     schema: ask?.scores ? null : (step.schema ?? null),
     data: inputs.feedback === undefined ? (inputs.with ?? {}) : { ...inputs.with, feedback: inputs.feedback },
     write: globsOf(step.write, holes),

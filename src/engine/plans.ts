@@ -1,19 +1,23 @@
 /** Getting frozen plans: from a file or an object, from an amendment, or from a value computed in a run. */
 import { existsSync, readFileSync, statSync } from "node:fs";
-import { resolve } from "node:path";
 import { BelayError, messageOf } from "../base/errors.js";
 import type { Json, JsonObject } from "../base/json.js";
 import { own } from "../base/json.js";
 import { LIMITS } from "../base/limits.js";
-import { allSteps } from "../core/graph.js";
+import { allSteps, graphOf } from "../core/graph.js";
 import { HOST_LANE } from "../core/leases.js";
+import { stepsNaming } from "../core/patch.js";
 import type { Scope } from "../core/state.js";
 import { checkSchema } from "../gates/shape.js";
-import { amendSource } from "../plan/amend.js";
-import { type CompileOptions, compile, compileText } from "../plan/compile.js";
+import { compileAmendment, type Patch } from "../plan/amend.js";
+import { type Compiled, type CompileOptions, compile, compileText } from "../plan/compile.js";
+import { BUILT_IN } from "../plan/library.js";
 import type { Plan, Step } from "../plan/plan.js";
+import { formatOf } from "./formats.js";
+import { openLibrary, pathOf } from "./library.js";
 import type { Run } from "./run.js";
 import type { Site } from "./site.js";
+import { sourceOf } from "./source.js";
 
 /** What a run keeps of a plan as it was written, so that it can be amended whatever becomes of the files. */
 export interface Source {
@@ -21,6 +25,8 @@ export interface Source {
   plan: JsonObject;
   /** The texts of the files that it uses. */
   files: Record<string, string>;
+  /** The format that the file was in, if it was not written as a plan. */
+  format?: string;
   /** The inputs that were given, without defaults. */
   given: JsonObject;
 }
@@ -36,14 +42,29 @@ export async function loadPlan(site: Site, plan: unknown, anyFunction = false): 
   const files: Source["files"] = {};
   const options = await optionsFor(site, file, files);
   if (!anyFunction) options.functions = Object.keys(site.functions).filter((name) => !name.startsWith("belay."));
-  const compiled = file === undefined ? compile(plan, options) : compileText(readText(site.dir, file), options);
-  return { plan: compiled.plan, source: { file, plan: compiled.source, files } };
+  const format = file === undefined ? undefined : formatOf(pathOf(site.dir, file));
+  let compiled: Compiled;
+  if (file === undefined) compiled = compile(plan, options);
+  else if (format) compiled = compile(await (await format.load())(file, options.readFile, site), options);
+  else compiled = compileText(readText(site.dir, file), options);
+  return { plan: compiled.plan, source: { file, format: format?.name, plan: compiled.source, files } };
 }
 
-export async function loadAmended(site: Site, { file, plan, files }: Source, amendment: unknown): Promise<Loaded> {
+/** For a plan that was loaded before, and whose text a program has changed since. */
+export async function loadEdited(site: Site, source: Loaded["source"]): Promise<Loaded> {
+  const files = { ...source.files };
+  const { plan } = compile(source.plan, await optionsFor(site, source.file, files));
+  return { plan, source: { ...source, files } };
+}
+
+/** Gives what an amendment changes, and the files that it is the first to use. */
+export async function loadPatch(run: Run, amendment: unknown): Promise<Patch & Pick<Source, "files">> {
+  const { file, files, head, written } = await sourceOf(run);
+  const { plan } = run.state.root;
   const used = { ...files };
-  const compiled = compile(amendSource(plan, amendment), await optionsFor(site, file, used));
-  return { plan: compiled.plan, source: { file, plan: compiled.source, files: used } };
+  const standing = { head, written, graph: graphOf(plan), naming: (name: string) => stepsNaming(plan, name) };
+  const patch = compileAmendment(standing, amendment, await optionsFor(run.site, file, used));
+  return { ...patch, files: Object.fromEntries(Object.entries(used).filter(([path]) => !Object.hasOwn(files, path))) };
 }
 
 /** A model may have written it, so it gets no worker, function, tool or access that the plans around it do not give. */
@@ -53,6 +74,7 @@ export async function compileComputed(run: Run, scope: Scope, value: Json): Prom
   if (depth > LIMITS.planDepth) throw new BelayError("BAD_INPUT", `plans nest at most ${LIMITS.planDepth} deep`);
   const allowed = workersOf(run.state.root.plan, run.state.settings.worker);
   const options: CompileOptions = {
+    ...readersOf(run.site, {}),
     file: `the plan for ${scope.path}`,
     untrusted: {
       access: scope.step.access,
@@ -73,7 +95,11 @@ export async function compileComputed(run: Run, scope: Scope, value: Json): Prom
 export function workersOf(plan: Plan, fallback: string): string[] {
   const named = (step: Step): string[] =>
     step.action.verb === "ask" || "computed" in step.action
-      ? [...(step.vote?.workers ?? [step.worker ?? fallback]), ...step.escalate]
+      ? [
+          ...(step.vote?.workers ?? [step.worker ?? fallback]),
+          ...step.escalate,
+          ...(("workers" in step.action && step.action.workers) || []),
+        ]
       : [];
   // A check with no worker of its own goes to that of its step.
   const steps = allSteps(plan);
@@ -93,18 +119,30 @@ export async function openWorkersOf(site: Site, plan: Plan, fallback: string): P
   return (await Promise.all(names.map((name) => site.workers.open(name)))).some((worker) => worker.scripted);
 }
 
-async function optionsFor(site: Site, file: string | undefined, files: Source["files"]): Promise<CompileOptions> {
+async function optionsFor(
+  site: Site,
+  file: string | undefined,
+  files: Source["files"],
+): Promise<CompileOptions & Readers> {
+  const servers = Object.keys((await site.workers.config()).mcp ?? {});
+  return { ...readersOf(site, files), file, checkSchema, servers, checkWorker: await site.workers.checker() };
+}
+
+type Readers = Required<Pick<CompileOptions, "readFile" | "library">>;
+
+/** Each file is read once, into `files`. */
+function readersOf(site: Site, files: Source["files"]): Readers {
   const readFile = (path: string): string => {
     files[path] = own(files, path) ?? readText(site.dir, path);
     return files[path];
   };
-  const servers = Object.keys((await site.workers.config()).mcp ?? {});
-  return { file, readFile, checkSchema, servers, checkWorker: await site.workers.checker() };
+  return { readFile, library: openLibrary(site.dir, readFile, Object.keys(files)) };
 }
 
-function readText(dir: string, file: string): string {
-  const path = resolve(dir, file);
+export function readText(dir: string, file: string): string {
+  const path = pathOf(dir, file);
   const found = existsSync(path) ? statSync(path) : undefined;
+  if (!found && file.startsWith(BUILT_IN)) throw new BelayError("BAD_INPUT", `Belay has no built-in plan ${file}.`);
   if (!found?.isFile()) {
     const problem = found ? `${file} is not a file` : `There is no file ${file} in ${dir}`;
     throw new BelayError("BAD_INPUT", `${problem}. Name a YAML or JSON plan; \`belay init\` writes one to start from.`);

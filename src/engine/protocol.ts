@@ -22,6 +22,7 @@ import { checkCount } from "./options.js";
 import { report } from "./reports.js";
 import type { Run } from "./run.js";
 import { shortEvent } from "./shortfall.js";
+import { refuseIfKept } from "./steer.js";
 import { inputsOf } from "./task-inputs.js";
 import { toJson } from "./values.js";
 
@@ -59,6 +60,7 @@ export async function claim(
   { actor = HOST_LANE, limit = 1, capabilities = [] }: ClaimOptions,
 ): Promise<ClaimedStep[]> {
   checkCount("limit", limit);
+  refuseIfKept(run);
   const claimed = await act(run, async () => {
     const { state } = run;
     const steps: ClaimedStep[] = [];
@@ -195,15 +197,21 @@ function awaitingPerson(run: Run, path: string): Task {
   throw new BelayError("UNKNOWN_STEP", `${path} is not waiting for a person in run ${run.id}. ${instead}`);
 }
 
-function lease(run: Run, task: Task, lane: string, actor: string): Lease & { expires: number } {
-  const expires = run.now + (task.step.timeoutMs ?? HOST_LEASE_MS);
+/** Inside a transaction. */
+export function lease(
+  run: Run,
+  task: Task,
+  lane: string,
+  actor: string,
+  expires = run.now + (task.step.timeoutMs ?? HOST_LEASE_MS),
+): Lease & { expires: number } {
   const base = task.step.access && run.state.branch?.head;
   const taken = { token: randomBytes(12).toString("hex"), actor, lane, expires, base };
   run.emit({ type: "claimed", path: task.path, lease: taken });
   return taken;
 }
 
-function resultOf({ step }: Task, value: Json): Result {
+export function resultOf({ step }: Task, value: Json): Result {
   if (givesUp(step, value)) return { kind: "blocked", reason: value.blocked };
   if (step.action.verb === "ask" && step.action.scores && typeof value === "string") {
     const read = readScores(value, undefined, step.action.scores);

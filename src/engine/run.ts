@@ -25,6 +25,9 @@ export const BEFORE_FIRST: Head = { row: 0, hash: "" };
 const CHECKPOINT_EVENTS = 1_000;
 const SNAPSHOT_BYTES_PER_EVENT = 30;
 
+/** No step can have this name. */
+export const NOTES_PAGE = ":notes";
+
 export function chain(previous: Head, body: string): string {
   return sha256(previous.hash + body);
 }
@@ -42,12 +45,16 @@ export class Run {
   readonly values: Values;
   /** Hears the effects of every commit, this process's own once they are stored. */
   listener: ((effect: Effect) => void) | undefined;
+  /** Sees each event that is replayed, before it changes the state. */
+  foresee: ((event: Event | Started) => void) | undefined;
   /** How many of the state's `artifactChanges` this process knows the files under `artifacts/` to show. */
   filed = 0;
   head: Head = BEFORE_FIRST;
   /** The row of the last checkpoint, and the entries since, by step. */
   checkpoint = 0;
   recent = new Map<string, Entry[]>();
+  /** The notes since, as JSON. */
+  notes: string[] = [];
   /** The time of the transaction under way. */
   now = 0;
   #state: State | undefined;
@@ -120,7 +127,10 @@ export class Run {
       throw damaged(this.site.dir, `in run ${this.id}, the commit at row ${commit.row} does not match its hash`);
     }
     const body = JSON.parse(commit.body) as CommitBody;
-    for (const event of body.events) for (const effect of this.#apply(event, body.at)) this.listener?.(effect);
+    for (const event of body.events) {
+      this.foresee?.(event);
+      for (const effect of this.#apply(event, body.at)) this.listener?.(effect);
+    }
     this.head = { row: commit.row, hash: commit.hash };
     return body;
   }
@@ -180,9 +190,10 @@ export class Run {
     return `${masked.slice(0, half)}\n[${over} characters left out]\n${masked.slice(-half)}`;
   }
 
-  /** The entries since the last checkpoint, as the next one would store them. */
+  /** The entries and notes since the last checkpoint, as the next one would store them. */
   pages(): Page[] {
-    return [...this.recent].map(([name, entries]) => ({ name, body: JSON.stringify(entries) }));
+    const pages = [...this.recent].map(([name, entries]) => ({ name, body: JSON.stringify(entries) }));
+    return this.notes.length === 0 ? pages : [...pages, { name: NOTES_PAGE, body: `[${this.notes.join()}]` }];
   }
 
   #apply(event: Event | Started, at: number): Effect[] {
@@ -191,6 +202,7 @@ export class Run {
       this.#state = begin(event, at);
       return [];
     }
+    if (event.type === "noted") this.notes.push(JSON.stringify(event.note));
     const effects = advance(this.state, event, at);
     for (const effect of effects) {
       if (effect.type !== "entry") continue;
@@ -224,6 +236,7 @@ export class Run {
   #startInterval(snapshotBytes?: number): void {
     this.checkpoint = this.head.row;
     this.recent = new Map();
+    this.notes = [];
     this.#sinceCheckpoint = 0;
     if (snapshotBytes === undefined) return;
     this.#checkpointEvery = Math.max(CHECKPOINT_EVENTS, snapshotBytes / SNAPSHOT_BYTES_PER_EVENT);

@@ -55,7 +55,9 @@ export async function showStep(run: Run, wanted: string): Promise<StepReport> {
   const briefed = history.findLast((entry) => entry.brief !== undefined);
   const read = async (artifact: Artifact | undefined): Promise<Json> =>
     artifact ? JSON.parse(await run.values.text(artifact)) : null;
-  const step = node?.step ?? definitionOf(run.state.root.plan, nameOf(path));
+  const defined = definitionOf(run.state.root.plan, nameOf(path));
+  const minded = Object.values(defined?.minds ?? {}).find((form) => briefId(form) === briefed?.brief);
+  const step = node?.step ?? minded ?? defined;
   const isTask = node ? node.kind === "task" : briefed !== undefined;
   const inputs = isTask ? await inputsOf(run, node?.inputs ?? briefed?.inputs) : {};
   const worded =

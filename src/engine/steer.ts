@@ -7,12 +7,14 @@ import { graphOf } from "../core/graph.js";
 import { nameOf } from "../core/nodes.js";
 import type { Ref } from "../core/records.js";
 import type { Amendment } from "../plan/amend.js";
+import type { Plan } from "../plan/plan.js";
 import { act } from "./act.js";
 import { beginBranch, needsBranch } from "./files/branch.js";
 import { resolveInputs } from "./inputs.js";
 import { checkOverrides, type Overrides } from "./options.js";
 import type { Loaded, Source } from "./plans.js";
 import type { Run } from "./run.js";
+import { type Link, sourceOf } from "./source.js";
 import { retryCommand } from "./status.js";
 
 export const DEFAULT_OWNER = "owner";
@@ -58,6 +60,7 @@ export interface RetryOptions extends Overrides {
 
 export async function retry(run: Run, { step, plan, worker, budget }: RetryOptions): Promise<void> {
   const { site } = run;
+  refuseIfKept(run);
   await checkOverrides(site, { worker, budget });
   const edited = plan === undefined ? undefined : await (await import("./plans.js")).loadPlan(site, plan);
   await act(run, async () => {
@@ -101,22 +104,32 @@ function failedSteps(run: Run, step: string | undefined, edited: Loaded | undefi
 }
 
 /** Returns the new revision. */
-export async function amend(run: Run, amendment: Amendment, actor: string): Promise<number> {
-  const { loadAmended } = await import("./plans.js");
+export function amend(run: Run, amendment: Amendment, actor: string): Promise<number> {
   return act(run, async () => {
-    const { state } = run;
     requireOwner(run, actor);
-    const amended = await loadAmended(run.site, await sourceOf(run), amendment);
-    if (amendment.base !== state.revision) {
-      throw new BelayError(
-        "REFUSED",
-        `The amendment is for revision ${amendment.base}, and run ${run.id} is at ${state.revision}. Look at the plan as it is now, and set \`base: ${state.revision}\`.`,
-      );
-    }
-    const keyVariables = await keyVariablesOf(run);
-    if (keyVariables.length > state.settings.keyVariables.length) run.emit({ type: "resumed", keyVariables });
-    run.emit(await amendedTo(run, amended, Object.keys(amendment.replace ?? {})));
-    return state.revision;
+    await stageAmendment(run, amendment);
+    return run.state.revision;
+  });
+}
+
+/** Inside a transaction. It has emitted nothing if it throws. */
+export async function stageAmendment(run: Run, amendment: Amendment): Promise<void> {
+  const { state } = run;
+  const { written, drop, files, steps } = await (await import("./plans.js")).loadPatch(run, amendment);
+  if (amendment.base !== state.revision) {
+    throw new BelayError(
+      "REFUSED",
+      `The amendment is for revision ${amendment.base}, and run ${run.id} is at ${state.revision}. Look at the plan as it is now, and set \`base: ${state.revision}\`.`,
+    );
+  }
+  const keyVariables = await keyVariablesOf(run);
+  await branchFor(run, { ...state.root.plan, steps });
+  if (keyVariables.length > state.settings.keyVariables.length) run.emit({ type: "resumed", keyVariables });
+  const source = run.values.store({ before: state.amendment, written, drop, files } satisfies Link);
+  run.emit({
+    type: "amended",
+    patch: { steps: run.masked(steps), drop, source },
+    reopen: Object.keys(amendment.replace ?? {}),
   });
 }
 
@@ -144,14 +157,21 @@ function requireOwner(run: Run, actor: string): void {
   if (problem) throw new BelayError("REFUSED", problem);
 }
 
-async function sourceOf(run: Run): Promise<Source> {
-  return (await run.values.load(run.state.source)) as unknown as Source;
+async function branchFor(run: Run, plan: Plan): Promise<void> {
+  if (!run.state.branch && needsBranch(plan))
+    run.emit({ type: "branched", base: await beginBranch(run, plan, () => {}) });
 }
 
-async function amendedTo(run: Run, loaded: Loaded, reopen: string[]): Promise<Amended> {
+/** A recipe checks more than the engine does, so there is no way round it to the steps of a run that it keeps. */
+export function refuseIfKept({ id, state }: Run): void {
+  const { keeper } = state.settings;
+  if (keeper) throw new BelayError("REFUSED", `Run ${id} has commands of its own for this. Start from \`${keeper}\`.`);
+}
+
+/** Inside a transaction. */
+export async function amendedTo(run: Run, loaded: Loaded, reopen: string[]): Promise<Amended> {
   const { root } = run.state;
-  if (!run.state.branch && needsBranch(loaded.plan))
-    run.emit({ type: "branched", base: await beginBranch(run, loaded.plan, () => {}) });
+  await branchFor(run, loaded.plan);
   const { steps, ...plan } = run.masked(loaded.plan);
   const given = Object.fromEntries(Object.entries((await sourceOf(run)).given).filter(([name]) => name in plan.inputs));
   const inputs = await resolveInputs(loaded.plan, given, "inputs");

@@ -9,11 +9,11 @@ import { toSnapshot } from "../core/snapshot.js";
 import { artifactFolder, filedChanges } from "./artifacts.js";
 import { type CommitBody, isUsable, Run } from "./run.js";
 import type { Site } from "./site.js";
+import { type RouteFindings, watchRoutes } from "./verify-routes.js";
 
-export interface Verification {
+export interface Verification extends RouteFindings {
   run: string;
   valid: boolean;
-  problems: string[];
   /** The hash that all of the run leads up to. Whoever keeps a copy can tell later if the run was rewritten. */
   head: string;
   scripted: boolean;
@@ -35,6 +35,8 @@ export async function verifyRun(site: Site, id: string): Promise<Verification> {
     values: 0,
     verdicts: 0,
     files: 0,
+    routes: 0,
+    choices: [],
   };
   const { problems } = found;
   try {
@@ -42,11 +44,13 @@ export async function verifyRun(site: Site, id: string): Promise<Verification> {
     const stored = await run.log.snapshot();
     const snapshot = stored && isUsable(stored) ? stored : undefined;
     let witnessed = false;
+    const checkRoutes = watchRoutes(run, found);
     const inspect = async (body: CommitBody): Promise<void> => {
       const { row, hash } = run.head;
       found.commits++;
       witnessed ||= row === witness?.row && hash === witness.hash;
       await checkValues(run, body, found);
+      await checkRoutes();
       if (body.checkpoint) await checkPages(run, problems);
       if (snapshot?.head.row !== row) return;
       if (!isDeepStrictEqual(JSON.parse(snapshot.body), JSON.parse(toSnapshot(run.state)))) {
@@ -78,7 +82,7 @@ async function checkValues(run: Run, { events }: CommitBody, found: Verification
     if (answer && "output" in answer) refs.push(answer.output, "evidence" in answer ? answer.evidence : undefined);
     if (answer) found.verdicts += "verdicts" in answer ? answer.verdicts.length : "verdict" in answer ? 1 : 0;
     if (event.type === "started") refs.push(event.source, event.inputs);
-    if (event.type === "amended") refs.push(event.change?.source, event.change?.inputs);
+    if (event.type === "amended") refs.push(event.change?.source, event.change?.inputs, event.patch?.source);
     if (event.type === "concluded" && "at" in event.result) refs.push(event.result);
     if (event.type !== "opened") continue;
     for (const shared of Object.values(event.inputs?.shared ?? {})) if ("at" in shared) refs.push(shared);
@@ -94,8 +98,12 @@ async function checkValues(run: Run, { events }: CommitBody, found: Verification
 }
 
 async function checkPages(run: Run, problems: string[]): Promise<void> {
-  const stored = await run.log.pagesAt(run.head.row, [...run.recent.keys()]);
-  for (const [at, { name, body }] of run.pages().entries()) {
+  const pages = run.pages();
+  const stored = await run.log.pagesAt(
+    run.head.row,
+    pages.map(({ name }) => name),
+  );
+  for (const [at, { name, body }] of pages.entries()) {
     if (stored[at] === undefined || !isDeepStrictEqual(JSON.parse(body), parsed(stored[at]))) {
       problems.push(`The history of ${name} at row ${run.head.row} is not what the events lead to.`);
     }

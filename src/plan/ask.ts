@@ -4,10 +4,11 @@ import type { Type } from "./cel/types.js";
 import type { Draft } from "./draft.js";
 import type { Place } from "./faults.js";
 import { NO_BEGIN } from "./keys.js";
+import { wordsOf } from "./minds.js";
 import type { Ask, Example, Template, Wording } from "./plan.js";
 import type { Holes } from "./scope.js";
 import { checkLiteral } from "./shape.js";
-import { asList, type ExampleSource, type WordingSource } from "./source.js";
+import type { ExampleSource, WordingSource } from "./source.js";
 
 /** Keys that come from several places. `at` gives where one was written, which is where its faults belong. */
 export interface Layered<T> {
@@ -29,7 +30,8 @@ export function withVariants<T extends object>(
   return [{ source: base, at: (key) => place.at(key) }, ...variants];
 }
 
-export function freezeAsk({ source, place, output }: Draft, holes: Holes): Ask {
+export function freezeAsk(draft: Draft, holes: Holes): Ask {
+  const { source, place, output } = draft;
   const [base, ...variants] = withVariants<WordingSource>(source, place);
   for (const [i, variant] of (source.variants ?? []).entries()) {
     if (source.score && variant.begin)
@@ -39,7 +41,7 @@ export function freezeAsk({ source, place, output }: Draft, holes: Holes): Ask {
     verb: "ask",
     ...freezeWording(base, output, holes),
     ...(variants.length > 0 && { variants: variants.map((variant) => freezeWording(variant, output, holes)) }),
-    forbidden: asList(source.forbidden),
+    ...wordsOf(draft),
     ...(source.max_tokens && { maxTokens: source.max_tokens }),
     ...(source.max_turns && { maxTurns: source.max_turns }),
     ...(source.score && { scores: source.score === true ? [""] : [...source.score] }),

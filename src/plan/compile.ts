@@ -1,7 +1,8 @@
 import { normalize } from "node:path";
 import type { JsonObject, JsonSchema } from "../base/json.js";
 import { type Advice, Report } from "./faults.js";
-import { freezePlan } from "./freeze.js";
+import { type Compilation, freezePlan } from "./freeze.js";
+import type { Library } from "./library.js";
 import { readObject } from "./object.js";
 import type { Access, Plan } from "./plan.js";
 import { type Document, readYaml } from "./yaml.js";
@@ -11,6 +12,8 @@ export interface CompileOptions {
   file?: string;
   /** For `use: file`, whose path comes joined to the folder of the file that holds it. Throws if it is missing. */
   readFile?: (path: string) => string;
+  /** The modules and minds that it can name. */
+  library?: Library;
   /** Says what is wrong with a worker's name, if anything is. */
   checkWorker?: (name: string) => Advice | undefined;
   /** If given, `call` must name one of these. */
@@ -19,7 +22,7 @@ export interface CompileOptions {
   checkSchema?: (schema: JsonSchema) => string | undefined;
   /** If given, a tool must be on one of these MCP servers. */
   servers?: readonly string[];
-  /** A model wrote the plan: it uses no file, its reads are confined, and it reaches no more than this. */
+  /** A model wrote the plan: it uses no file but a built-in plan, its reads are confined, and it reaches no more than this. */
   untrusted?: { access?: Access; tools: readonly string[]; networked?: boolean };
 }
 
@@ -42,11 +45,13 @@ export function compileText(text: string, options: CompileOptions = {}): Compile
 }
 
 function finish(document: Document | undefined, report: Report, options: CompileOptions): Compiled {
-  const files = options.file === undefined ? [] : [normalize(options.file)];
-  const networked = options.untrusted?.networked ?? false;
-  const plan =
-    document &&
-    freezePlan(document, { options, files, depth: 0, documents: new Map(), total: { steps: 0 }, networked });
+  const plan = document && freezePlan(document, compilationOf(options));
   if (!plan || !report.clean) throw report.error("BAD_PLAN", options.file ?? "The plan");
   return { plan, source: document.value as JsonObject };
+}
+
+export function compilationOf(options: CompileOptions): Compilation {
+  const files = options.file === undefined ? [] : [normalize(options.file)];
+  const networked = options.untrusted?.networked ?? false;
+  return { options, files, depth: 0, documents: new Map(), minds: new Map(), total: { steps: 0 }, networked };
 }

@@ -5,6 +5,7 @@ import { ANY, listOf, mapOf, STRING, type Type, typeOfSchema } from "./cel/types
 import type { CompileOptions } from "./compile.js";
 import type { Place } from "./faults.js";
 import { checkKeys, explainKey } from "./keys.js";
+import type { Mind } from "./library.js";
 import type { Access } from "./plan.js";
 import type { Named } from "./scope.js";
 import { expandShape, scoreSchema } from "./shape.js";
@@ -25,6 +26,16 @@ export interface Draft extends Named {
   schema: JsonSchema | undefined;
   /** Of one attempt, where `artifact` is of the whole step. */
   output: Type;
+  /** Those whose words it is told. */
+  minds: Mind[];
+  /** What the minds that it has had enforce in words. */
+  rules: string[];
+  /** Its module's, which a mind may lift. */
+  stockBans: string[];
+  /** The minds that routes bring it, each with where one such route is written. */
+  brought: Map<string, Place>;
+  /** For nested steps: the mind that a route has brought to each `ask` among them. */
+  handedDown?: { mind: Mind; place: Place };
 }
 
 const RESERVED = new Set(
@@ -40,7 +51,6 @@ export function draftStep(id: string, raw: Json, position: number, place: Place,
   const verb = isObject(raw) ? checkKeys(raw, place) : undefined;
   const schema = source.score ? scoreSchema(source.score, place.at("score")) : freezeShape(source, place, options);
   const output = ["output", "schema", "score"].some(has) ? typeOfSchema(schema) : plainOutput(verb, written);
-  const artifact = has("carry") ? ANY : (has("each") || has("repeat")) && !has("until") ? listOf(output) : output;
   return {
     id,
     position,
@@ -52,10 +62,23 @@ export function draftStep(id: string, raw: Json, position: number, place: Place,
     access: accessOf(source, place, options),
     schema,
     output,
-    artifact,
+    artifact: artifactOf(output, has),
+    minds: [],
+    rules: [],
+    stockBans: [],
+    brought: new Map(),
     uses: new Set(),
     needs: new Set(),
   };
+}
+
+export function reshaped(draft: Draft, schema: JsonSchema): Draft {
+  const output = typeOfSchema(schema);
+  return { ...draft, schema, output, artifact: artifactOf(output, draft.has) };
+}
+
+function artifactOf(output: Type, has: Draft["has"]): Type {
+  return has("carry") ? ANY : (has("each") || has("repeat")) && !has("until") ? listOf(output) : output;
 }
 
 export function freezeShape(

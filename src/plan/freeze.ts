@@ -10,9 +10,12 @@ import { checkCycles } from "./cycles.js";
 import { checkSchema, type Draft, draftStep } from "./draft.js";
 import type { Place } from "./faults.js";
 import { explainKey } from "./keys.js";
+import { BUILT_IN, mindsOfPlan } from "./library.js";
+import { inMind, withMinds } from "./minds.js";
+import { withModule } from "./modules.js";
 import type { Plan } from "./plan.js";
 import { allRoutes, freezeRouting } from "./routes.js";
-import { Scope } from "./scope.js";
+import { type Roster, Scope } from "./scope.js";
 import { checkLiteral, expandShape, isOptionalShape } from "./shape.js";
 import { inputSchema, planSchema, type StepSource } from "./source.js";
 import { freezeStep } from "./step.js";
@@ -26,16 +29,27 @@ export interface Compilation {
   /** How many plans enclose this one. */
   depth: number;
   documents: Map<string, Document | undefined>;
+  /** Those that the plan defines itself. */
+  minds: ReadonlyMap<string, Document>;
   /** Shared by all the plans, and counts a file's steps each time it is used. */
   total: { steps: number };
   /** Whether a sandboxed command can have an effect beyond its worktree. */
   networked: boolean;
 }
 
+/** All the top-level steps of a plan, where the document holds only those that are to be frozen again. */
+export interface Whole {
+  size: number;
+  find(id: string): { written: Json; position: number } | undefined;
+  ids(): Iterable<string>;
+  /** The steps with a route into one of the document's. */
+  routers: string[];
+}
+
 const START = "A plan is a map with steps, as in: steps: { greet: { ask: Say hello. } }";
 
-export function freezePlan({ value, place }: Document, compilation: Compilation): Plan {
-  const name = parse(place.origin.file ?? "plan").name;
+export function freezePlan({ value, place }: Document, compilation: Compilation, whole?: Whole): Plan {
+  const name = parse(place.origin.file?.replace(BUILT_IN, "") ?? "plan").name;
   if (!isObject(value)) {
     place.fault(value === null ? "The plan is empty." : "This is not a plan.", START);
     return { name, inputs: {}, steps: [] };
@@ -52,20 +66,25 @@ export function freezePlan({ value, place }: Document, compilation: Compilation)
   if (workspace && (compilation.depth > 0 || compilation.options.untrusted))
     place.at("workspace").fault("A run has one workspace, which its outermost plan describes.", "Move it there.");
   const networked = workspace ? workspace.network !== false : compilation.networked;
+  const minds = mindsOfPlan(source.minds ?? {}, place.at("minds"));
   return {
     name: source.name ?? name,
     inputs: Object.fromEntries(inputs),
     ...(source.open && { open: true }),
     ...(workspace && { workspace }),
-    ...freezeBody(body, variables, undefined, place, { ...compilation, networked }),
+    ...freezeBody(body, variables, undefined, place, { ...compilation, networked, minds }, { whole }),
   };
 }
 
 /** The plan under a step's `steps`. */
-export function freezeNested({ id, source, place }: Draft, within: Scope, compilation: Compilation): Plan {
+export function freezeNested({ id, source, place, handedDown }: Draft, within: Scope, compilation: Compilation): Plan {
   const inputs = mapOf([...(within.variables.get("inputs")?.fields ?? []), ...within.given.keys]);
   const deeper = { ...compilation, depth: compilation.depth + 1 };
-  return { name: id, inputs: {}, ...freezeBody(source, within.plus({ inputs }).variables, within, place, deeper) };
+  return {
+    name: id,
+    inputs: {},
+    ...freezeBody(source, within.plus({ inputs }).variables, within, place, deeper, { handedDown }),
+  };
 }
 
 function freezeBody(
@@ -74,22 +93,41 @@ function freezeBody(
   within: Scope | undefined,
   place: Place,
   compilation: Compilation,
+  { handedDown, whole }: { handedDown?: Draft["handedDown"]; whole?: Whole },
 ): Pick<Plan, "steps" | "result" | "budget"> {
   const entries = Object.entries(source.steps ?? {});
   if (!admit(entries.length, place.at("steps"), compilation)) return { steps: [] };
-  const drafts = new Map(
-    entries.map(([id, step], i) => [id, draftStep(id, step as Json, i, place.at("steps", id), compilation.options)]),
-  );
-  const routed = [...drafts.values()].map((draft) => ({ draft, routing: freezeRouting(draft, drafts) }));
+  const drafted = new Map<string, Draft>();
+  const draftOf = (id: string, step: Json, position: number): Draft => {
+    const written = draftStep(id, step, position, place.at("steps", id), compilation.options);
+    const own = withMinds(withModule(written, compilation), compilation);
+    const draft = handedDown && own.verb === "ask" ? inMind(own, handedDown.mind, handedDown.place, compilation) : own;
+    drafted.set(id, draft);
+    return draft;
+  };
+  for (const [i, [id, step]] of entries.entries()) draftOf(id, step as Json, whole?.find(id)?.position ?? i);
+  const wanted = new Set(drafted.values());
+  const drafts: Roster<Draft> = {
+    get(id) {
+      const found = drafted.has(id) ? undefined : whole?.find(id);
+      return found ? draftOf(id, found.written, found.position) : drafted.get(id);
+    },
+    keys: () => whole?.ids() ?? drafted.keys(),
+  };
+  const routed = [...new Set([...wanted, ...(whole?.routers ?? []).flatMap((id) => drafts.get(id) ?? [])])]
+    .sort((a, b) => a.position - b.position)
+    .map((draft) => ({ draft, routing: freezeRouting(draft, drafts) }));
   const reopened = new Set(
     routed.flatMap(({ routing }) => allRoutes(routing).flatMap(({ to, backward }) => (backward ? to : []))),
   );
 
   const level = { steps: drafts, within };
-  const steps = routed.map(({ draft, routing }) => {
-    const scope = new Scope(level, draft, variables).plus({ feedback: reopened.has(draft.id) && { kind: "map" } });
-    return freezeStep(draft, routing, scope, compilation);
-  });
+  const steps = routed
+    .filter(({ draft }) => wanted.has(draft))
+    .map(({ draft, routing }) => {
+      const scope = new Scope(level, draft, variables).plus({ feedback: reopened.has(draft.id) && { kind: "map" } });
+      return freezeStep(draft, routing, scope, compilation);
+    });
   checkCycles(steps, place.at("steps"));
   const result =
     source.result === undefined

@@ -5,6 +5,7 @@ import { freezeCommand } from "./commands.js";
 import type { CompileOptions } from "./compile.js";
 import { freezeCrosscheck } from "./crosscheck.js";
 import type { Draft } from "./draft.js";
+import { freezeEvidence } from "./evidence.js";
 import type { Place } from "./faults.js";
 import { chooseOne, explainKey } from "./keys.js";
 import type { CommandGate, FilesGate, Gate } from "./plan.js";
@@ -18,6 +19,7 @@ const COST: Record<Gate["kind"], number> = {
   assert: 0,
   quote: 0,
   cite: 0,
+  evidence: 0,
   files: 1,
   command: 2,
   crosscheck: 3,
@@ -70,7 +72,7 @@ function freezeGate(raw: Json, place: Place, context: Context): Gate | undefined
       `Start it with one of ${GATE_KINDS.join(", ")}, as in "assert: output > 0".`,
     );
   const source = sift(gateSchema, raw, place, explainKey) as GateSource;
-  const { assert, message, quote, cite, protect, command, review } = source;
+  const { assert, message, quote, cite, evidence, protect, command, review } = source;
   const kind = chooseOne("kind", GATE_KINDS, raw, place);
   for (const [key, owner] of Object.entries(COMPANIONS)) {
     if (!(key in source) || !kind || kind === owner) continue;
@@ -89,6 +91,8 @@ function freezeGate(raw: Json, place: Place, context: Context): Gate | undefined
     return { kind: "quote", text, in: scope.expression(quote.in, place.at("quote", "in")) };
   }
   if (cite !== undefined) return { kind: "cite", source: scope.expression(cite, place.at("cite")) };
+  if (evidence !== undefined)
+    return freezeEvidence(evidence, context.draft, scope, context.holes, place.at("evidence"));
   if (protect !== undefined) return freezeProtect(protect, place.at("protect"), context);
   return command === undefined ? undefined : freezeCommandGate(command, source, place, context);
 }

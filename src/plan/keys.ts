@@ -3,8 +3,6 @@ import type { JsonObject } from "../base/json.js";
 import type { Advice, Place } from "./faults.js";
 import { type StepSource, VERBS, type Verb } from "./source.js";
 
-const LATER = ["module", "mind"];
-
 /** What other workflow tools call our keys. */
 const OTHER_NAMES = new Map(
   Object.entries({
@@ -35,6 +33,8 @@ const VERBS_OF_KEY: Partial<Record<keyof StepSource, Verb[]>> = {
   gates: CHECKED,
   attempts: ["ask", "run", "call", "tool", "read"],
   timeout: ["ask", "run", "call", "tool", "read", "approve"],
+  module: ["ask"],
+  mind: ["ask"],
   worker: ["ask"],
   escalate: ["ask"],
   capabilities: ["ask"],
@@ -52,6 +52,7 @@ const VERBS_OF_KEY: Partial<Record<keyof StepSource, Verb[]>> = {
   allow_empty: ["ask"],
   tools: ["ask", "use"],
   max_turns: ["ask"],
+  workers: ["use"],
   idempotent: ["run", "tool"],
   as: ["read"],
   result: ["steps"],
@@ -70,6 +71,7 @@ const CONFLICTS: [keyof StepSource, keyof StepSource, string][] = [
   ["repeat", "each", "Keep one, or put a step with repeat inside the steps of one with each."],
   ["concurrency", "carry", "Remove concurrency: with carry, items go one at a time."],
   ["schema", "output", ONE_SHAPE],
+  ["score", "module", "Remove score: the module gives the shape."],
   ["output", "score", "Remove output: score gives the shape."],
   ["schema", "score", "Remove schema: score gives the shape."],
   ["begin", "score", NO_BEGIN],
@@ -79,10 +81,9 @@ const CONFLICTS: [keyof StepSource, keyof StepSource, string][] = [
 ];
 
 export function explainKey(key: string, known: string[]): Advice | undefined {
-  if (LATER.includes(key)) return { message: `"${key}" is not available in this version.`, fix: "Remove it." };
   const ours = OTHER_NAMES.get(key);
   if (ours && known.includes(ours)) return { message: `Unknown key "${key}".`, fix: `Did you mean "${ours}"?` };
-  if (["assert", "quote", "cite", "protect", "crosscheck", "review"].includes(key)) {
+  if (["assert", "quote", "cite", "evidence", "protect", "crosscheck", "review"].includes(key)) {
     return { message: `"${key}" is a gate.`, fix: `List it under a step's gates: gates: [{ ${key}: ... }].` };
   }
   return undefined;
@@ -97,15 +98,14 @@ export function chooseOne<T extends string>(
 ): T | undefined {
   const [first, second] = choices.filter((key) => Object.hasOwn(source, key));
   if (second) place.at(second).fault(`It has more than one ${noun}: ${first} and ${second}.`, "Split it in two.");
-  // A key of a later version has been refused already, and was probably meant as the choice.
-  if (!first && !Object.hasOwn(source, "module")) {
-    place.fault(`It has no ${noun}.`, `Add one of: ${choices.join(", ")}.`);
-  }
+  if (!first) place.fault(`It has no ${noun}.`, `Add one of: ${choices.join(", ")}.`);
   return first;
 }
 
 /** Gives the step's verb, and reports the keys that make no sense beside it or beside each other. */
-export function checkKeys(step: JsonObject, place: Place): Verb | undefined {
+export function checkKeys(written: JsonObject, place: Place): Verb | undefined {
+  const onlyModule = Object.hasOwn(written, "module") && !VERBS.some((verb) => Object.hasOwn(written, verb));
+  const step: JsonObject = onlyModule ? { ...written, ask: "" } : written;
   const has = (key: string): boolean => Object.hasOwn(step, key);
   const verb = chooseOne("verb", VERBS, step, place);
   for (const key of Object.keys(step)) {

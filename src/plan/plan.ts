@@ -70,7 +70,8 @@ export type Action =
   | { verb: "steps"; plan: Plan }
   /** A plan that sees only its own names, from a file or computed in the run. The step's `with` is its `inputs`. */
   | { verb: "use"; plan: Plan }
-  | { verb: "use"; computed: Expression }
+  /** `workers` are those that the plan may name besides the ones that the run's own plan does. */
+  | { verb: "use"; computed: Expression; workers?: string[] }
   | { verb: "approve"; text: Template }
   | { verb: "wait"; until: Template };
 
@@ -86,6 +87,8 @@ export interface Ask extends Wording {
   verb: "ask";
   /** Other wordings, for retries and further samples. */
   variants?: Wording[];
+  /** What its minds tell the worker. */
+  rules?: string[];
   forbidden: string[];
   maxTokens?: number;
   /** The most calls to a model in one attempt with tools. */
@@ -140,6 +143,8 @@ export type Gate =
   | { kind: "assert"; test: Expression; message?: string }
   | { kind: "quote"; text: Expression; in: Expression }
   | { kind: "cite"; source: Expression }
+  /** `optional`: the output need hold no quote at all. */
+  | { kind: "evidence"; field: string; in: Expression; optional?: true }
   | AskingGate
   | FilesGate
   | CommandGate
@@ -162,6 +167,9 @@ export interface CommandGate {
   redFirst?: true;
 }
 
+/** A step whose verdict has this key is a mind-decider: each of its routes is named for a mind, and brings it. */
+export const CHOSEN_MIND = "chosen_mind";
+
 export interface Route {
   /** A step of the same plan, `stop` or `fail`. */
   to: string;
@@ -170,6 +178,10 @@ export interface Route {
   limit?: number;
   /** Taken past the limit. Absent means `fail`. */
   else?: Route;
+  /** One of the target's `minds`, in force for the round that this route starts. */
+  mind?: string;
+  /** Going back, it replaces the forward routes that led into the steps that it reopens. */
+  jump?: true;
 }
 
 export interface Loop {
@@ -225,8 +237,12 @@ export interface Step {
   routes?: Record<string, Route>;
   /** Gives the verdict from `output`, which for a loop is the whole artifact. Absent means `output.verdict`. */
   routeOn?: Expression;
+  /** The step as it is under each mind that a route can bring it. */
+  minds?: Record<string, Step>;
   /** Taken on success when no route of `routes` is. */
   then?: Route;
+  /** In a later round it, and every step inside it, keeps an answer whose brief is unchanged. */
+  keep?: true;
   /** The step's failure does not fail its plan. */
   tolerate?: true;
 }

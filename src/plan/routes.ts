@@ -2,14 +2,16 @@ import { suggest } from "../base/words.js";
 import type { Type } from "./cel/types.js";
 import type { Draft } from "./draft.js";
 import type { Place } from "./faults.js";
+import { bareName } from "./library.js";
 import type { Route, Step } from "./plan.js";
+import type { Roster } from "./scope.js";
 import type { RouteSource } from "./source.js";
 
 export type Routing = Pick<Step, "routes" | "then">;
 
-const ENDS = ["stop", "fail"];
+export const ENDS = ["stop", "fail"];
 /** Verdicts that any step can have. */
-const FAILURES = ["failed", "blocked"];
+export const FAILURES = ["failed", "blocked"];
 const APPROVALS = new Map([
   ["approve", "approved"],
   ["reject", "rejected"],
@@ -19,7 +21,7 @@ function verdictOf({ verb, has }: Draft, key: string): string {
   return (verb === "approve" && !has("route_on") && APPROVALS.get(key)) || key;
 }
 
-export function freezeRouting(step: Draft, steps: ReadonlyMap<string, Draft>): Routing {
+export function freezeRouting(step: Draft, steps: Roster<Draft>): Routing {
   const { source, place } = step;
   const routes = new Map<string, Route>();
   for (const [key, route] of Object.entries(source.routes ?? {})) {
@@ -38,8 +40,8 @@ export function freezeRouting(step: Draft, steps: ReadonlyMap<string, Draft>): R
   };
 }
 
-function freezeRoute(source: RouteSource, from: Draft, steps: ReadonlyMap<string, Draft>, place: Place): Route {
-  const { to, limit, else: otherwise } = typeof source === "string" ? { to: source } : source;
+function freezeRoute(source: RouteSource, from: Draft, steps: Roster<Draft>, place: Place): Route {
+  const { to, limit, else: otherwise, mind: named, jump } = typeof source === "string" ? { to: source } : source;
   const target = steps.get(to);
   if (!target && !ENDS.includes(to)) {
     const fix = place.report.suggest(to, () => [...ENDS, ...steps.keys()]);
@@ -51,11 +53,20 @@ function freezeRoute(source: RouteSource, from: Draft, steps: ReadonlyMap<string
   } else if (otherwise !== undefined && limit === undefined) {
     place.at("else").fault('"else" means nothing without limit.', "Add limit, or remove else.");
   }
+  if (jump && !backward) place.at("jump").fault("Only a backward route can jump.", "Remove jump.");
+  const mind = named && bareName("minds", named);
+  if (mind && (target?.verb === "ask" || target?.verb === "steps")) target.brought.set(mind, place.at("mind"));
+  else if (mind && (target || ENDS.includes(to)))
+    place
+      .at("mind")
+      .fault(`"${to}" asks no worker, so it can have no mind.`, "Route to an ask, a module or nested steps.");
   return {
     to,
     ...(backward && { backward }),
     ...(limit !== undefined && { limit }),
     ...(otherwise !== undefined && { else: freezeRoute(otherwise, from, steps, place.at("else")) }),
+    ...(mind && { mind }),
+    ...(jump && { jump }),
   };
 }
 

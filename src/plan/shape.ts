@@ -146,3 +146,34 @@ export function checkLiteral(value: Json, type: Type, place: Place): void {
     }
   }
 }
+
+export function isMapShape({ type = "object", enum: choices }: JsonSchema): boolean {
+  return type === "object" && choices === undefined;
+}
+
+/** A map's shape with the keys of another. New keys go first, so that a verdict is still written last. */
+export function layOver(base: JsonSchema, over: JsonSchema): JsonSchema {
+  const [old, added] = [base.properties, over.properties].map((keys) => (isObject(keys) ? keys : {})) as [
+    JsonObject,
+    JsonObject,
+  ];
+  const fresh = Object.entries(added).filter(([key]) => !Object.hasOwn(old, key));
+  const required = [base.required, over.required].flatMap((keys) => (Array.isArray(keys) ? keys : []));
+  const { additionalProperties: _, ...rest } = over;
+  return {
+    ...base,
+    ...rest,
+    properties: { ...Object.fromEntries(fresh), ...old, ...added },
+    required: [...new Set(required)],
+  };
+}
+
+/** For each place where a shape has this key, how many lists that place is inside. */
+export function depthsOf(schema: Json | undefined, key: string): number[] {
+  if (!isObject(schema)) return [];
+  const members = Object.entries(isObject(schema.properties) ? schema.properties : {});
+  return [
+    ...members.flatMap(([name, member]) => (name === key ? 0 : depthsOf(member, key))),
+    ...depthsOf(schema.items, key).map((depth) => depth + 1),
+  ];
+}

@@ -1,6 +1,7 @@
 /** A plan as it is written: the types for programs that build one, and the schemas that check one. */
 import { z } from "zod";
 import { LIMITS } from "../base/limits.js";
+import { type MindSource, mindSchema } from "./definitions.js";
 
 /** JSON that may have been declared `as const`. */
 export type Literal =
@@ -9,8 +10,8 @@ export type Literal =
 export type ExpressionSource = Literal;
 /** A shell line, or a program and its arguments. Either may hold `{{ }}` holes. */
 export type CommandSource = string | readonly (string | number)[];
-/** A step, `stop`, `fail`, or one of those with a limit. */
-export type RouteSource = string | { to: string; limit?: number; else?: RouteSource };
+/** A step, `stop`, `fail`, or one of those with a limit or a mind. */
+export type RouteSource = string | { to: string; limit?: number; else?: RouteSource; mind?: string; jump?: boolean };
 
 export interface BudgetSource {
   usd?: number;
@@ -74,12 +75,13 @@ export interface ReviewSource {
   count?: number | readonly number[];
 }
 
-/** Has exactly one of `assert`, `quote`, `cite`, `protect`, `command`, `crosscheck` and `review`. */
+/** Has exactly one of `assert`, `quote`, `cite`, `evidence`, `protect`, `command`, `crosscheck` and `review`. */
 export interface GateSource {
   assert?: string | boolean;
   message?: string;
   quote?: { text: ExpressionSource; in: ExpressionSource };
   cite?: ExpressionSource;
+  evidence?: string | { field: string; in?: ExpressionSource };
   protect?: string | readonly string[];
   command?: CommandSource;
   report?: string;
@@ -88,9 +90,10 @@ export interface GateSource {
   review?: string | readonly string[] | ReviewSource;
 }
 
-/** Has exactly one verb: `ask`, `run`, `read`, `value`, `call`, `tool`, `steps`, `use`, `approve` or `wait`. */
+/** Has exactly one verb: `ask`, `run`, `read`, `value`, `call`, `tool`, `steps`, `use`, `approve` or `wait`. A `module` is an `ask`. */
 export interface StepSource {
   ask?: string;
+  module?: string;
   run?: CommandSource;
   read?: string | readonly string[];
   value?: ExpressionSource;
@@ -120,10 +123,12 @@ export interface StepSource {
   routes?: Record<string, RouteSource>;
   route_on?: string;
   then?: RouteSource;
+  keep?: boolean;
 
   worker?: string;
   escalate?: string | readonly string[];
   capabilities?: string | readonly string[];
+  mind?: string | readonly string[];
   forbidden?: string | readonly string[];
   examples?: readonly ExampleSource[];
   begin?: string;
@@ -138,6 +143,7 @@ export interface StepSource {
   allow_empty?: boolean;
   tools?: string | readonly string[];
   max_turns?: number;
+  workers?: string | readonly string[];
   env?: Record<string, string | number | boolean>;
   idempotent?: boolean;
   /** The last member lets through a plan declared apart from its use, whose strings TypeScript has widened. */
@@ -162,12 +168,22 @@ export interface PlanSource {
   budget?: BudgetSource;
   open?: boolean;
   workspace?: WorkspaceSource;
+  minds?: Record<string, MindSource>;
   steps?: Record<string, StepSource>;
   result?: ExpressionSource;
 }
 
 export const VERBS = ["ask", "run", "read", "value", "call", "tool", "steps", "use", "approve", "wait"] as const;
-export const GATE_KINDS = ["assert", "quote", "cite", "protect", "command", "crosscheck", "review"] as const;
+export const GATE_KINDS = [
+  "assert",
+  "quote",
+  "cite",
+  "evidence",
+  "protect",
+  "command",
+  "crosscheck",
+  "review",
+] as const;
 export const IDENTIFIER = /^[A-Za-z_]\w*$/;
 export type Verb = (typeof VERBS)[number];
 
@@ -198,6 +214,8 @@ const route: z.ZodType<RouteSource> = z
     z.strictObject({
       to: text.describe("A step of the same plan, stop or fail."),
       limit: positive.optional().describe("How often the route may be taken. A backward route must have one."),
+      mind: text.optional().describe("How the target thinks in the round that this route starts."),
+      jump: z.boolean().optional().describe("Going back, the target runs even if no route has led to it before."),
       get else() {
         return route.optional().describe("Taken past the limit. The default is fail.");
       },
@@ -298,6 +316,9 @@ export const gateSchema = z
       .strictObject({ text: literal, in: literal })
       .describe("Passes when `text` occurs in `in`, white space aside."),
     cite: literal.describe("Passes when every string and number of the output occurs in this source."),
+    evidence: z
+      .union([text, z.strictObject({ field: text, in: literal.optional() })])
+      .describe("Passes when every value under this key, at any depth, is a quote from the step's data or from `in`."),
     protect: texts.describe("Passes when the attempt changed none of these globs. A leading ! lifts a default."),
     command: command.describe("Passes when this command, given the output as JSON on stdin, exits 0."),
     report: text.describe("With command: its JUnit report. Every test that passed at the base must still pass."),
@@ -323,6 +344,7 @@ function describeStep(steps: z.ZodType, gate: z.ZodType): z.ZodObject {
   return z
     .strictObject({
       ask: text.describe("The task for a model or an agent. Takes {{ }} holes."),
+      module: text.describe("A task, shape and mind from the library. An ask beside it adds to the task."),
       run: command.describe("A shell line, or a program and its arguments. Takes {{ }} holes."),
       read: z.union([text, z.array(text).min(1)]).describe("Paths or globs, relative to the working folder."),
       value: literal.describe("An expression whose value is the artifact."),
@@ -357,9 +379,12 @@ function describeStep(steps: z.ZodType, gate: z.ZodType): z.ZodObject {
       route_on: text.describe("An expression of `output` that gives the verdict. The default is output.verdict."),
       then: route.describe("The route taken on success when none of routes is."),
 
+      keep: z.boolean().describe("When a route leads back here, answers whose brief is unchanged are kept."),
+      workers: texts.describe("With a computed plan: further workers that it may use."),
       worker: text.describe("With ask: provider/model, or a name from belay.yaml."),
       escalate: texts.describe("With ask: the workers to try next, in order."),
       capabilities: texts.describe("With ask: what an actor must have to claim the step."),
+      mind: texts.describe("With ask: how the worker is to think."),
       forbidden: texts.describe("With ask: what the worker must not do."),
       examples: examples.describe("With ask: worked examples, as plain values."),
       begin: text.describe("With ask: the start of the reply, written for the model. Takes {{ }} holes."),
@@ -388,7 +413,7 @@ function describeStep(steps: z.ZodType, gate: z.ZodType): z.ZodObject {
     .partial();
 }
 
-function describePlan(steps: z.ZodType, input: z.ZodType, workspace: z.ZodType): z.ZodObject {
+function describePlan(steps: z.ZodType, input: z.ZodType, workspace: z.ZodType, mind: z.ZodType): z.ZodObject {
   return z
     .strictObject({
       $schema: z.string(),
@@ -398,6 +423,7 @@ function describePlan(steps: z.ZodType, input: z.ZodType, workspace: z.ZodType):
       budget: budget.describe("Limits for the whole run."),
       open: z.boolean().describe("The run waits for amendments until it is closed."),
       workspace: workspace.describe("How worktrees are set up and confined."),
+      minds: z.record(z.string(), mind).describe("Minds of the plan's own, by name."),
       steps: steps.describe("The steps, by name."),
       result: literal.describe("The expression that gives the run's result."),
     } satisfies Record<keyof PlanSource, z.ZodType>)
@@ -405,7 +431,7 @@ function describePlan(steps: z.ZodType, input: z.ZodType, workspace: z.ZodType):
 }
 
 export const stepSchema = describeStep(map, z.unknown()) as z.ZodType<StepSource>;
-export const planSchema = describePlan(map, z.unknown(), map) as z.ZodType<PlanSource>;
+export const planSchema = describePlan(map, z.unknown(), map, z.unknown()) as z.ZodType<PlanSource>;
 
 /** The JSON Schema that editors use. */
 export function planJsonSchema(): Record<string, unknown> {
@@ -415,8 +441,9 @@ export function planJsonSchema(): Record<string, unknown> {
     z.lazy((): z.ZodType => step),
   );
   const gate = gateSchema.meta({ id: "gate", oneOf: requireOne(GATE_KINDS) });
-  const step = describeStep(steps, gate).meta({ id: "step", oneOf: requireOne(VERBS) });
-  const plan = describePlan(steps, z.union([text, z.array(z.unknown()), inputSchema]), workspaceSchema);
+  const verbs = [{ anyOf: requireOne(["ask", "module"]) }, ...requireOne(VERBS.filter((verb) => verb !== "ask"))];
+  const step = describeStep(steps, gate).meta({ id: "step", oneOf: verbs });
+  const plan = describePlan(steps, z.union([text, z.array(z.unknown()), inputSchema]), workspaceSchema, mindSchema);
   return z.toJSONSchema(plan.meta({ title: "Belay plan", anyOf: requireOne(["steps", "open"]) }), {
     target: "draft-7",
   });

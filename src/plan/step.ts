@@ -6,6 +6,8 @@ import { ANY, type Type, WHOLE } from "./cel/types.js";
 import type { Draft } from "./draft.js";
 import type { Compilation } from "./freeze.js";
 import { freezeGates } from "./gates.js";
+import { findMind } from "./library.js";
+import { inMind } from "./minds.js";
 import type { Expression, Loop, Step } from "./plan.js";
 import { checkVerdicts, type Routing } from "./routes.js";
 import { freezeBestOf, freezeVote } from "./sampling.js";
@@ -20,6 +22,21 @@ const WORKTREES = 8;
 
 /** `outer` holds the names that the step has before its own loop adds any. */
 export function freezeStep(draft: Draft, routing: Routing, outer: Scope, compilation: Compilation): Step {
+  // These go first, since whatever they name is a dependency of the step itself.
+  const minds = [...draft.brought].flatMap(([name, place]): [string, Step][] => {
+    const mind = findMind(name, place, compilation);
+    return mind ? [[name, freezeForm(inMind(draft, mind, place, compilation), routing, outer, compilation)]] : [];
+  });
+  return freezeForm(draft, routing, outer, compilation, minds.length > 0 ? Object.fromEntries(minds) : undefined);
+}
+
+function freezeForm(
+  draft: Draft,
+  routing: Routing,
+  outer: Scope,
+  compilation: Compilation,
+  minds?: Step["minds"],
+): Step {
   const { id, source, place, schema, verb } = draft;
   for (const [i, name] of asList(source.needs).entries()) outer.need(name, place.at("needs", i));
   const { loop, when, inner } = freezeLoop(draft, outer);
@@ -61,7 +78,9 @@ export function freezeStep(draft: Draft, routing: Routing, outer: Scope, compila
     timeoutMs: freezeTimeout(draft),
     routes: routing.routes,
     routeOn: routeOn?.expression,
+    minds,
     then: routing.then,
+    keep: source.keep ? (true as const) : undefined,
     tolerate: source.tolerate === true ? (true as const) : undefined,
   });
 }

@@ -12,6 +12,11 @@ export function fill(template: Template, holes: Record<string, Json>): string {
   return text;
 }
 
+/** A template that gives just this text. */
+export function escapeHoles(text: string): string {
+  return text.replaceAll("{{", "{{ '{{' }}");
+}
+
 /** Splits text at its holes, or gives undefined if one is never closed. */
 export function parseTemplate(text: string): Template | undefined {
   const template: Template = [];

@@ -6,9 +6,11 @@ import { KIND_WORDS } from "./cel/values.js";
 import type { Draft } from "./draft.js";
 import type { Place } from "./faults.js";
 import { type Compilation, freezePlan } from "./freeze.js";
+import { BUILT_IN } from "./library.js";
 import type { Action, Plan } from "./plan.js";
 import type { Scope } from "./scope.js";
-import type { StepSource } from "./source.js";
+import { asList, type StepSource } from "./source.js";
+import { checkWorkers } from "./workers.js";
 import { type Document, readYaml } from "./yaml.js";
 
 export function freezeUse(
@@ -25,10 +27,16 @@ export function freezeUse(
           "A computed plan takes no budget from its step.",
           "Put this step inside steps, and give the budget to that.",
         );
-    return { verb: "use", computed: scope.expression(use.plan, place.at("use", "plan")) };
+    checkWorkers(source.workers, place.at("workers"), compilation.options);
+    const computed = scope.expression(use.plan, place.at("use", "plan"));
+    return { verb: "use", computed, ...(source.workers && { workers: asList(source.workers) }) };
   }
+  if (source.workers) place.at("workers").fault("The steps in the file name their own workers.", "Remove it.");
   const here = place.at("use");
-  if (compilation.options.untrusted)
+  const builtIn = use.startsWith(BUILT_IN);
+  if (builtIn && !/^[\w-]+(\/[\w-]+)*$/.test(use.slice(BUILT_IN.length)))
+    return here.fault(`"${use}" does not name a built-in plan.`, `Write ${BUILT_IN}NAME, with no extension.`);
+  if (compilation.options.untrusted && !builtIn)
     return here.fault("A plan that a model wrote may not use a file.", "Write the steps under steps.");
   if (use.includes("{{"))
     return here.fault(
@@ -36,7 +44,7 @@ export function freezeUse(
       "Write the path out, or use { plan: expression }.",
     );
 
-  const file = isAbsolute(use) ? normalize(use) : join(dirname(place.origin.file ?? "."), use);
+  const file = builtIn || isAbsolute(use) ? normalize(use) : join(dirname(place.origin.file ?? "."), use);
   if (compilation.files.includes(file)) {
     const cycle = [...compilation.files.slice(compilation.files.indexOf(file)), file].join(" -> ");
     return here.fault(`A plan cannot use itself: ${cycle}.`, "Loop with repeat or a backward route instead.");

@@ -154,8 +154,8 @@ describe("faults", () => {
   test.each([
     ["{ ask: Hi, atempts: 2 }", 'steps.a.atempts: Unknown key "atempts". Did you mean "attempts"?'],
     ["{ ask: Hi, depends_on: z }", 'Did you mean "needs"?'],
-    ["{ module: audit }", "not available in this version"],
-    ["{ ask: Hi, then: { to: stop, mind: x } }", "not available in this version"],
+    ["{ module: audt }", 'Did you mean "audit"?'],
+    ["{ ask: Hi, then: { to: stop, mind: x } }", "can have no mind"],
     ["{ when: true }", "It has no verb"],
     ["hello", "Expected a map, but found text"],
     ["{ ask: Hi, run: ls }", "more than one verb"],

@@ -1,11 +1,16 @@
 import { BelayError, type Fault } from "../../src/base/errors.js";
+import { openLibrary } from "../../src/engine/library.js";
+import { readText } from "../../src/engine/plans.js";
 import { type CompileOptions, compile, compileText } from "../../src/plan/compile.js";
 import { evaluate } from "../../src/plan/expression.js";
+
+const library = openLibrary(undefined, (file) => readText(".", file));
 
 export const SEED = { seed: 20_260_101 };
 
 export function planOf(source: unknown, options: CompileOptions = {}) {
-  return (typeof source === "string" ? compileText(source, options) : compile(source, options)).plan;
+  const all = { library, ...options };
+  return (typeof source === "string" ? compileText(source, all) : compile(source, all)).plan;
 }
 
 export function stepsOf(source: unknown, options: CompileOptions = {}) {

@@ -4,6 +4,7 @@ import { inFailedPlan, type Moment } from "./moment.js";
 /** Cases that show in one event. */
 const CASES: Record<string, (moment: Moment) => unknown> = {
   "later round": ({ event }) => event.type === "opened" && /#\d+$/.test(event.path),
+  "round with a route's mind": ({ event, subject }) => event.type === "claimed" && subject.step.action.rules,
   "loop in a loop": ({ event }) => event.type === "opened" && event.items && event.path.includes("["),
   carry: ({ event }) => event.items?.carry,
   "computed plan": ({ event }) => event.type === "opened" && event.plan,

@@ -22,6 +22,7 @@ const FEATURES = {
   polls: 0.08,
   budget: 0.25,
 };
+const MINDS = { bold: { instruction: "Be bold." }, wary: { role: "audit", forbidden: "Guessing" } };
 const FAULTY = "dyn(1).missing";
 
 /** Where in a plan a step is being written. */
@@ -56,7 +57,7 @@ export class Author {
     const random = this.#random;
     for (;;) {
       this.#room = 9;
-      const source = { name: "simulated", ...this.#body(random.between(1, 6), TOP) };
+      const source = { name: "simulated", minds: MINDS, ...this.#body(random.between(1, 6), TOP) };
       if (random.chance(0.15)) source.open = true;
       if (this.#has("budget")) source.budget = this.#budget();
       try {
@@ -101,6 +102,14 @@ export class Author {
     this.#room -= size;
     const ids = Array.from({ length: size }, () => this.#name());
     const steps = Object.fromEntries(ids.map((id) => [id, this.#step(id, ids, place)]));
+    const bringMind = (route) => {
+      if (typeof route !== "object") return;
+      const target = steps[route.to];
+      if ((target?.ask || target?.steps) && this.#random.chance(0.5))
+        route.mind = this.#random.pick(Object.keys(MINDS));
+      bringMind(route.else);
+    };
+    for (const { routes = {}, then } of Object.values(steps)) [...Object.values(routes), then].forEach(bringMind);
     const result = this.#random.chance(0.02) ? FAULTY : this.#random.pick([ids.at(-1), ids.at(-1), [ids[0]]]);
     return { steps, result };
   }
@@ -211,7 +220,7 @@ export class Author {
     if (verb === "steps") return { ...this.#body(size, inner), ...budget };
     const inputs = Object.fromEntries(Object.keys(given).map((key) => [key, "any"]));
     const place = { ...inner, outer: [], untrusted: inner.untrusted || verb === "computed" };
-    const text = JSON.stringify({ inputs, ...this.#body(size, place), ...budget });
+    const text = JSON.stringify({ inputs, minds: MINDS, ...this.#body(size, place), ...budget });
     if (verb === "computed") return { use: { plan: JSON.stringify(text) } };
     const file = `${this.#name()}.json`;
     this.#files[file] = text;
@@ -225,7 +234,8 @@ export class Author {
       const to = way === "back" ? random.pick([behind[0], ...behind]) : way === "on" ? random.pick(ahead) : way;
       if (way !== "back" && !(way === "on" && random.chance(0.15))) return to;
       const otherwise = depth < 2 && random.chance(0.7) && { else: random.chance(0.4) ? "stop" : route(depth + 1) };
-      return { to, limit: random.pick([1, 1, 2, 2, 4, 4]), ...otherwise };
+      const jump = way === "back" && random.chance(0.2) && { jump: true };
+      return { to, limit: random.pick([1, 1, 2, 2, 4, 4]), ...otherwise, ...jump };
     };
     const routing = random.chance(0.25) ? { then: route() } : {};
     const bare = !looped && (step.approve || step.output);

@@ -43,7 +43,7 @@ function edges({ steps }) {
 }
 
 function checkStep(scope, { step, sources, upstream }, book, moment): void {
-  const { node, outcome } = scope.slots.get(step.id);
+  const { node, outcome, mind } = scope.slots.get(step.id);
   const outcomeOf = (id) => scope.slots.get(id).outcome;
   const where = () => `${step.id} of "${scope.path}"`;
   const ready = upstream.every(outcomeOf);
@@ -54,7 +54,8 @@ function checkStep(scope, { step, sources, upstream }, book, moment): void {
   } else if (node !== book.node || outcome !== book.outcome) {
     const ownWhen = moment.event.type === "skipped" && moment.subject === book.node;
     const skipped = outcome?.status === "skipped" && !outcome.cutShort && !ownWhen;
-    const unrouted = sources.length > 0 && !sources.some((id) => outcomeOf(id).next === step.id);
+    const leadsHere = (id) => scope.slots.get(id).leads?.[step.id] ?? outcomeOf(id).next === step.id;
+    const unrouted = sources.length > 0 && !sources.some(leadsHere);
     const watches = (id) => new RegExp(`"(outcome|latest)\\(${id}\\)"`).test(JSON.stringify(step));
     const stopped = [...step.uses.filter((id) => outcomeOf(id).stopped === "all"), ...step.needs].some(
       (id) => outcomeOf(id).stopped && !watches(id),
@@ -67,7 +68,7 @@ function checkStep(scope, { step, sources, upstream }, book, moment): void {
   }
   if ((node || outcome) && upstream.some((id, position) => outcomeOf(id) !== book.saw[position]))
     broken("order", `${where()} stands, though a step that it waits for has been reopened`);
-  if (node && node.step.hash !== step.hash) broken("order", `${where()} is still working to an old definition`);
+  if (node && node.step.hash !== (step.minds?.[mind] ?? step).hash) broken("order", `${where()} is still working to an old definition`);
   book.node = node;
   book.outcome = outcome;
 }

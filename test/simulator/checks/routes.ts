@@ -47,4 +47,9 @@ function follow(node, book, { type, verdict, signature, reason }): void {
   if (target) HEARD.add(parent.slots.get(target).feedback[step.id]);
   const went = target ? `back to ${target}` : settled?.fatal ? "fail" : (settled?.next ?? "stop");
   if (went !== expected) broken("routes", `${path} went ${went}, where its routes say ${expected}`);
+  const reached = parent.slots.get(target ?? settled?.next);
+  if ((target || route?.mind) && reached && reached.mind !== route.mind)
+    broken("routes", `${path} brought the mind ${reached.mind}, where its route says ${route.mind}`);
+  if (target && route.jump && reached.outcome?.reason === "no route to it was taken")
+    broken("routes", `${path} jumped to ${target}, which was skipped`);
 }
