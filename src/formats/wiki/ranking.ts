@@ -1,0 +1,115 @@
+/** An inverted index of pages, ranked by BM25 with more weight on a page's title, tags and summary. */
+import { isRetired, type Page } from "./page.js";
+import { termsOf } from "./terms.js";
+
+const SATURATION = 1.2;
+const LENGTH_WEIGHT = 0.75;
+/** How many more times a word counts there than in the body. */
+const TITLE_WEIGHT = 4;
+const SUMMARY_WEIGHT = 2;
+const RETIRED_WEIGHT = 0.1;
+
+export interface Hit {
+  path: string;
+  score: number;
+}
+
+/** The pages that hold a term, by slot, and how much each holds it. */
+interface Postings {
+  slots: number[];
+  counts: number[];
+}
+
+export class PageIndex {
+  readonly #postings = new Map<string, Postings>();
+  readonly #pages = new Map<string, { slot: number; postings: Postings[] }>();
+  readonly #freeSlots: number[] = [];
+  // By slot, so that a term that is in every page is scored in one pass over plain numbers.
+  readonly #paths: string[] = [];
+  readonly #lengths: number[] = [];
+  readonly #weights: number[] = [];
+  #scores = new Float64Array(0);
+  #totalLength = 0;
+
+  put(path: string, page: Page): void {
+    this.remove(path);
+    const slot = this.#freeSlots.pop() ?? this.#paths.length;
+    const held: Postings[] = [];
+    const add = (terms: string[], weight: number): void => {
+      for (const term of terms) {
+        let postings = this.#postings.get(term);
+        if (!postings) {
+          postings = { slots: [], counts: [] };
+          this.#postings.set(term, postings);
+        }
+        const last = postings.slots.length - 1;
+        if (last >= 0 && postings.slots[last] === slot)
+          postings.counts[last] = (postings.counts[last] as number) + weight;
+        else {
+          postings.slots.push(slot);
+          postings.counts.push(weight);
+          held.push(postings);
+        }
+      }
+    };
+    const body = termsOf(page.content);
+    add(body, 1);
+    add(termsOf([page.title, ...page.tags].join(" ")), TITLE_WEIGHT);
+    add(termsOf(page.summary), SUMMARY_WEIGHT);
+    this.#pages.set(path, { slot, postings: held });
+    this.#paths[slot] = path;
+    this.#lengths[slot] = body.length + 1;
+    this.#weights[slot] = isRetired(page) ? RETIRED_WEIGHT : 1;
+    this.#totalLength += body.length + 1;
+  }
+
+  remove(path: string): void {
+    const page = this.#pages.get(path);
+    if (!page) return;
+    for (const { slots, counts } of page.postings) {
+      const at = slots.indexOf(page.slot);
+      slots.splice(at, 1);
+      counts.splice(at, 1);
+    }
+    this.#totalLength -= this.#lengths[page.slot] as number;
+    this.#freeSlots.push(page.slot);
+    this.#pages.delete(path);
+  }
+
+  /** The best pages that hold any of `terms` and all of `required`. Equal scores go by path. */
+  search(terms: string[], limit: number, required: string[] = []): Hit[] {
+    const scores = this.#score(terms);
+    const needed = required.map((term) => new Set(this.#postings.get(term)?.slots));
+    const hits: Hit[] = [];
+    let bar = Number.MIN_VALUE;
+    for (let slot = 0; slot < this.#paths.length; slot++) {
+      const score = (scores[slot] as number) * (this.#weights[slot] as number);
+      if (score < bar || !needed.every((slots) => slots.has(slot))) continue;
+      const path = this.#paths[slot] as string;
+      const place = hits.findLastIndex((hit) => hit.score > score || (hit.score === score && hit.path < path)) + 1;
+      if (place === limit) continue;
+      hits.splice(place, 0, { path, score });
+      hits.length = Math.min(hits.length, limit);
+      if (hits.length === limit) bar = (hits.at(-1) as Hit).score;
+    }
+    return hits;
+  }
+
+  #score(terms: string[]): Float64Array {
+    if (this.#scores.length < this.#paths.length) this.#scores = new Float64Array(this.#paths.length * 2);
+    const [scores, lengths, pages] = [this.#scores.fill(0, 0, this.#paths.length), this.#lengths, this.#pages.size];
+    const base = SATURATION * (1 - LENGTH_WEIGHT);
+    const perWord = (SATURATION * LENGTH_WEIGHT * pages) / this.#totalLength;
+    for (const term of terms) {
+      const { slots, counts } = this.#postings.get(term) ?? { slots: [], counts: [] };
+      const rarity = Math.log(1 + (pages - slots.length + 0.5) / (slots.length + 0.5));
+      for (let at = 0; at < slots.length; at++) {
+        const slot = slots[at] as number;
+        const count = counts[at] as number;
+        scores[slot] =
+          (scores[slot] as number) + (rarity * count) / (count + base + perWord * (lengths[slot] as number));
+      }
+    }
+    return scores;
+  }
+}

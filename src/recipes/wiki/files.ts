@@ -1,0 +1,51 @@
+/** The wiki's files. Paths are from the working folder, with forward slashes. */
+import { isUtf8 } from "node:buffer";
+import { readdirSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { type Page, parsePage, WIKI_FOLDER } from "../../formats/wiki/page.js";
+
+/** A larger file is no page: search leaves it out, and lint names it. */
+export const PAGE_BYTES = 1024 * 1024;
+
+export function hasWiki(dir: string): boolean {
+  return statSync(join(dir, WIKI_FOLDER), { throwIfNoEntry: false })?.isDirectory() ?? false;
+}
+
+/**
+ * Every Markdown file. Links inside the wiki are not followed: one in a cloned project could put any file of the
+ * user's into a prompt. `onFolder` hears of each folder before it is read.
+ */
+export function listPages(dir: string, onFolder?: (path: string) => void, folder = WIKI_FOLDER): string[] {
+  onFolder?.(folder);
+  return (unlessGone(() => readdirSync(join(dir, folder), { withFileTypes: true })) ?? []).flatMap((entry) => {
+    const path = `${folder}/${entry.name}`;
+    if (entry.name.startsWith(".")) return [];
+    if (entry.isDirectory()) return listPages(dir, onFolder, path);
+    return entry.isFile() && /\.md$/i.test(entry.name) ? [path] : [];
+  });
+}
+
+export function readPage(dir: string, path: string): Page | undefined {
+  const bytes = unlessGone(() => readFileSync(join(dir, path)));
+  return bytes && parsePage(decode(bytes).replace(/\r\n?/g, "\n"), path);
+}
+
+/** Windows editors still save UTF-16, and Chinese ones GBK. */
+function decode(bytes: Buffer): string {
+  const marked = { fffe: "utf-16le", feff: "utf-16be" }[bytes.toString("hex", 0, 2)];
+  if (marked) return new TextDecoder(marked).decode(bytes);
+  if (isUtf8(bytes)) return bytes.toString().replace(/^\uFEFF/, "");
+  // In Western text an accented letter mostly stands alone, and in GBK such bytes come in pairs.
+  const isWestern = /(?<![\x80-\xff])[\x80-\xff](?![\x80-\xff])/.test(bytes.toString("latin1"));
+  return new TextDecoder(isWestern ? "windows-1252" : "gb18030").decode(bytes);
+}
+
+/** People and editors move files at any moment. */
+export function unlessGone<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (["ENOENT", "ENOTDIR"].includes((error as NodeJS.ErrnoException).code ?? "")) return undefined;
+    throw error;
+  }
+}
