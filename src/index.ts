@@ -1,6 +1,7 @@
 export { BelayError, type ErrorCode, type Fault } from "./base/errors.js";
 export type { Json, JsonObject, JsonSchema } from "./base/json.js";
-export { Engine, openEngine, type PlanInput, type Watch } from "./engine/engine.js";
+export type { Applied, Cleaned, CleanOptions, RunDiff } from "./engine/changes.js";
+export type { PlanInput, Watch } from "./engine/engine.js";
 export type { RunEvent } from "./engine/events.js";
 export type { ExportRow } from "./engine/export.js";
 export type { ForecastOptions } from "./engine/forecast/forecast.js";
@@ -20,4 +21,6 @@ export type { Wait } from "./engine/waits.js";
 export type { Amendment } from "./plan/amend.js";
 export type { Budget } from "./plan/plan.js";
 export type { PlanSource, StepSource } from "./plan/source.js";
+export { Engine, openEngine } from "./recipes/engine.js";
+export type { GoalOptions } from "./recipes/goal/goal.js";
 export type { Brief, Message, Reply, Request, Usage, Worker, WrittenToken } from "./workers/worker.js";

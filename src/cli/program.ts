@@ -1,6 +1,7 @@
 /** The commands and their flags. Each command's code is loaded only when it is the one being run. */
 import { Command, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
+import { addChangeCommands } from "./changes.js";
 import { addTo, collect, driving, list, on, wholeNumber } from "./define.js";
 import { streamOf } from "./output.js";
 import { addAssemblyCommands } from "./recipes/assembly/commands.js";
@@ -29,6 +30,14 @@ export function createProgram(): Command {
     .option("--reuse <run>", "keep that run's answers wherever the brief is unchanged")
     .option("--dry-run", "say which calls would be made, and make none")
     .action(on(async () => (await import("./running.js")).run));
+  driving(add("do <goal...>", "plan, audit, run and verify a goal"))
+    .option("--check <command>", "it is done only when this passes (repeatable; default: the project's tests)", collect)
+    .option("--protect <glob>", "files that may not change (repeatable)", collect)
+    .option("--setup <command>", "makes a fresh worktree able to run the checks (default: the project's install)")
+    .option("--planner <worker>", "the worker that plans and audits (default: --worker)")
+    .option("-y, --yes", "run the plan without asking")
+    .option("--id <id>", "the run's id")
+    .action(on(async () => (await import("./recipes/goal/do.js")).doGoal));
   add("check <file>", "find a plan's faults without running it").action(
     on(async () => (await import("./setup.js")).check),
   );
@@ -110,6 +119,8 @@ export function createProgram(): Command {
   add("amend <run> <file>", "add, replace or drop steps").action(on(async () => (await import("./steering.js")).amend));
   add("close <run>", "let an open plan end").action(on(async () => (await import("./steering.js")).close));
 
+  addChangeCommands(program);
+
   program.commandsGroup("For a host agent:");
   add("next <run>", "claim a ready step, and print its brief as JSON")
     .option("--limit <n>", "claim up to n steps", wholeNumber)
@@ -125,9 +136,9 @@ export function createProgram(): Command {
   leased("release <run> <step>", "give a step back").action(on(async () => (await import("./hosting.js")).release));
 
   program.commandsGroup("Setting up:");
-  add("init", "write a first plan, its data and a belay.yaml").action(
-    on(async () => (await import("./setup.js")).init),
-  );
+  add("init", "write a first plan, its data and a belay.yaml")
+    .option("--template <name>", "starter, or migrate for one change across many files")
+    .action(on(async () => (await import("./setup.js")).init));
   add("doctor", "check this computer, the journal and the workers")
     .option("--worker <worker>", "check this worker too")
     .action(on(async () => (await import("./setup.js")).doctor));

@@ -67,6 +67,7 @@ export function judge(state: State, task: Task, candidate: Candidate): void {
     state.tally.accepted++;
     if (origin.from !== undefined) state.tally.kept++;
   }
+  if (origin.landed) task.mark = origin.landed.mark;
   finish(state, task, { status: "accepted", artifact: output, inputs: task.inputs }, entry);
 }
 

@@ -1,20 +1,23 @@
 /** How an outcome travels up the tree. */
 import { errandSettled } from "./errands.js";
+import type { Ruling } from "./events.js";
 import { itemSettled } from "./loops.js";
-import { entryOf, forget, leftBy, record, setDue } from "./nodes.js";
+import { addMarks, entryOf, forget, leftBy, record, setDue } from "./nodes.js";
 import type { Entry } from "./records.js";
 import { follow, isRouted } from "./routes.js";
 import { conclude } from "./scopes.js";
 import type { Node, Outcome, Scope, State } from "./state.js";
 
 /** Ends a node's work. `entry` is its line of history, where there is more to say than the outcome does. */
-export function finish(state: State, node: Node, outcome: Outcome | undefined, entry?: Entry): void {
-  if (outcome === undefined) return;
-  const { parent } = node;
+export function finish(state: State, node: Node, ended: Outcome | undefined, entry?: Entry): void {
+  if (ended === undefined) return;
+  const { parent, mark } = node;
   if (parent === undefined) {
-    finishRun(state, outcome);
+    finishRun(state, ended);
     return;
   }
+  const outcome = mark === undefined ? ended : { ...ended, mark };
+  if (mark !== undefined) parent.mark = addMarks(parent.mark, mark);
   record(state, node, entry ?? { ...entryOf(node.path, outcome), ...(outcome.status === "skipped" && leftBy(node)) });
   if (parent.kind === "loop") {
     forget(state, node);
@@ -30,10 +33,10 @@ export function finish(state: State, node: Node, outcome: Outcome | undefined, e
   }
 }
 
-export function route(state: State, node: Node, outcome: Outcome, verdict?: string, signature?: string): void {
+export function route(state: State, node: Node, outcome: Outcome, ruling: Ruling = {}): void {
   const scope = node.parent as Scope;
   forget(state, node);
-  follow(state, scope, node, outcome, verdict, signature);
+  follow(state, scope, node, outcome, ruling);
   finish(state, scope, conclude(state, scope));
 }
 

@@ -87,6 +87,11 @@ export function effectOf({ action }: Step): string | undefined {
   return action.verb === "run" ? action.command.written : action.name;
 }
 
+/** Marks are added, so that the order in which items were merged makes no difference. */
+export function addMarks(a = 0, b = 0): number {
+  return (a + b) % 2 ** 48;
+}
+
 export function landingId(step: Step): string {
   return step.hash.slice(0, 16);
 }

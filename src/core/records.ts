@@ -110,8 +110,11 @@ export interface Origin {
   change?: Change;
   /** The turns of its dialogue with tools, and an agent's own log. */
   transcript?: Ref[];
-  /** For a change on the branch, the start of the hash of the step that it passed the gates of. */
-  landed?: string;
+  /**
+   * For a change on the branch: the start of the hash of the step whose gates it passed, and a mark that is taken from
+   * the attempt's own commit, and so stays the same wherever it is merged.
+   */
+  landed?: { step: string; mark: number };
 }
 
 export interface Settings {
@@ -126,6 +129,10 @@ export interface Settings {
   limit?: number;
   /** `limit` also cuts `repeat`, and with a seed takes its items at random from a list whose order does not matter. */
   sample?: { seed?: number };
+  /** Set if a recipe keeps the run, and alone hands out and reopens its steps: the command that shows how to go on. */
+  keeper?: string;
+  /** A model wrote its commands, so those that run in the working folder do so in a sandbox. */
+  confined?: true;
   /** The run to take unchanged answers from. */
   reuse?: string;
 }

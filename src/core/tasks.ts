@@ -105,7 +105,9 @@ function gateChecked(state: State, task: Task, verdict: GateVerdict, merged: Cha
   if (merged) {
     invariant(state.branch?.head === merged.base, `${task.path} was merged with the branch's head`);
     state.branch.head = merged.commit;
-    candidate = { ...candidate, origin: { ...candidate.origin, change: merged, landed: landingId(task.step) } };
+    const { origin } = candidate;
+    const mark = origin.landed?.mark ?? Number.parseInt((origin.change as Change).commit.slice(0, 12), 16);
+    candidate = { ...candidate, origin: { ...origin, change: merged, landed: { step: landingId(task.step), mark } } };
   }
   if (verdict.result !== "unchecked") {
     addVerdict(state, task, candidate, verdict);

@@ -22,6 +22,9 @@ import { inputsOf, type TaskInputs } from "./task-inputs.js";
 /** For the calls of one turn together. Each shell command has a deadline of its own as well. */
 const TOOLS_MS = 60 * 60_000;
 
+/** In a workspace a command is run on the change, on its base, and with its tests made to fail. */
+const RUNS_OF_A_GATE = 3;
+
 /** What has been set up for a task, outside the transaction. */
 export interface Means {
   model?: { worker: Worker; name: string };
@@ -39,7 +42,10 @@ export async function assign(run: Run, task: Task, lease: Lease, means: Means): 
   const as = (manner: Assignment["manner"], perform: Perform): Assignment => {
     return { lease, step: task.path, attempt: task.attempt, timeoutMs, spentMs, perform, manner };
   };
-  if (candidate) return as("gate", await gateJob(run, task, candidate, means));
+  if (candidate) {
+    const gate = as("gate", await gateJob(run, task, candidate, means));
+    return step.access ? { ...gate, timeoutMs: timeoutMs * RUNS_OF_A_GATE } : gate;
+  }
   if (action.verb === "call") {
     const given = await inputsOf(run, task.inputs, true);
     return as("function", callFunction(site.functions[action.name] as StepFunction, given.with ?? {}));
@@ -52,13 +58,13 @@ export async function assign(run: Run, task: Task, lease: Lease, means: Means): 
     case "run": {
       const call = { command: action.command, holes, stdin: JSON.stringify(inputs.with ?? {}) };
       const perform = await placed(run, task, holes, (job, room) =>
-        runCommand(room ?? inWorkingFolder(site), job, call, schema !== undefined),
+        runCommand(room ?? inWorkingFolder(run), job, call, schema !== undefined),
       );
       return as(action.idempotent ? "plain" : "effect", perform);
     }
     case "tool": {
       const { toolStep } = await import("./tools.js");
-      return as(action.idempotent ? "plain" : "effect", toolStep(site, action, inputs.with ?? {}));
+      return as(action.idempotent ? "plain" : "effect", toolStep(site, action, inputs.with ?? {}, schema));
     }
     default:
       return as(
@@ -124,5 +130,5 @@ async function gateJob(run: Run, task: Task, candidate: Candidate, { rehearsing 
   const { command } = gate as CommandGate;
   const holes = await holesOfGate(run, task, gate as CommandGate);
   const stdin = await run.values.text(candidate.output);
-  return (job) => runGate(inWorkingFolder(run.site), job, { command, holes, stdin });
+  return (job) => runGate(inWorkingFolder(run), job, { command, holes, stdin });
 }

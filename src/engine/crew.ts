@@ -84,7 +84,8 @@ function afterStop({ stopped, assignment }: Job, result: Result): Result {
   const { usage, change, transcript } = result;
   if (stopped === "unwanted")
     return ["output", "verdict", "turn", "released"].includes(result.kind) ? result : { kind: "interrupted", usage };
-  if (result.kind === "outage" && result.unreachable) return result;
+  // A server that never said a word is down, unless it was left too little time to.
+  if (result.kind === "outage" && result.unreachable && assignment.spentMs < assignment.timeoutMs / 2) return result;
   const reason = `did not finish within its timeout of ${formatDuration(assignment.timeoutMs)}`;
   if (assignment.manner !== "gate")
     return { kind: "failed", reason: `the attempt ${reason}`, usage, change, transcript };

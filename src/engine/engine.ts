@@ -1,6 +1,7 @@
 import { BelayError } from "../base/errors.js";
 import type { Amendment } from "../plan/amend.js";
 import type { PlanSource } from "../plan/source.js";
+import type { Applied, Cleaned, CleanOptions, RunDiff } from "./changes.js";
 import { drive } from "./driver.js";
 import { follow, type RunEvent } from "./events.js";
 import { type ExportRow, exportRows } from "./export.js";
@@ -31,27 +32,23 @@ export interface Watch {
   signal?: AbortSignal;
 }
 
-export async function openEngine(options: EngineOptions = {}): Promise<Engine> {
-  return new Engine(options);
-}
-
 /** A run that fails or pauses is a status, not an error. A method rejects, with a BelayError, if it cannot be done. */
 export class Engine {
-  readonly #site: Site;
+  protected readonly site: Site;
   readonly #closing = new AbortController();
   readonly #busy = new Set<Promise<unknown>>();
   /** Held between calls, so that a host's claim and submit need not load the run again. */
   #lent: Run | undefined;
 
   constructor(options: EngineOptions) {
-    this.#site = openSite(options);
+    this.site = openSite(options);
   }
 
   /** Starts a run, and works on it until it is done, has failed or has to pause. */
   run(plan: PlanInput, options: StartOptions & Watch = {}): Promise<RunStatus> {
     return this.#track(async () => {
       const { startRun } = await import("./start.js");
-      return this.#drive(await startRun(this.#site, await this.#load(plan), options), options);
+      return this.#drive(await startRun(this.site, await this.#load(plan), options), options);
     });
   }
 
@@ -92,7 +89,7 @@ export class Engine {
   /** Says which calls a run would make. It makes none, and records nothing. */
   dryRun(plan: PlanInput, options: StartOptions = {}): Promise<Preview> {
     return this.#track(async () =>
-      (await import("./preview.js")).previewRun(this.#site, await this.#load(plan), options),
+      (await import("./preview.js")).previewRun(this.site, await this.#load(plan), options),
     );
   }
 
@@ -100,14 +97,14 @@ export class Engine {
   forecast(plan: PlanInput, options: SampleOptions & Watch = {}): Promise<Forecast> {
     return this.#track(async () => {
       const { forecastPlan } = await import("./forecast/sample.js");
-      return forecastPlan(this.#site, await this.#load(plan), options, (run) => this.#drive(run, options));
+      return forecastPlan(this.site, await this.#load(plan), options, (run) => this.#drive(run, options));
     });
   }
 
   /** The same from a run that exists, or from several with different workers. It makes no calls. */
   forecastFrom(ids: string | string[], options: ForecastOptions = {}): Promise<Forecast> {
     return this.#track(async () => {
-      const runs = await Promise.all([ids].flat().map((id) => openRun(this.#site, id)));
+      const runs = await Promise.all([ids].flat().map((id) => openRun(this.site, id)));
       return (await import("./forecast/forecast.js")).forecastRuns(runs, options);
     });
   }
@@ -118,7 +115,7 @@ export class Engine {
 
   /** The newest first, without their results. */
   runs(limit = 20): Promise<RunStatus[]> {
-    return this.#track(() => listRuns(this.#site, limit));
+    return this.#track(() => listRuns(this.site, limit));
   }
 
   show(id: string, step: string): Promise<StepReport> {
@@ -127,16 +124,31 @@ export class Engine {
 
   /** A row for each item of a step, whatever became of it. */
   async *export(id: string, step: string): AsyncIterable<ExportRow> {
-    yield* (await this.#track(async () => exportRows(await openRun(this.#site, id), step)))();
+    yield* (await this.#track(async () => exportRows(await openRun(this.site, id), step)))();
   }
 
   /** Every step event and stall from the run's beginning, from any process, until it ends or the engine closes. */
   events(id: string): AsyncIterable<RunEvent> {
-    return follow(this.#site, id, this.#closing.signal);
+    return follow(this.site, id, this.#closing.signal);
   }
 
   verify(id: string): Promise<Verification> {
-    return this.#track(async () => verifyRun(this.#site, await resolveRunId(this.#site, id)));
+    return this.#track(async () => verifyRun(this.site, await resolveRunId(this.site, id)));
+  }
+
+  /** What a run has changed on its branch. */
+  diff(id: string, options: { stat?: boolean } = {}): Promise<RunDiff> {
+    return this.#with(id, async (run) => (await import("./changes.js")).diffOf(run, options));
+  }
+
+  /** Makes those changes in the working files, wholly or not at all. */
+  apply(id: string, options: { partial?: boolean } = {}): Promise<Applied> {
+    return this.#with(id, async (run) => (await import("./changes.js")).applyRun(run, options));
+  }
+
+  /** Removes idle worktrees and cached setups. */
+  clean(options: CleanOptions = {}): Promise<Cleaned> {
+    return this.#track(async () => (await import("./changes.js")).clean(this.site, options));
   }
 
   /** Takes ready steps whose worker is `host`. */
@@ -183,7 +195,7 @@ export class Engine {
   async close(): Promise<void> {
     this.#closing.abort();
     await Promise.allSettled(this.#busy);
-    await closeSite(this.#site);
+    await closeSite(this.site);
   }
 
   async #judge<K extends Judging>(kind: K, question: Questions[K]): Promise<Judged<K>> {
@@ -192,7 +204,7 @@ export class Engine {
   }
 
   async #load(plan: PlanInput): Promise<Loaded> {
-    return (await import("./plans.js")).loadPlan(this.#site, plan);
+    return (await import("./plans.js")).loadPlan(this.site, plan);
   }
 
   async #drive(run: Run, { onEvent, signal }: Watch): Promise<RunStatus> {
@@ -220,7 +232,7 @@ export class Engine {
       const lent = this.#lent?.id === id ? this.#lent : undefined;
       this.#lent = undefined;
       await lent?.catchUp();
-      const run = lent ?? (await openRun(this.#site, id));
+      const run = lent ?? (await openRun(this.site, id));
       const result = await use(run);
       this.#lent = run;
       return result;

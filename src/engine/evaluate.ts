@@ -1,7 +1,7 @@
 /** Evaluates what the core says is due, and tells it the values. All of this happens inside a transaction. */
 import { BelayError } from "../base/errors.js";
 import { sha256 } from "../base/hash.js";
-import { asText, type Json, type JsonObject } from "../base/json.js";
+import { asText, isObject, type Json, type JsonObject } from "../base/json.js";
 import { LIMITS } from "../base/limits.js";
 import type { Event, Opened } from "../core/events.js";
 import { vertexOf } from "../core/graph.js";
@@ -171,18 +171,17 @@ async function routeOf(run: Run, node: Node): Promise<Event> {
   const { step, path } = node;
   const { status, artifact, reason } = node.outcome as Outcome;
   const chooses = artifact !== undefined && verdictsOf(step).length > 0;
-  const verdict = chooses ? await verdictOf(run, node, await run.values.load(artifact)) : undefined;
+  const output = chooses ? await run.values.load(artifact) : null;
+  const verdict = chooses ? await verdictOf(run, node, output) : undefined;
   if (chooses && isStray(step, verdict)) throw unfit(`${strayReason(node)}; it is ${verdict ?? "missing"}`);
   const [, route] = routeFor(step, status, verdict) ?? [];
   const scope = node.parent as Scope;
-  if (!route?.backward || !asksModel(vertexOf(scope.plan, route.to).step)) return { type: "routed", path, verdict };
+  const mayFail = route?.to === "fail" || route?.limit !== undefined;
+  const why = mayFail && isObject(output) && typeof output.reason === "string" ? run.reason(output.reason) : undefined;
+  const ruled = { type: "routed", path, verdict, reason: why } as const;
+  if (!route?.backward || !asksModel(vertexOf(scope.plan, route.to).step)) return ruled;
   const work = route.to === step.id ? "" : await hashOf(run, slotOf(scope, route.to).latest);
-  return {
-    type: "routed",
-    path,
-    verdict,
-    signature: sha256(`${work} ${artifact ? await hashOf(run, artifact) : reason}`),
-  };
+  return { ...ruled, signature: sha256(`${work} ${artifact ? await hashOf(run, artifact) : reason}`) };
 }
 
 function truth(key: string, expression: Expression, value: Json): boolean {

@@ -2,6 +2,8 @@
 import { createHash } from "node:crypto";
 import { sha256 } from "../base/hash.js";
 import { stepsIn, type Vertex, vertexOf } from "../core/graph.js";
+import { isSequential } from "../core/loops.js";
+import { addMarks } from "../core/nodes.js";
 import { type Artifact, identityOf } from "../core/records.js";
 import { slotOf } from "../core/scopes.js";
 import type { Node, Outcome, Scope } from "../core/state.js";
@@ -36,12 +38,32 @@ export function hasPredecessors(node: Node): boolean {
 /** Of the steps that a node, or a plan around it, runs after without taking their artifacts. */
 export async function predecessorsHash(run: Run, node: Node): Promise<string> {
   const parts: string[] = [];
-  for (let at: Node | undefined = node; at?.parent !== undefined; at = at.parent) {
+  // What led back to a step with `keep` is no reason to do it again.
+  for (let at: Node | undefined = node; at?.parent !== undefined && !at.step.keep; at = at.parent) {
     const scope = at.parent;
     if (scope.kind !== "scope") continue;
     for (const id of predecessorsOf(scope, at.step)) parts.push(await fingerprintOf(run, scope, id));
   }
   return sha256(parts.join("\n"));
+}
+
+/**
+ * Of the files that a step with access is sure to be given: the run's base, and the changes of all that it comes after.
+ * The head would not do, since it also moves with work that comes later or beside it.
+ */
+export async function filesHash(run: Run, node: Node): Promise<string> {
+  let marks = 0;
+  for (let at = node; at.parent !== undefined; at = at.parent) {
+    const { parent } = at;
+    if (parent.kind === "loop" && isSequential(parent.step)) marks = addMarks(marks, parent.mark);
+    if (parent.kind !== "scope") continue;
+    const before = new Set(vertexOf(parent.plan, at.step.id).upstream);
+    for (const id of before) {
+      marks = addMarks(marks, slotOf(parent, id).outcome?.mark);
+      for (const earlier of vertexOf(parent.plan, id).upstream) before.add(earlier);
+    }
+  }
+  return `${await (await run.site.repository()).treeOf(run.state.branch?.base as string)} ${marks}`;
 }
 
 const ofOutcomes = new WeakMap<Outcome, string>();

@@ -12,8 +12,8 @@ import { checkAnswer } from "./answers.js";
 import { compute, feedbackOf, scopeOf } from "./bindings.js";
 import { gateNames } from "./errands.js";
 import { startingPoint } from "./files/branch.js";
-import { hasPredecessors, predecessorsHash } from "./fingerprints.js";
-import { type Recalled, recall } from "./recall.js";
+import { filesHash, hasPredecessors, predecessorsHash } from "./fingerprints.js";
+import { keeperOf, type Recalled, recall } from "./recall.js";
 import { type Rehearsal, unrehearsed } from "./rehearsal.js";
 import type { Run } from "./run.js";
 import { storeInputs, type TaskInputs } from "./task-inputs.js";
@@ -43,17 +43,14 @@ export async function openTask(run: Run, task: Task, rehearsal: Rehearsal | unde
   }
   const acts = step.access === "write" || (action.verb !== "ask" && action.verb !== "value");
   if (acts && hasPredecessors(task)) given.after = await predecessorsHash(run, task);
-  const change = step.access && startingPoint(run, task);
-  // The head moves with every item that is accepted, so a writer is told apart by where the run began.
-  const commit = step.access === "write" ? run.state.branch?.base : change?.commit;
-  if (commit) given.tree = await (await run.site.repository()).treeOf(commit);
+  if (step.access) given.files = await filesHash(run, task);
   const inputs = storeInputs(run, given);
   const event: Opened = { type: "opened", path, inputs };
   if (action.verb === "value") {
     const value = await compute(run, task, action.value, { last: given.with });
     event.answer = await checkAnswer(run, task, value, inputs, NO_TRACES);
-    if (change) event.answer.origin = { change };
-  } else if (task.keep || task.errand || run.state.settings.reuse) {
+    if (step.access) event.answer.origin = { change: startingPoint(run, task) };
+  } else if (task.keep || task.errand || run.state.settings.reuse || keeperOf(task)) {
     const found = await recall(run, task, inputs);
     if (found === "unknown") event.unknown = true;
     else if (found) event.answer = await kept(run, task, inputs, found);
@@ -79,7 +76,7 @@ async function kept(run: Run, task: Task, inputs: Inputs | undefined, found: Rec
   const answer = await checkAnswer(run, task, JSON.parse(found.text), inputs, traces);
   if (answer.verdicts.some(({ result }) => result !== "pass")) return undefined;
   // A change that is on the branch has passed these very gates there.
-  const landed = origin.from === run.id && origin.landed === landingId(task.step);
+  const landed = origin.from === run.id && origin.landed?.step === landingId(task.step);
   return { ...answer, ...(landed && { verdicts: found.verdicts }), origin: { ...origin, ...traces } };
 }
 

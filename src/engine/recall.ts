@@ -1,5 +1,5 @@
 /**
- * Finding an answer that has already been paid for: in the same run after a retry or an amendment, or in the run that
+ * Finding an answer that has already been paid for: in the same run after a retry, an amendment or a route back, or in the run that
  * `--reuse` names. What is found still has to pass the step's gates as they are now.
  */
 
@@ -7,7 +7,7 @@ import type { Json } from "../base/json.js";
 import { workerOf } from "../core/leases.js";
 import { briefId } from "../core/nodes.js";
 import { type Entry, type GateVerdict, type Inputs, identityOf, type Origin } from "../core/records.js";
-import type { State, Task } from "../core/state.js";
+import type { Node, State, Task } from "../core/state.js";
 import { entriesOf, isSample } from "./history.js";
 import { openRun, type Run } from "./run.js";
 
@@ -25,7 +25,7 @@ export interface Recalled {
   transcript?: Json[];
 }
 
-const memories = new WeakMap<State, { revision: number; own: Source; reused: Source | undefined }>();
+const memories = new WeakMap<State, { occasion: string; own: Source; reused: Source | undefined }>();
 
 export async function recall(
   run: Run,
@@ -36,9 +36,11 @@ export async function recall(
   const checked = task.errand && (task.parent as Task).candidate?.origin;
   if (checked && checked.checkedBefore === undefined) return undefined;
   let known = memories.get(run.state);
-  if (known?.revision !== revision) {
+  const keeper = keeperOf(task);
+  const occasion = `${revision} ${keeper?.path}`;
+  if (known?.occasion !== occasion) {
     const reused = known?.reused ?? (settings.reuse ? new Source(await openRun(run.site, settings.reuse)) : undefined);
-    known = { revision, own: new Source(run), reused };
+    known = { occasion, own: new Source(run), reused };
     memories.set(run.state, known);
   }
   const sameBrief = (entry: Entry): boolean => entry.brief === briefId(task.step);
@@ -53,6 +55,9 @@ export async function recall(
     const found = await known.own.find(task, inputs, (entry) => reworded || sameBrief(entry));
     if (found || (await known.own.has(task))) return found;
   }
+  for (const path of keeper ? inEarlierRounds(task, keeper) : []) {
+    if (await known.own.has(task, path)) return known.own.find(task, inputs, sameBrief, path);
+  }
   // Files may have changed since, and a person's word or a wait was for that run alone.
   if (verb === "read" || verb === "approve" || verb === "wait") return undefined;
   const workers = [workerOf(run.state, task), ...(task.step.vote?.workers ?? []), ...task.step.escalate];
@@ -65,6 +70,22 @@ export async function recall(
   );
 }
 
+/** The step with `keep`, in a later round, that a task is or is part of. */
+export function keeperOf(task: Task): Node | undefined {
+  for (let node: Node | undefined = task; node !== undefined; node = node.parent) {
+    if (node.step.keep && ROUND.test(node.path)) return node;
+  }
+  return undefined;
+}
+
+const ROUND = /#(\d+)$/;
+
+/** A task's paths in the rounds before, the latest first. */
+function* inEarlierRounds(task: Task, { path }: Node): Generator<string> {
+  for (let round = Number(ROUND.exec(path)?.[1]) - 1; round > 0; round--)
+    yield path.replace(ROUND, round > 1 ? `#${round}` : "") + task.path.slice(path.length);
+}
+
 class Source {
   readonly #run: Run;
   readonly #memories = new Map<string, Memory>();
@@ -73,8 +94,8 @@ class Source {
     this.#run = run;
   }
 
-  async has(task: Task): Promise<boolean> {
-    return (await this.#memory(task.name)).byPath.has(task.path);
+  async has(task: Task, path = task.path): Promise<boolean> {
+    return (await this.#memory(task.name)).byPath.has(path);
   }
 
   async find(

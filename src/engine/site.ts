@@ -2,10 +2,10 @@ import { resolve } from "node:path";
 import { BelayError } from "../base/errors.js";
 import type { Journal } from "../journal/journal.js";
 import { SqliteJournal } from "../journal/sqlite.js";
-import { BUILT_INS } from "../plan/verifier/built-ins.js";
 import type { McpClients } from "../workers/mcp/client.js";
 import type { Worker } from "../workers/worker.js";
 import type { Repository } from "../workspace/git/repository.js";
+import { builtInFunctions } from "./functions.js";
 import { Workers } from "./workers.js";
 
 export interface CallContext {
@@ -62,7 +62,7 @@ export function openSite(options: EngineOptions = {}): Site {
   const dir = resolve(options.dir ?? ".");
   const [journal, workers] = [new SqliteJournal(dir), new Workers(dir, env, options.workers ?? {})];
   let repository: Repository | undefined;
-  return {
+  const site: Site = {
     dir,
     env,
     journal,
@@ -73,10 +73,12 @@ export function openSite(options: EngineOptions = {}): Site {
     },
     mcp: () => workers.mcp(),
     clock: Date.now,
-    functions: { ...functions, ...(BUILT_INS as object as Site["functions"]) },
+    functions: { ...functions },
     capabilities,
     durability,
   };
+  Object.assign(site.functions, builtInFunctions(site));
+  return site;
 }
 
 export async function closeSite(site: Site): Promise<void> {

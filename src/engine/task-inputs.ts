@@ -12,7 +12,7 @@ export interface TaskInputs {
   /** Stands for the steps that it merely runs after: an effect is not reused once one of them has changed. */
   after?: string;
   /** Stands for the files of a step with access. */
-  tree?: string;
+  files?: string;
 }
 
 const HASH_CHARACTERS = 64;

@@ -2,8 +2,9 @@
 import { mkdtemp, realpath, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { isObject, type JsonObject } from "../base/json.js";
+import { type JsonObject, type JsonSchema } from "../base/json.js";
 import type { Action, Step } from "../plan/plan.js";
+import { readReply } from "../workers/reply.js";
 import { callFileTool, fileTools } from "../workers/tools/files.js";
 import { isMcpTool, type ToolCall, type ToolResult, type ToolSpec, type Turn } from "../workers/tools/tool.js";
 import type { Request, Worker } from "../workers/worker.js";
@@ -19,10 +20,15 @@ export async function toolsOf(site: Site, { access, tools }: Step, agent: boolea
   return [...(access && !agent ? fileTools(access) : []), ...(tools ? await (await site.mcp()).tools(tools) : [])];
 }
 
-export function toolStep(site: Site, action: Extract<Action, { verb: "tool" }>, input: JsonObject): Perform {
+export function toolStep(site: Site, action: Extract<Action, { verb: "tool" }>, input: JsonObject, schema?: JsonSchema): Perform {
   return async ({ signal }) => {
     const result = await (await site.mcp()).call(action.name, input, signal);
-    if (result.kind === "result") return { kind: "output", value: result.value };
+    if (result.kind === "result") {
+      // Most servers put their JSON in text.
+      if (!schema || schema.type === "string" || typeof result.value !== "string") return { kind: "output", value: result.value };
+      const read = readReply(result.value, schema);
+      return read.kind === "answer" ? { kind: "output", value: read.output } : { ...read, kind: "failed" };
+    }
     if (result.kind === "error") return { kind: "failed", reason: `${action.name}: ${result.reason}` };
     if (result.kind === "unknown" && (!action.idempotent || signal.aborted)) return { kind: "interrupted" };
     return { kind: "outage", reason: result.reason, patienceMs: PATIENCE_MS };
@@ -57,7 +63,6 @@ async function callTool(
   if (!offered.some((tool) => tool.name === name))
     return refuse(`There is no tool "${name}". Choose from: ${offered.map((tool) => tool.name).join(", ")}.`);
   if (room && !isMcpTool(name)) return callFileTool(room, call, signal);
-  if (!isObject(input)) return refuse("The arguments must be a JSON object.");
   if (doubtful)
     return refuse("This call was interrupted, and may or may not have taken effect. Check before repeating it.");
   const result = await (await site.mcp()).call(name, input, signal);

@@ -1,0 +1,107 @@
+/** `belay do`: the library's plan for a goal, fitted to this folder and to what the user has asked for. */
+import { parse } from "yaml";
+import { BelayError } from "../../base/errors.js";
+import { formatDuration, formatUsd, grouped } from "../../base/words.js";
+import { DEFAULT_BUDGET } from "../../core/budget.js";
+import { checkOverrides, type Overrides } from "../../engine/options.js";
+import { readText } from "../../engine/plans.js";
+import type { Site } from "../../engine/site.js";
+import { commandGate } from "../../formats/goal/assemble.js";
+import { partSchema, type Survey } from "../../formats/goal/parts.js";
+import type { Budget } from "../../plan/plan.js";
+import type { PlanSource, StepSource } from "../../plan/source.js";
+import { chooseChecks } from "../checks.js";
+import { survey } from "./survey.js";
+
+const GOAL_CHARACTERS = 20_000;
+
+export interface GoalOptions extends Overrides {
+  /** Commands that must pass. By default the project's own, if anything is changed. */
+  check?: string[];
+  /** Globs that may not change. */
+  protect?: string[];
+  setup?: string;
+  /** Plans and audits. By default the run's worker. */
+  planner?: string;
+  /** Runs the plan without showing it to a person first. */
+  yes?: boolean;
+}
+
+export interface Goal {
+  plan: PlanSource;
+  inputs: Record<string, unknown>;
+}
+
+export async function planGoal(
+  site: Site,
+  goal: string,
+  options: GoalOptions,
+  notify: (message: string) => void,
+): Promise<Goal> {
+  const { check, protect = [], planner } = options;
+  if (goal.trim() === "" || goal.length > GOAL_CHARACTERS) {
+    const fix = `Say in up to ${grouped(GOAL_CHARACTERS)} characters what is to be done, and put longer material in a file.`;
+    throw new BelayError("BAD_INPUT", `The goal is ${goal.trim() === "" ? "blank" : "too long"}. ${fix}`);
+  }
+  await checkOverrides(site, options);
+  await checkOverrides(site, { worker: planner });
+  // Checks and protection mean nothing without a branch, and this says why there cannot be one.
+  if (check?.length || protect.length > 0) await site.repository();
+  const found = await survey(site, goal, options.worker ?? (await site.workers.config()).worker ?? "local", notify);
+  const { checks, setup } = found.repository ? chooseChecks(site.dir, options) : { checks: [] };
+  if (!found.repository) notify("This folder is no git repository, so its files can be read but not changed.");
+  else if (checks.length === 0)
+    notify("There is no check to run, so only a model will judge the result. Add one with --check.");
+  if (setup || protect.length > 0)
+    found.workspace = { ...(setup && { setup }), ...(protect.length > 0 && { protect }) };
+
+  const plan = libraryPlan(site, "goal");
+  const steps = plan.steps as Record<"planning" | "work" | "checks", StepSource>;
+  steps.planning.steps = planningSteps(site, found);
+  steps.checks.gates = checks.map(commandGate);
+  if (found.servers.length > 0) steps.work.tools = found.servers.map((server) => `${server}/*`);
+  if (found.workers.length > 0) steps.work.workers = found.workers;
+  fit(steps, found, planner);
+  return {
+    plan: { ...plan, ...(found.workspace && { workspace: found.workspace }) },
+    inputs: {
+      goal: goal.trim(),
+      checks,
+      protect: protect.filter((glob) => !glob.startsWith("!")),
+      always_check: Boolean(check && checks.length > 0),
+      confirm: !options.yes,
+      budget: describeBudget({ ...DEFAULT_BUDGET, ...options.budget }),
+      survey: found,
+    },
+  };
+}
+
+/** The steps that turn a goal into a checked and audited plan; library/plans/do/planning.yaml says what they are given. */
+export function planningSteps(site: Site, found: Survey): Record<string, StepSource> {
+  const steps = libraryPlan(site, "planning").steps as Record<"parts", StepSource>;
+  steps.parts.schema = partSchema(found);
+  return steps;
+}
+
+/** Gives every question to the planner, and takes out the access that a folder with no repository cannot give. */
+export function fit(steps: Record<string, StepSource>, found: Survey, planner: string | undefined): void {
+  for (const step of Object.values(steps)) {
+    if (step.ask && planner) step.worker = planner;
+    if (!found.repository) delete step.access;
+    if (step.steps) fit(step.steps, found, planner);
+  }
+}
+
+function libraryPlan({ dir }: Site, name: string): PlanSource {
+  return parse(readText(dir, `belay:do/${name}`), { merge: true });
+}
+
+function describeBudget({ usd = 0, hours = 0, tokens, calls }: Budget): string {
+  const limits = [
+    formatUsd(usd),
+    `${formatDuration(hours * 3_600_000)} of work`,
+    tokens !== undefined && `${grouped(tokens)} tokens`,
+    calls !== undefined && `${grouped(calls)} calls`,
+  ];
+  return `at most ${limits.filter(Boolean).join(", ")}.`;
+}
