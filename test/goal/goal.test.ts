@@ -179,7 +179,7 @@ test("in a folder that is no repository a goal can read files, and a check is re
       part: ({ prompt }) => ({
         json: { kind: "generate", files: prompt.includes("Join") ? [] : ["notes/*.txt"], each_file: true },
       }),
-      work: ({ prompt }) => ({ json: { content: prompt.includes("Join") ? "Both are fine." : "Fine." } }),
+      work: ({ text }) => ({ json: { content: text.includes("Join") ? "Both are fine." : "Fine." } }),
       audit: () => ({ json: { evidence: "Both are fine.", verdict: "met" } }),
     },
     { "notes/a.txt": "A", "notes/b.txt": "B" },
