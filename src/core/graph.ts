@@ -3,6 +3,8 @@ import type { Plan, Route, Step } from "../plan/plan.js";
 /** A step with the edges that point at it and away from it. */
 export interface Vertex {
   step: Step;
+  /** Its place among the plan's steps. Each list below, but the first, is in that order. */
+  position: number;
   /** Every step that it waits for. */
   upstream: string[];
   downstream: string[];
@@ -31,7 +33,7 @@ export function vertexOf(plan: Plan, id: string): Vertex {
 
 function build(plan: Plan): Graph {
   const graph: Graph = new Map();
-  for (const step of plan.steps) graph.set(step.id, { step, upstream: [], downstream: [], sources: [], judges: [] });
+  for (const [position, step] of plan.steps.entries()) graph.set(step.id, loneVertex(step, position));
   for (const step of plan.steps) {
     for (const route of routesOf(step)) {
       const into = graph.get(route.to)?.[route.backward ? "judges" : "sources"];
@@ -39,13 +41,21 @@ function build(plan: Plan): Graph {
     }
   }
   for (const vertex of graph.values()) {
-    vertex.upstream = [...new Set([...vertex.step.uses, ...vertex.step.needs, ...vertex.sources])];
+    vertex.upstream = upstreamOf(vertex);
     for (const id of vertex.upstream) graph.get(id)?.downstream.push(vertex.step.id);
   }
   return graph;
 }
 
-function* routesOf(step: Step): Generator<Route> {
+export function loneVertex(step: Step, position: number): Vertex {
+  return { step, position, upstream: [], downstream: [], sources: [], judges: [] };
+}
+
+export function upstreamOf({ step, sources }: Vertex): string[] {
+  return [...new Set([...step.uses, ...step.needs, ...sources])];
+}
+
+export function* routesOf(step: Step): Generator<Route> {
   for (const first of [...Object.values(step.routes ?? {}), step.then]) {
     for (let route = first; route !== undefined; route = route.else) yield route;
   }

@@ -28,6 +28,15 @@ export function filedChanges(run: Run): number {
   return filed <= run.state.artifactChanges ? filed : 0;
 }
 
+/** Only a process that has not seen every change since `filed` has to look through all the steps. */
+function unfiledSteps(run: Run, filed: number): Iterable<string> {
+  const { artifactChanges, index, root, revision } = run.state;
+  if (artifactChanges - filed <= index.changed.length) return new Set(index.changed.slice(filed - artifactChanges));
+  const files = revision > 1 ? readdirSync(artifactFolder(run)).filter((name) => name.endsWith(".json")) : [];
+  const dropped = files.map((name) => basename(name, ".json")).filter((step) => !root.slots.has(step));
+  return [...dropped, ...[...root.slots].flatMap(([step, { changed = 0 }]) => (changed > filed ? step : []))];
+}
+
 let drafts = 0;
 
 /** A file holds exactly the bytes that were hashed, and is replaced whole. */
@@ -40,14 +49,8 @@ export async function writeArtifacts(run: Run): Promise<void> {
   const draft = join(folder, `.draft-${process.pid}-${drafts++}`);
   try {
     mkdirSync(folder, { recursive: true });
-    // An amendment may have dropped steps.
-    for (const name of run.state.revision > 1 ? readdirSync(folder) : []) {
-      if (name.endsWith(".json") && !root.slots.has(basename(name, ".json")))
-        rmSync(join(folder, name), { force: true });
-    }
-    for (const [step, { changed = 0, outcome }] of root.slots) {
-      if (changed <= filed) continue;
-      const artifact = outcome?.artifact;
+    for (const step of unfiledSteps(run, filed)) {
+      const artifact = root.slots.get(step)?.outcome?.artifact;
       const file = join(folder, `${step}.json`);
       if (artifact === undefined) {
         rmSync(file, { force: true });

@@ -1,11 +1,12 @@
 /** Running a plan's commands: `run` steps, and the command gates of steps that have no workspace. */
 import type { JsonObject } from "../base/json.js";
+import { stateFolder } from "../journal/folder.js";
 import type { Command } from "../plan/plan.js";
 import { fill } from "../plan/template.js";
 import type { ProcessResult } from "../workspace/process.js";
 import type { Room } from "../workspace/room.js";
 import type { Job, Result } from "./jobs.js";
-import type { Site } from "./site.js";
+import type { Run } from "./run.js";
 
 /** Where a command is run: in a sandbox, or as the user would. */
 export type Runner = Pick<Room, "run">;
@@ -16,9 +17,16 @@ export interface Call {
   stdin: string;
 }
 
-export function inWorkingFolder({ dir, env }: Site): Runner {
+export function inWorkingFolder({ site: { dir, env }, state }: Run): Runner {
+  const { confined } = state.settings;
   return {
-    async run({ argv, env: added, stdin = "", signal }) {
+    async run(request) {
+      if (confined) {
+        const { openRoom } = await import("../workspace/sandbox/sandbox.js");
+        const hidden = [stateFolder(dir)];
+        return openRoom({ root: dir, dir, access: "write", network: false, hidden, readable: [], env }).run(request);
+      }
+      const { argv, env: added, stdin = "", signal } = request;
       const { runProcess } = await import("../workspace/process.js");
       return runProcess({ argv, env: { ...env, ...added }, cwd: dir, stdin, signal });
     },

@@ -72,7 +72,8 @@ export async function statusOf(run: Run, withResult = true): Promise<RunStatus> 
   const waiting = live ? await waitsOf(run, driven) : [];
   const status = live && !(driven && hasWork(state)) ? "paused" : state.status;
   const redo =
-    status === "failed" || (status === "done" && [...state.root.slots.values()].some((slot) => slot.outcome?.redo));
+    status === "failed" ||
+    (status === "done" && !state.settings.keeper && [...state.root.slots.values()].some((slot) => slot.outcome?.redo));
   const first = status === "paused" ? waiting[0] : undefined;
   const failed = status === "failed" && failure ? describeFailure(failure) : null;
   return {

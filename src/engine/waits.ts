@@ -99,7 +99,10 @@ export async function waitsOf(run: Run, driven: boolean): Promise<Wait[]> {
       next: `belay close ${id}`,
     });
   }
-  return waits;
+  const { keeper } = state.settings;
+  return waits.map((wait) =>
+    keeper && (wait.cause === "host" || wait.cause === "amendment") ? { ...wait, next: keeper } : wait,
+  );
 }
 
 /** Whether a driver has anything to do or to sit out. */

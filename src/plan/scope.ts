@@ -17,9 +17,15 @@ export interface Named {
   needs: Set<string>;
 }
 
+/** Steps by name. */
+export interface Roster<T> {
+  get(id: string): T | undefined;
+  keys(): Iterable<string>;
+}
+
 /** The steps of one plan. `within` is the step that it is nested in, if it sees the names around that step. */
 export interface Level {
-  steps: ReadonlyMap<string, Named>;
+  steps: Roster<Named>;
   within?: Scope | undefined;
 }
 

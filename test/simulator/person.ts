@@ -1,11 +1,14 @@
 /** The run's owner, who deals with what `status` says it is waiting for, and sometimes meddles. */
 
+import { graphOf } from "../../src/core/graph.js";
 import { decide } from "../../src/engine/protocol.js";
 import type { Run } from "../../src/engine/run.js";
 import { statusOf } from "../../src/engine/status.js";
 import * as steer from "../../src/engine/steer.js";
 import type { Wait } from "../../src/engine/waits.js";
-import { amendSource } from "../../src/plan/amend.js";
+import { compile } from "../../src/plan/compile.js";
+import type { Plan } from "../../src/plan/plan.js";
+import { checkSame } from "./checks/replay.js";
 import type { Author } from "./plans.js";
 import { refusalOf, type World } from "./world.js";
 
@@ -39,20 +42,31 @@ export class Person {
   }
 
   retry() {
-    const { random, audit } = this.#world;
-    const source = this.#source();
+    const { random } = this.#world;
+    const source = this.#source().plan;
     const options = this.#overrides();
     if (random.chance(0.2)) options.step = random.pick(Object.keys(source.steps));
-    if (random.chance(0.25))
-      options.plan = amendSource(source, { base: audit.state.revision, ...this.#author.amendment(source.steps) });
+    if (random.chance(0.25)) options.plan = amended(source, this.#author.amendment(source.steps));
     return refusalOf(() => steer.retry(this.#run, options));
   }
 
-  amend() {
+  /** The engine freezes and links only what an amendment touches, and must end where doing it all again would. */
+  async amend() {
     const { random, audit } = this.#world;
-    const base = audit.state.revision - (random.chance(0.05) ? 1 : 0);
-    const amendment = { base, ...this.#author.amendment(this.#source().steps) };
-    return refusalOf(() => steer.amend(this.#run, amendment, steer.DEFAULT_OWNER));
+    const { revision } = audit.state;
+    const base = revision - (random.chance(0.05) ? 1 : 0);
+    const { plan, files } = this.#source();
+    const amendment = { base, ...this.#author.amendment(plan.steps) };
+    const refusal = await refusalOf(() => steer.amend(this.#run, amendment, steer.DEFAULT_OWNER));
+    const applied = audit.state.revision > revision;
+    if (!applied && refusal !== "BAD_PLAN") return refusal;
+    let whole: Plan | undefined;
+    await refusalOf(async () => {
+      whole = compile(amended(plan, amendment), { readFile: (path) => files[path] ?? missing(path) }).plan;
+    });
+    checkSame(applied, whole !== undefined, "whether the amended plan is sound");
+    if (whole) checkSame(graphOf(whole), graphOf(audit.state.root.plan), "the amended graph");
+    return refusal;
   }
 
   close() {
@@ -91,6 +105,21 @@ export class Person {
 
   #source() {
     const { audit, storage } = this.#world;
-    return JSON.parse(storage.text(audit.state.source)).plan;
+    const upTo = (ref) => {
+      const link = JSON.parse(storage.text(ref ?? audit.state.source));
+      if (!ref) return link;
+      const { plan, files } = upTo(link.before);
+      return { plan: amended(plan, { add: link.written, drop: link.drop }), files: { ...files, ...link.files } };
+    };
+    return upTo(audit.state.amendment);
   }
+}
+
+function amended(plan, { add = {}, replace = {}, drop = [] }) {
+  const steps = Object.entries({ ...plan.steps, ...replace, ...add }).filter(([id]) => !drop.includes(id));
+  return { ...plan, steps: Object.fromEntries(steps) };
+}
+
+function missing(path: string): never {
+  throw new Error(`There is no file ${path}`);
 }

@@ -52,9 +52,9 @@ export const BUGS = [
   {
     name: "an interrupted command is simply run again",
     check: "unknown outcomes",
-    file: "core/tasks.ts",
-    sound: "|| action.idempotent ||",
-    faulty: "|| true ||",
+    file: "core/nodes.ts",
+    sound: "|| action.idempotent)",
+    faulty: "|| true)",
   },
   {
     name: "a reopened step forgets its answers",
@@ -88,8 +88,8 @@ export const BUGS = [
     name: "a host may submit under an old token",
     check: "stale tokens",
     file: "engine/protocol.ts",
-    sound: "if (task?.path === path && task.lease?.lane === HOST_LANE) await",
-    faulty: "for (const task of [run.state.index.nodes.get(path)]) if (task?.lease?.lane === HOST_LANE) await",
+    sound: "const task = run.state.index.leases.get(token);\n    if (task?.path !== path",
+    faulty: "const task = run.state.index.nodes.get(path); if (task?.path !== path",
   },
   {
     name: "a reopened step keeps its lease",

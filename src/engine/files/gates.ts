@@ -13,8 +13,8 @@ import { SetupError } from "../../workspace/git/repository.js";
 import { invocationOf } from "../commands.js";
 import { holesOfGate } from "../errands.js";
 import { type Perform, type Result, TIMEOUT_MS } from "../jobs.js";
-import type { Source } from "../plans.js";
 import type { Run } from "../run.js";
+import { sourceOf } from "../source.js";
 import { inputsOf } from "../task-inputs.js";
 import { globsOf, literal, protectedGlobs } from "./globs.js";
 import { SETUP_MS, type Workshop, workshopOf } from "./workshop.js";
@@ -44,7 +44,7 @@ export async function gateJob(run: Run, task: Task, gate: Gate): Promise<Perform
 
 async function filesJob(run: Run, workshop: Workshop, task: Task, gate: FilesGate, change: Change): Promise<Perform> {
   const { holes = {} } = await inputsOf(run, task.inputs);
-  const { file, files } = (await run.values.load(run.state.source)) as unknown as Source;
+  const { file, files } = await sourceOf(run);
   const own = ["belay.yaml", ...(file ? [file] : []), ...Object.keys(files)];
   const rules = {
     write: globsOf(task.step.write, holes),

@@ -1,7 +1,7 @@
 /** Taking a forecast's samples: ordinary runs, of fewer items. */
 import { isObject, type Json, type JsonObject } from "../../base/json.js";
 import { checkOverrides } from "../options.js";
-import { type Loaded, loadAmended, openWorkersOf } from "../plans.js";
+import { type Loaded, loadEdited, openWorkersOf } from "../plans.js";
 import type { Run } from "../run.js";
 import type { Site } from "../site.js";
 import { type StartOptions, startRun } from "../start.js";
@@ -65,6 +65,5 @@ function givenTo(site: Site, { source }: Loaded, worker: string): Promise<Loaded
     const { workers: __, ...vote } = isObject(step.vote) ? step.vote : ({} as JsonObject);
     return { ...rest, worker, ...(isObject(step.vote) && { vote }) };
   };
-  const steps = (edit(source.plan, false) as JsonObject).steps;
-  return loadAmended(site, { ...source, given: {} }, { base: 1, replace: steps });
+  return loadEdited(site, { ...source, plan: edit(source.plan, false) as JsonObject });
 }
