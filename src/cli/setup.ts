@@ -1,9 +1,9 @@
 /** `check`, `init` and `doctor`. */
 import { accessSync, constants, cpSync, existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { BelayError, messageOf } from "../base/errors.js";
-import { count } from "../base/words.js";
+import { libraryPath } from "../base/library.js";
+import { count, suggest } from "../base/words.js";
 import { stepsIn } from "../core/graph.js";
 import type { Site } from "../engine/site.js";
 import { listRuns } from "../engine/status.js";
@@ -19,9 +19,31 @@ export async function check(site: Site, { json }: JsonFlag, file: string): Promi
   return EXIT.done;
 }
 
-export async function init({ dir }: Site, { json }: JsonFlag): Promise<number> {
-  // Relative to the built file, which lies directly in dist/.
-  const template = fileURLToPath(new URL("../library/templates/starter", import.meta.url));
+/** The folders of library/templates, each with what to do next. */
+const TEMPLATES = new Map([
+  [
+    "starter",
+    [
+      "Try it with scripted answers: belay run plan.yaml --worker mock/replies.yaml",
+      "Or on a real model:           belay run plan.yaml",
+    ],
+  ],
+  [
+    "migrate",
+    [
+      "Try it on the sample, in a git repository: belay run migrate.yaml --worker mock/migrate-sample/replies.yaml",
+      "Then edit migrate.yaml for your own change.",
+    ],
+  ],
+]);
+
+export async function init({ dir }: Site, flags: JsonFlag & { template?: string }): Promise<number> {
+  const { json, template: chosen = "starter" } = flags;
+  const advice = TEMPLATES.get(chosen);
+  if (!advice) {
+    throw new BelayError("BAD_INPUT", `There is no template "${chosen}". ${suggest(chosen, [...TEMPLATES.keys()])}`);
+  }
+  const template = libraryPath("templates", chosen);
   const names = readdirSync(template);
   const taken = names.filter(
     (name) => existsSync(join(dir, name)) || (name === "belay.yaml" && existsSync(join(dir, "belay.yml"))),
@@ -30,7 +52,7 @@ export async function init({ dir }: Site, { json }: JsonFlag): Promise<number> {
   if (clashes.length > 0) {
     throw new BelayError(
       "REFUSED",
-      `This folder already has ${clashes.join(", ")}, so nothing was written. Run \`belay init\` in an empty folder.`,
+      `This folder already has ${clashes.join(", ")}, so nothing was written. Move that aside, or run \`belay init\` in another folder.`,
     );
   }
   const written = names.filter((name) => !taken.includes(name));
@@ -44,15 +66,12 @@ export async function init({ dir }: Site, { json }: JsonFlag): Promise<number> {
     );
   }
   if (json) printJson({ written });
-  else
-    print(
-      `Wrote ${written.join(", ")}.\nTry it with scripted answers: belay run plan.yaml --worker mock/replies.yaml\nOr on a real model:           belay run plan.yaml`,
-    );
+  else print([`Wrote ${written.join(", ")}.`, ...advice].join("\n"));
   return EXIT.done;
 }
 
 export async function doctor(site: Site, flags: JsonFlag & { worker?: string }): Promise<number> {
-  const checks: (Probe & { name: string })[] = [];
+  const checks: (Probe & { name: string; optional?: true })[] = [];
   const examine = async (name: string, probe: () => Promise<Probe | string>): Promise<void> => {
     const found = await probe().catch((error): Probe => ({ ok: false, detail: messageOf(error) }));
     checks.push({ name, ...(typeof found === "string" ? { ok: true, detail: found } : found) });
@@ -70,6 +89,13 @@ export async function doctor(site: Site, flags: JsonFlag & { worker?: string }):
     const paused = (await listRuns(site, 20)).filter(({ status }) => status === "paused").map(({ run }) => run);
     return `No run has lost its tail.${paused.length > 0 ? ` Paused: ${paused.join(", ")}.` : ""}`;
   });
+  // Only steps that work on files need these, so a lack of them is told but is no fault.
+  const note = (name: string, problem: string | undefined, detail: string): number =>
+    checks.push({ name, ok: problem === undefined, optional: true, detail: problem ?? detail });
+  const gitProblem = await site.repository().then(() => undefined, messageOf);
+  note("git", gitProblem, "This folder is in a repository, so steps can work on its files.");
+  const { sandboxProblem } = await import("../workspace/sandbox/sandbox.js");
+  note("sandbox", await sandboxProblem(), "Code that a model wrote can be run.");
   await examine("belay.yaml", async () => {
     const { worker = "local", workers } = await site.workers.config();
     return `The default worker is ${worker}, with ${count(Object.keys(workers).length, "named worker")}.`;
@@ -77,8 +103,11 @@ export async function doctor(site: Site, flags: JsonFlag & { worker?: string }):
   const config = await site.workers.config().catch(() => undefined);
   const workers = config ? new Set([flags.worker ?? config.worker ?? "local", ...Object.keys(config.workers)]) : [];
   for (const name of workers) await examine(`worker ${name}`, () => probeWorker(name, config ?? { workers: {} }, site));
-  const ok = checks.every((check) => check.ok);
+  const ok = checks.every((check) => check.ok || check.optional);
   if (flags.json) printJson({ ok, checks });
-  else print(table(checks.map(({ ok, name, detail }) => [ok ? "ok" : "FAULT", name, detail])));
+  else
+    print(
+      table(checks.map(({ ok, optional, name, detail }) => [ok ? "ok" : optional ? "note" : "FAULT", name, detail])),
+    );
   return ok ? EXIT.done : EXIT.failed;
 }

@@ -1,40 +1,53 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { attempt } from "../proc.js";
-import { clear, copyIndex, isWithin, lookAt, makeFolder, remove, stamp, touchedSince } from "./files.js";
+import {
+  clear,
+  copyIndex,
+  isUtf8,
+  isWithin,
+  lookAt,
+  makeFolder,
+  mayBeMoved,
+  remove,
+  stamp,
+  touchedSince,
+} from "./files.js";
 import type { Git } from "./git.js";
 import { type Outputs, restoreOutputs } from "./outputs.js";
 import type { Slot } from "./pool.js";
+import { scopeOf } from "./stage.js";
 
-/** Leaves exactly the commit and the outputs in the slot, whatever was done there, and writes only what differs. */
-export async function checkOut(git: Git, slot: Slot, commit: string, outputs: Outputs | undefined): Promise<void> {
+/**
+ * Leaves exactly the commit and the outputs in the slot, whatever was done there, and writes only what differs.
+ * `known` is what was touched, if the caller has just looked.
+ */
+export async function checkOut(
+  git: Git,
+  slot: Slot,
+  commit: string,
+  outputs?: Outputs,
+  known?: string[],
+): Promise<void> {
   const { root, index } = slot;
   const before = slot.read();
-  let touched = before.commit && existsSync(root) ? await touchedSince(root, slot.stamp) : undefined;
-  // A name that is not UTF-8 cannot be told to the file system from here.
-  if (!touched || touched.some((path) => path.includes("\uFFFD"))) {
+  let touched = known ?? (await touchedIn(slot));
+  if (!touched?.every(isUtf8)) {
     await Promise.all([remove(root), remove(index)]);
     mkdirSync(root, { recursive: true });
     slot.write({ outputs: undefined });
-    touched = [""];
+    touched = ["."];
   }
 
   const sameOutputs = before.outputs?.folder === outputs?.folder;
   const kept = new Set(sameOutputs ? outputs?.paths : []);
-  // Git goes by times in whole seconds, so a file that was touched is not left for it to judge.
-  for (const path of touched.filter((each) => !isWithin(each, kept))) {
-    const found = lookAt(join(root, path));
-    if (found && (!found.isDirectory() || /(^|\/)\.git$/i.test(path))) await remove(join(root, path));
-  }
+  await sweep(git, slot, touched, kept);
   if (!sameOutputs) {
     for (const [path] of before.outputs?.inodes ?? []) await clear(root, path);
     slot.write({ outputs: undefined });
   }
   const disturbed = touched.length > 0 || !sameOutputs;
-  if (disturbed) {
-    for (const path of await untracked(git, slot)) if (!isWithin(path, kept)) await remove(join(root, path));
-    if (outputs) await restoreOutputs(slot, outputs, touched);
-  }
+  if (disturbed && outputs) await restoreOutputs(slot, outputs, touched);
   if (disturbed || commit !== before.commit) {
     await git.bytes(["read-tree", "--reset", "-u", "--no-sparse-checkout", commit], { tree: root, index });
   }
@@ -44,9 +57,30 @@ export async function checkOut(git: Git, slot: Slot, commit: string, outputs: Ou
   slot.write({ commit });
 }
 
+/** Removes what git does not know, and every touched file too: git goes by whole seconds, and could miss a change. */
+async function sweep(git: Git, slot: Slot, touched: string[], kept: Set<string>): Promise<void> {
+  const all = new Set(touched);
+  const doubtful: string[] = [];
+  for (const path of touched.filter((each) => each !== "." && !isWithin(each, kept))) {
+    const found = lookAt(join(slot.root, path));
+    if (!found?.isDirectory() || /(^|\/)\.git$/i.test(path)) await remove(join(slot.root, path));
+    else if (mayBeMoved(path, all)) doubtful.push(path);
+  }
+  const strays = doubtful.length > 0 ? await untracked(git, slot, doubtful) : [];
+  for (const path of strays) if (!isWithin(path, kept)) await remove(join(slot.root, path));
+}
+
+/** Since the last checkout. Undefined if there has been none. */
+export async function touchedIn(slot: Slot): Promise<string[] | undefined> {
+  return slot.read().commit && existsSync(slot.root) ? touchedSince(slot.root, slot.stamp) : undefined;
+}
+
 /** Ignored or not. A folder in which git knows nothing stands for all that it holds. */
-export async function untracked(git: Git, { root, index }: Slot): Promise<string[]> {
-  const paths = await git.fields(["ls-files", "-z", "--others", "--directory"], { tree: root, index });
+export async function untracked(git: Git, { root, index }: Slot, within: string[] = []): Promise<string[]> {
+  const paths = await git.fields(["ls-files", "-z", "--others", "--directory", ...scopeOf(within)], {
+    tree: root,
+    index,
+  });
   return paths.map((path) => path.replace(/\/$/, ""));
 }
 

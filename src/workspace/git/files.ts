@@ -18,6 +18,15 @@ export function lineage(path: string): string[] {
 export const isWithin = (path: string, paths: ReadonlySet<string>): boolean =>
   lineage(path).some((above) => paths.has(above));
 
+/**
+ * Whether a touched folder may be new or have come from elsewhere, which shows in the folder above. What is inside one
+ * that was moved looks untouched.
+ */
+export const mayBeMoved = (folder: string, touched: ReadonlySet<string>): boolean => touched.has(dirname(folder));
+
+/** A name in another encoding cannot be handed back to the file system as text. */
+export const isUtf8 = (path: string): boolean => !path.includes("\uFFFD");
+
 /** Runs a file tool, which succeeds if its exit code is at most `worst`. */
 export async function tool(argv: string[], cwd = "/", worst = 0): Promise<Buffer> {
   const { code, stdout, stderr } = await execute(argv, { cwd, env: { PATH: process.env.PATH } });
@@ -66,8 +75,15 @@ export async function stamp(file: string): Promise<void> {
   while (touch(`${file}.next`) === moment) await sleep(1);
 }
 
+/** Whether any of these paths, found by `touchedSince`, was touched after a later stamp too. */
+export function anyTouchedSince(root: string, paths: string[], stampFile: string): boolean {
+  const moment = statSync(stampFile, { bigint: true }).mtimeNs;
+  const isOlder = (path: string): boolean => lstatSync(join(root, path), { bigint: true }).ctimeNs <= moment;
+  return !paths.every((path) => attempt(() => isOlder(path)));
+}
+
 /**
- * What was written, made, moved or had entries removed since the stamp, each folder before its contents. It goes by
+ * What was written, made, moved or had entries removed since the stamp, each folder before its contents, and the top as ".". It goes by
  * the time of the last status change, which no program can set. On the way it unlocks folders, and removes the pipes
  * and sockets on which a reader would hang.
  */
@@ -77,5 +93,5 @@ export async function touchedSince(root: string, stampFile: string): Promise<str
   const actions = `-print0 ( ${unlock} -o ${unblock} )`.split(" ");
   if ((statSync(root).mode & 0o700) !== 0o700) chmodSync(root, 0o700);
   const found = await tool(["find", ".", "-path", "./.git", "-prune", "-o", "-cnewer", stampFile, ...actions], root);
-  return fieldsOf(found).map((path) => path.slice("./".length));
+  return fieldsOf(found).map((path) => path.replace(/^\.\//, ""));
 }

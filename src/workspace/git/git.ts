@@ -152,7 +152,7 @@ export async function openGit(dir: string, userEnv: Env): Promise<Git> {
 }
 
 /** Why git cannot be used, with the fix. */
-export async function gitProblem(env: Env): Promise<string | undefined> {
+async function gitProblem(env: Env): Promise<string | undefined> {
   const needed = `Steps that work on files need git ${OLDEST.major}.${OLDEST.minor} or later`;
   const answer = await execute(["git", "version"], { cwd: "/", env }).catch(() => undefined);
   const [version, major, minor] = /(\d+)\.(\d+)\S*/.exec(answer?.stdout.toString() ?? "") ?? [];

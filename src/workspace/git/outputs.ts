@@ -3,7 +3,7 @@ import { chmodSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileS
 import { dirname, join } from "node:path";
 import { BelayError } from "../../base/errors.js";
 import { attempt } from "../proc.js";
-import { clear, isWithin, lookAt, remove, tool } from "./files.js";
+import { clear, isWithin, lookAt, mayBeMoved, remove, tool } from "./files.js";
 import type { Slot } from "./pool.js";
 
 export interface Outputs {
@@ -30,10 +30,23 @@ export async function storeOutputs(slot: Slot, paths: string[], [shared, own]: [
   const folder = (await mentions(draft, slot.root)) ? own : shared;
   writeFileSync(join(draft, "paths.json"), JSON.stringify(paths));
   mkdirSync(dirname(folder), { recursive: true });
-  const earlier = findOutputs(folder);
-  if (earlier) await remove(draft);
-  else renameSync(draft, folder);
-  return earlier ?? { folder, paths };
+  // What is there without its list was half removed.
+  if (lookAt(folder) && !findOutputs(folder)) await remove(folder);
+  try {
+    renameSync(draft, folder);
+    return { folder, paths };
+  } catch (error) {
+    const fromAnotherProcess = findOutputs(folder);
+    if (!fromAnotherProcess) throw error;
+    await remove(draft);
+    return fromAnotherProcess;
+  }
+}
+
+/** Removes a folder of them. Each list goes first, so that outputs that are half removed are never found. */
+export async function discardOutputs(setups: string): Promise<void> {
+  for (const key of attempt(() => readdirSync(setups)) ?? []) await remove(join(setups, key, "paths.json"));
+  await remove(setups);
 }
 
 async function mentions(folder: string, root: string): Promise<boolean> {
@@ -63,8 +76,7 @@ export async function restoreOutputs(slot: Slot, { folder, paths }: Outputs, tou
   for (const path of touched) {
     if (!isWithin(path, tops) || isWithin(path, replaced)) continue;
     const [is, was] = [lookAt(join(slot.root, path)), lookAt(original(path))];
-    // What is inside a folder that was moved here looks untouched. The move shows in the folder above.
-    const unmoved = tops.has(path) || !all.has(dirname(path));
+    const unmoved = tops.has(path) || !mayBeMoved(path, all);
     if (is?.isDirectory() && was?.isDirectory() && unmoved) {
       const present = new Set(readdirSync(join(slot.root, path)));
       for (const name of readdirSync(original(path))) if (!present.has(name)) await replace(`${path}/${name}`);

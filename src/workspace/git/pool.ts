@@ -26,7 +26,7 @@ export interface Contents {
   commit?: string;
   /** The folder of the outputs that are in it, and the inode that each was given. */
   outputs?: { folder: string; inodes: [path: string, inode: number][] };
-  /** The attempt that has it, whose work must be saved. A gate has none. */
+  /** The attempt that has it or last had it, whose work must be saved. A gate has none. */
   use?: Use;
 }
 
@@ -35,8 +35,8 @@ export interface Use {
   workspace: Workspace;
   prefix: string;
   submodules: string[];
-  /** What it last committed, if it has. */
-  recorded?: { commit?: string };
+  /** What it last committed, if it has, and whether that is known to be on a ref. */
+  recorded?: { commit?: string; kept?: true };
 }
 
 export const FREE = "free";
@@ -74,6 +74,10 @@ export class Slot {
 
   get owner(): string {
     return this.#owner;
+  }
+
+  get lent(): boolean {
+    return this.#owner.startsWith("lent ");
   }
 
   /** Its process died while it had it. */

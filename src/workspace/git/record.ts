@@ -2,20 +2,19 @@
 import { basename, join } from "node:path";
 import { BelayError } from "../../base/errors.js";
 import { fieldsOf } from "./execute.js";
-import { isWithin, lookAt, remove, touchedSince } from "./files.js";
+import { isWithin, lookAt, remove } from "./files.js";
 import type { Git } from "./git.js";
 import { fromWorkingFolder, isState, matcher } from "./paths.js";
 import type { Slot } from "./pool.js";
-import { stage, withIndex } from "./stage.js";
+import { scopeOf, stage, withIndex } from "./stage.js";
 
 /**
  * Undefined if nothing was touched since the checkout. To `salvage` is to take what can be taken from work that would
  * be refused, because the worktree is about to be wiped.
  */
-export async function record(git: Git, slot: Slot, salvage: boolean): Promise<string | undefined> {
+export async function record(git: Git, slot: Slot, touched: string[], salvage: boolean): Promise<string | undefined> {
   const { root } = slot;
   const { use, outputs } = slot.read();
-  const touched = await touchedSince(root, slot.stamp);
   if (!use || touched.length === 0) return undefined;
 
   const layout = { ...git.layout, prefix: use.prefix };
@@ -34,8 +33,9 @@ export async function record(git: Git, slot: Slot, salvage: boolean): Promise<st
   if (inSubmodule) refuse(inSubmodule, "it is in a submodule, which is another repository. Leave that as it was.");
 
   const isCopy = matcher(layout, use.workspace.copy);
+  const scope = scopeOf(touched.filter((path) => !isWithin(path, made)));
   return withIndex(slot.index, async (index) => {
-    await stage(git, { tree: root, index }, (path) => {
+    await stage(git, { tree: root, index, scope }, (path) => {
       if (isWithin(path, made) || isCopy(path)) return false;
       if (isState(layout, path)) return refuse(path, ".belay holds Belay's own state. Put it elsewhere.");
       if (path.endsWith("/")) return refuse(path, "it is a git repository of its own. Remove its .git folder.");

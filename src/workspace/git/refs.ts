@@ -8,8 +8,8 @@ export function branchOf(run: string): string {
   return `belay/${run.replace(/\.(?=\.|lock$|$)/g, "%2E")}`;
 }
 
-export const branchRef = (run: string): string => `refs/heads/${branchOf(run)}`;
-export const sideRefs = (run: string): string => `refs/${branchOf(run)}/`;
+const branchRef = (run: string): string => `refs/heads/${branchOf(run)}`;
+const sideRefs = (run: string): string => `refs/${branchOf(run)}/`;
 
 /** The ref ends with the start of the commit's id, so a name that is used twice loses nothing. */
 export async function keep(git: Git, run: string, name: string, commit: string): Promise<string> {
@@ -44,6 +44,17 @@ export async function moveBranch(git: Git, run: string, commit: string, expected
   if (outcome.code === 0) return true;
   if ((await git.lookUp(ref)) === tip) throw git.failure(args, outcome);
   return moveBranch(git, run, commit, expected);
+}
+
+/** The run's branch and side refs, with their commits. */
+export async function refsOf(git: Git, run: string): Promise<{ ref: string; commit: string }[]> {
+  const lines = await git.line(["for-each-ref", "--format=%(refname) %(objectname)", branchRef(run), sideRefs(run)]);
+  return [...lines.matchAll(/^(\S+) (\S+)$/gm)].map(([, ref = "", commit = ""]) => ({ ref, commit }));
+}
+
+export async function deleteRefs(git: Git, refs: { ref: string; commit: string }[]): Promise<void> {
+  const input = refs.map(({ ref, commit }) => `delete ${ref} ${commit}\n`).join("");
+  await git.bytes(["update-ref", "--no-deref", "--stdin"], { input });
 }
 
 export async function isCheckedOut(git: Git, run: string): Promise<boolean> {

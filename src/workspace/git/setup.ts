@@ -75,33 +75,37 @@ export class Setups {
   }
 
   /** What a worktree needs beside the commit's own files. The slot is used to make it, if need be. */
-  async outputsFor(slot: Slot, request: SetupRequest): Promise<Outputs | undefined> {
+  async outputsFor(slot: Slot, request: SetupRequest): Promise<{ outputs?: Outputs; made: boolean }> {
     const git = this.#git;
     const { run, base, commit, workspace, signal } = request;
     const { setup: argv, network } = workspace;
     const { key, submodules, submodulePaths } = await this.basisOf(request);
-    if (!argv && submodules.length === 0) return undefined;
+    if (!argv && submodules.length === 0) return { made: false };
 
+    let made = false;
     const trusted = await this.#once(slot, key, submodulePaths, async () => {
-      await checkOut(git, slot, base, undefined);
+      made = true;
+      await checkOut(git, slot, base);
       await fillSubmodules(git, submodules, slot.root);
       if (!argv) return;
       const cwd = join(slot.root, git.layout.prefix);
       this.#judge(await runProcess({ argv, env: git.env, cwd, stdin: "", signal }), request, []);
     });
-    if (!argv || commit === base) return trusted;
+    if (!argv || commit === base) return { outputs: trusted, made };
 
     const isManifest = manifestsOf(git.layout, argv);
     const changed = (await differences(git, base, commit)).filter(({ path }) => isManifest(path));
-    if (changed.length === 0) return trusted;
+    if (changed.length === 0) return { outputs: trusted, made };
     // What a model's code had a hand in is not passed to other runs.
-    return this.#once(slot, keyOf(key, changed, network, run, base), submodulePaths, async () => {
+    const outputs = await this.#once(slot, keyOf(key, changed, network, run, base), submodulePaths, async () => {
+      made = true;
       // With the user's outputs in place, a change that adds no package needs no network.
       await checkOut(git, slot, commit, trusted);
       const room = roomIn(git, this.#pool, { root: slot.root, access: "write", network });
       const paths = changed.map(({ path }) => fromWorkingFolder(git.layout, path));
       this.#judge(await room.run({ argv, signal }), request, paths);
     });
+    return { outputs, made };
   }
 
   /** Finds the outputs that have this key, or has them made. Worktrees that want the same ones wait for the first. */

@@ -2,9 +2,9 @@ import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { invariant } from "../../base/errors.js";
 import type { Room } from "../room.js";
-import { checkOut } from "./checkout.js";
+import { checkOut, touchedIn } from "./checkout.js";
 import { bringCopies } from "./copies.js";
-import { clear, stamp, touchedSince } from "./files.js";
+import { anyTouchedSince, clear, stamp, touchedSince } from "./files.js";
 import type { Git } from "./git.js";
 import { FREE, heldHere, lentTo, Pool, type Slot, type Workspace } from "./pool.js";
 import { record } from "./record.js";
@@ -58,8 +58,11 @@ export class Worktrees {
     await Promise.allSettled(abandoned.map((slot) => this.retire(slot)));
 
     const slot = this.pool.hold(request.prefer);
+    const touched = await touchedIn(slot);
+    await this.#save(slot, touched);
     try {
-      await checkOut(git, slot, commit, await this.#setups.outputsFor(slot, request));
+      const { outputs, made } = await this.#setups.outputsFor(slot, request);
+      await checkOut(git, slot, commit, outputs, made ? undefined : touched);
       if (forGate) return this.#open(slot, workspace, await bringCopies(git.layout, workspace.copy, slot.root));
       const { submodulePaths: submodules } = await this.#setups.basisOf(request);
       slot.write({ use: { run, workspace, prefix: git.layout.prefix, submodules } });
@@ -79,19 +82,29 @@ export class Worktrees {
 
   /** Saves and removes a slot that this process holds. Something may still be writing there, so it is not used again. */
   async retire(slot: Slot): Promise<void> {
-    await this.#save(slot);
+    await this.#save(slot, await touchedIn(slot));
     await slot.destroy();
   }
 
-  async #save(slot: Slot): Promise<void> {
+  /** Puts on a side ref whatever the slot's attempt has left that is on none. */
+  async #save(slot: Slot, touched: string[] | undefined): Promise<void> {
+    await this.#keepRecorded(slot);
     const { use, commit } = slot.read();
-    if (!use || !commit || !existsSync(slot.root)) return;
-    if (use.recorded?.commit) await this.#keeper.ensureKept(use.run, "unjudged", use.recorded.commit);
-    if (use.recorded && (await touchedSince(slot.root, slot.recordStamp)).length === 0) return;
-    const tree = await record(this.#git, slot, true);
-    if (!tree || tree === (await this.#keeper.treeOf(use.recorded?.commit ?? commit))) return;
-    const saved = await this.#git.commitTree(tree, commit, "Save the work of an attempt that was cut short");
-    await this.#keeper.ensureKept(use.run, "interrupted", saved);
+    if (use && commit && touched && (!use.recorded || anyTouchedSince(slot.root, touched, slot.recordStamp))) {
+      const tree = await record(this.#git, slot, touched, true);
+      if (tree && tree !== (await this.#keeper.treeOf(use.recorded?.commit ?? commit))) {
+        const saved = await this.#git.commitTree(tree, commit, "Save the work of an attempt that was cut short");
+        await this.#keeper.ensureKept(use.run, "interrupted", saved);
+      }
+    }
+    if (use) slot.write({ use: undefined });
+  }
+
+  async #keepRecorded(slot: Slot): Promise<void> {
+    const { use } = slot.read();
+    if (!use?.recorded?.commit || use.recorded.kept) return;
+    await this.#keeper.ensureKept(use.run, "unjudged", use.recorded.commit);
+    slot.write({ use: { ...use, recorded: { ...use.recorded, kept: true } } });
   }
 
   async #commit(slot: Slot, parent: string, message: string): Promise<string | undefined> {
@@ -100,7 +113,7 @@ export class Worktrees {
     slot.write({ use: { ...use, recorded: undefined } });
     await stamp(slot.recordStamp);
     const [tree = await this.#keeper.treeOf(checkedOut), before] = await Promise.all([
-      record(this.#git, slot, false),
+      record(this.#git, slot, await touchedSince(slot.root, slot.stamp), false),
       this.#keeper.treeOf(parent),
     ]);
     const commit = tree === before ? undefined : await this.#git.commitTree(tree, parent, message);
@@ -111,18 +124,20 @@ export class Worktrees {
   #open(slot: Slot, { network }: Workspace, copies: string[]): Worktree {
     const { root } = slot;
     const ownGit = join(root, ".git");
-    // What must not lie about in an idle worktree: keys, and git settings that would run for whoever looks in.
+    // What must not lie about in an idle worktree: keys, and a repository whose settings would run for whoever looks in.
     const litter = new Set(copies);
     let running = 0;
     let released: Promise<void> | undefined;
 
     const release = async (): Promise<void> => {
-      const lent = slot.owner !== heldHere();
+      const { lent } = slot;
       if (lent && !slot.pass(heldHere())) return;
       // A host agent is in no sandbox, so nothing says that it has stopped.
       if (lent || running > 0) return this.retire(slot);
-      await this.#save(slot);
-      slot.write({ use: undefined });
+      // Anything written after a commit is saved by the next to take the slot, who has to look it over anyway.
+      const { use } = slot.read();
+      if (use?.recorded) await this.#keepRecorded(slot);
+      else if (use) await this.#save(slot, await touchedIn(slot));
       try {
         for (const path of litter) await clear(root, path);
       } catch {
@@ -138,7 +153,7 @@ export class Worktrees {
         const room = roomIn(this.#git, this.pool, { root, access, network });
         const run: Room["run"] = (request) => {
           running++;
-          if (access === "write") litter.add(".git");
+          if (access === "write") litter.add(".git/HEAD");
           const writable = [...(request.writable ?? []), ...(access === "write" ? [ownGit] : [])];
           return room.run({ ...request, writable }).finally(() => running--);
         };

@@ -82,6 +82,21 @@ describe("a worktree", () => {
     expect(filesOf((await take({ commit })).root)).toEqual(expected);
   });
 
+  test("commits all that is there, however deep the change", async () => {
+    const { base, take } = await project({ "src/a/x/one": "1", "src/b/x/one": "2", "src/[c]/one": "3" });
+    const deeds = ["mv a c; mv b a; mv c b", "rm -r a/x", "mkdir -p b/x/y; echo > b/x/y/z", "echo > '[c]/one'"];
+    for (const line of deeds) {
+      const worktree = await take();
+      sh(join(worktree.dir, "src"), line);
+      const left = filesOf(worktree.root);
+      const commit = await worktree.commit({ parent: base, message: line });
+      await worktree.release();
+      const again = await take({ commit, forGate: true });
+      expect(filesOf(again.root), line).toEqual(left);
+      await again.release();
+    }
+  });
+
   test("keeps to the user's line endings", async () => {
     const made = checkout({ text: "a\nb\n" });
     git(made.dir, "config", "core.autocrlf", "true");
@@ -145,6 +160,7 @@ describe("nothing is removed until it is on a ref", () => {
     await worktree.commit({ parent: base, message: "Never kept" });
     write(worktree.dir, { late: "2" });
     await worktree.release();
+    await take({ run: "next" });
     const saved = sideRefs(dir).map((ref) => git(dir, "diff", "--name-only", base, ref));
     expect(saved).toEqual(["early\nlate", "early"]);
   });

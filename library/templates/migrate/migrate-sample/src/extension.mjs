@@ -1,0 +1,3 @@
+export function extension(name) {
+  return name.substr(name.lastIndexOf(".") + 1);
+}

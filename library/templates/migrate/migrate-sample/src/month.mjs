@@ -1,0 +1,3 @@
+export function month(isoDate) {
+  return isoDate.substr(5, 2);
+}
