@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { BelayError } from "../base/errors.js";
 import { isObject, type Json } from "../base/json.js";
+import { createMask } from "../base/secrets.js";
 import { type Advice, type Place, Report } from "../plan/faults.js";
 import { validate } from "../plan/validate.js";
 import { readYaml } from "../plan/yaml.js";
@@ -46,6 +47,25 @@ const settings = z.strictObject({
   reasoning_effort: z.enum(["none", "minimal", "low", "medium", "high", "xhigh", "max"]).optional(),
   structured: z.boolean().optional(),
   replies: rules.optional(),
+  command: z
+    .preprocess((given) => (typeof given === "string" ? [given] : given), z.array(z.string().min(1)).min(1))
+    .optional(),
+  cap: z.strictObject({ usd: z.number().positive().optional(), tokens: positive.optional() }).optional(),
+  login: z.boolean().optional(),
+  uses: z
+    .string()
+    .refine((name) => {
+      const target = parseName(name);
+      return "kind" in target && target.kind === "http";
+    }, "This must be a model behind an API, such as deepseek/deepseek-chat.")
+    .optional(),
+  env: z
+    .record(z.string(), z.coerce.string())
+    .refine((env) => {
+      const text = JSON.stringify(env);
+      return createMask(env, [])(text) === text;
+    }, "A key does not belong in this file, which is meant to be shared. Name its variable in key_env.")
+    .optional(),
 });
 
 const config = z.strictObject({
@@ -57,8 +77,11 @@ const config = z.strictObject({
 
 type Setting = keyof WorkerConfig;
 const SETTINGS = Object.keys(settings.shape) as Setting[];
+const OF_AN_API: Setting[] = ["model", "base_url", "key_env", "price", "concurrency", "timeout", "idle", "patience"];
 const APPLIES: Record<Exclude<Target["kind"], "host">, Setting[]> = {
-  http: SETTINGS.filter((key) => key !== "replies"),
+  http: [...OF_AN_API, "context", "max_tokens", "temperature", "reasoning_effort", "structured"],
+  agent: [...OF_AN_API, "command", "cap", "login", "env"],
+  acp: [...OF_AN_API, "uses", "cap", "env"],
   local: ["model", "context", "max_tokens", "timeout", "temperature"],
   mock: ["model", "replies", "concurrency", "timeout", "patience"],
 };

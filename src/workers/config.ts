@@ -31,6 +31,16 @@ export interface WorkerConfig {
   /** False keeps the schema out of the request, leaving only the prompt to describe it. */
   structured?: boolean;
   replies?: Rule[];
+  /** Starts an agent, in place of its usual name. */
+  command?: string[];
+  /** The most that one attempt of an agent may use. */
+  cap?: { usd?: number; tokens?: number };
+  /** Whether an agent uses its subscription. Absent, it does when no key is set. */
+  login?: boolean;
+  /** The `provider/model` that an ACP agent calls. */
+  uses?: string;
+  /** More variables for an agent. */
+  env?: Record<string, string>;
 }
 
 export interface Config {

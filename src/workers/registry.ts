@@ -31,6 +31,9 @@ export async function openWorker(name: string, config: Config, context: WorkerCo
       return (await import("./http/worker.js")).openHttpWorker(target, settings, context.env);
     case "local":
       return (await import("./local/worker.js")).openLocalWorker(target.model, localOptions(settings, context));
+    case "agent":
+    case "acp":
+      return (await import("./agents/worker.js")).openAgentWorker(target, settings, context);
     case "mock":
       return (await import("./mock/worker.js")).openMockWorker(target.file, settings, context.dir);
     case "host":
@@ -51,6 +54,9 @@ export async function probeWorker(name: string, config: Config, context: WorkerC
         return await (await import("./http/probe.js")).probeHttp(target, settings, context.env);
       case "local":
         return await (await import("./local/worker.js")).probeLocal(target.model, localOptions(settings, context));
+      case "agent":
+      case "acp":
+        return await (await import("./agents/probe.js")).probeAgent(target, settings, context);
       case "mock":
         await openWorker(name, config, context);
         return { ok: true, detail: "Scripted, and free." };
@@ -67,7 +73,16 @@ export async function probeWorker(name: string, config: Config, context: WorkerC
 export function keyVariables(config: Config): string[] {
   const standard = Object.values(PROVIDERS).map((provider) => provider.keyVariable);
   const named = Object.values(config.workers).flatMap((worker) => worker.key_env ?? []);
-  return [...new Set([...standard, "ANTHROPIC_AUTH_TOKEN", "HF_TOKEN", ...named, ...mcpKeyVariables(config.mcp)])];
+  return [
+    ...new Set([
+      ...standard,
+      "ANTHROPIC_AUTH_TOKEN",
+      "CLAUDE_CODE_OAUTH_TOKEN",
+      "HF_TOKEN",
+      ...named,
+      ...mcpKeyVariables(config.mcp),
+    ]),
+  ];
 }
 
 function lookUp(name: string, { workers }: Config): { target: Target | Problem; settings: WorkerConfig } {

@@ -1,12 +1,17 @@
 import { type ChildProcess, type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { once } from "node:events";
 import { statSync } from "node:fs";
-import type { Duplex } from "node:stream";
+import type { Duplex, Readable, Writable } from "node:stream";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { messageOf } from "../base/errors.js";
 import { LIMITS } from "../base/limits.js";
 import { attempt } from "./proc.js";
 import { endTree, startWatchdog } from "./tree.js";
+
+export interface Pipes {
+  stdin: Writable;
+  stdout: Readable;
+}
 
 export interface ProcessRequest {
   argv: string[];
@@ -16,7 +21,7 @@ export interface ProcessRequest {
   /** Carries the deadline. */
   signal: AbortSignal;
   /** Holds a conversation with the program, in place of `stdin`. Its stdout is then not gathered. */
-  converse?: (pipes: { stdin: NodeJS.WritableStream; stdout: NodeJS.ReadableStream }) => void;
+  converse?: (pipes: Pipes) => void;
   /** Text to be read from descriptor 3, where no list of processes shows it. */
   aside?: string;
   /** The program only holds others, which would die with it. So they are asked to stop, and it is not. */

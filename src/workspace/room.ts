@@ -24,6 +24,8 @@ export interface RoomRequest {
   readable?: string[];
   /** Folders outside the worktree that it may write, such as an agent's private home. */
   writable?: string[];
+  /** Paths in the worktree that it must not see, such as settings that it would obey. */
+  hidden?: string[];
   converse?: ProcessRequest["converse"];
 }
 

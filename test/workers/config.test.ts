@@ -48,19 +48,18 @@ workers:
   host: mock
   me: host
   near: { model: local, base_url: "http://127.0.0.1:1" }
-  agent: claude-cli`);
+  agent: acp`);
   expect(error.code).toBe("BAD_SETUP");
   expect(error.faults.map(({ file, line, message, fix }) => `${file}:${line} ${message} ${fix}`)).toEqual(
     [
       /^belay.yaml:1 .*Did you mean "strong"/,
-      /:2 .*not available in this version/,
       /:5 .*Did you mean "anthropic"/,
       /:6 .*Did you mean "concurrency"/,
       /:7 .*not a duration/,
       /:8 .*host is taken/,
       /:9 .*cannot stand for host/,
       /:10 base_url has no effect/,
-      /:11 .*not available in this version/,
+      /:11 .*names no command/,
     ].map((pattern) => expect.stringMatching(pattern)),
   );
 });

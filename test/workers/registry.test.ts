@@ -25,7 +25,9 @@ test.each([
   ["groq/m", "base_url"],
   ["openai", "openai/MODEL"],
   ["local/smal", 'Did you mean "small"'],
-  ["acp/agent", "not available in this version"],
+  ["acp", "acp/COMMAND"],
+  ["claude-cli/--help", "names no model"],
+  ["codex-cl", 'Did you mean "codex-cli"'],
   ["constructor", "no worker"],
   ["", "no worker"],
 ])("%j is not", (name, text) => expect(Object.values(checkWorker(name, config)).join(" ")).toContain(text));

@@ -100,7 +100,7 @@ function filesOf(walls: Walls, request: RoomRequest): Omit<Layout, "network"> {
   const git = join(root, ".git");
   return {
     dir,
-    hidden: [home, ...walls.hidden],
+    hidden: [home, ...walls.hidden, ...(request.hidden ?? [])],
     readable: [
       ...[...paths, ...certificatesOf(env)].filter(open),
       ...walls.readable,

@@ -1,0 +1,87 @@
+import { join } from "node:path";
+import { isObject, type Json } from "../../base/json.js";
+import { type Agent, BRIDGE, type Ending, type Launch, type Login, RETRIES, type Task } from "./agent.js";
+import { at, eventsOf, jsonIn, listAt, numberAt, textAt } from "./events.js";
+
+export function claude(model: string | undefined): Agent {
+  return {
+    title: "Claude Code",
+    command: ["claude"],
+    install: "npm install -g @anthropic-ai/claude-code",
+    provider: "anthropic",
+    model,
+    subscription: {
+      advice: 'Run "claude setup-token" and put the token in CLAUDE_CODE_OAUTH_TOKEN, or start claude and log in.',
+      read: readLogin,
+    },
+    launch: (task) => launch(task, model),
+  };
+}
+
+function readLogin({ CLAUDE_CODE_OAUTH_TOKEN, CLAUDE_CONFIG_DIR, HOME }: NodeJS.ProcessEnv): Login | undefined {
+  if (CLAUDE_CODE_OAUTH_TOKEN?.trim()) return { token: CLAUDE_CODE_OAUTH_TOKEN.trim() };
+  const folder = CLAUDE_CONFIG_DIR || (HOME && join(HOME, ".claude"));
+  const stored = folder ? at(jsonIn(join(folder, ".credentials.json")), "claudeAiOauth") : undefined;
+  const token = textAt(stored, "accessToken");
+  return token ? { token, expiresAt: numberAt(stored, "expiresAt") || undefined } : undefined;
+}
+
+function launch(task: Task, model: string | undefined): Launch {
+  const { room, prompt, meter, bridge } = task;
+  const writes = room.access === "write";
+  // Where Bash is not allowed by name, Claude Code runs only the commands that it knows to be read-only.
+  const allowed = [...(writes ? ["Bash"] : []), `mcp__${BRIDGE}`];
+  const mcpServers = bridge ? { [BRIDGE]: { command: bridge[0], args: bridge.slice(1), alwaysLoad: true } } : {};
+  return {
+    args: [
+      ...["-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"],
+      ...["--setting-sources", "", "--disable-slash-commands"],
+      ...["--strict-mcp-config", "--mcp-config", JSON.stringify({ mcpServers })],
+      ...["--tools", writes ? "Read,Grep,Glob,Bash,Edit,Write" : "Read,Grep,Glob,Bash"],
+      ...["--allowedTools", allowed.join(), "--add-dir", room.root],
+      ...["--permission-mode", writes ? "acceptEdits" : "dontAsk"],
+      ...(model ? ["--model", model] : []),
+    ],
+    env: {
+      ...(meter && {
+        ANTHROPIC_BASE_URL: meter.url,
+        [meter.login ? "CLAUDE_CODE_OAUTH_TOKEN" : "ANTHROPIC_API_KEY"]: meter.pass,
+      }),
+      CLAUDE_CODE_MAX_RETRIES: `${RETRIES}`,
+      // Else @name in the prompt pulls that file in.
+      CLAUDE_CODE_DISABLE_ATTACHMENTS: "1",
+      CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1",
+      CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1",
+      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+    },
+    talk({ stdin, stdout }) {
+      stdin.end(prompt);
+      return read(eventsOf(stdout), task);
+    },
+  };
+}
+
+async function read(events: AsyncIterable<Json>, { transcript, spent }: Task): Promise<Ending | undefined> {
+  let result: Json | undefined;
+  for await (const event of events) {
+    if (at(event, "type") === "result") result = event;
+    for (const block of listAt(event, "message.content")) {
+      const type = at(block, "type");
+      if (type === "text") transcript.add("said", at(block, "text"));
+      if (type === "tool_use") transcript.add("called", at(block, "name"), at(block, "input"));
+      if (type === "tool_result") transcript.add(at(block, "is_error") ? "error" : "result", at(block, "content"));
+    }
+  }
+  if (result === undefined) return undefined;
+
+  // It also puts a price on a model that it does not know.
+  const models = at(result, "modelUsage");
+  const costs = isObject(models) ? Object.values(models) : [];
+  if (costs.length > 0 && costs.every((use) => at(use, "costBasis") === "list"))
+    spent(numberAt(result, "total_cost_usd"));
+
+  const text = textAt(result, "result");
+  // The subtype is "success" after an API error too.
+  if (at(result, "is_error") === false && at(result, "subtype") === "success") return { text };
+  return { error: text || textAt(result, "terminal_reason") || textAt(result, "subtype") };
+}
