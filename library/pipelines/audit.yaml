@@ -1,0 +1,1 @@
+stages: [security_reviewer, code_reviewer]

@@ -1,0 +1,1 @@
+stages: [planner, implementer, code_reviewer, verifier]

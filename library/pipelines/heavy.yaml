@@ -1,0 +1,5 @@
+stages:
+  - planner
+  - { role: implementer, each: planner }
+  - code_reviewer
+  - verifier

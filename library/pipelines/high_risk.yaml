@@ -1,0 +1,7 @@
+stages:
+  - planner
+  - architect
+  - implementer
+  - security_reviewer
+  - { role: database_reviewer, touching: 'migrat|schema|\.(sql|prisma)$' }
+  - verifier

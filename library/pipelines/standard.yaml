@@ -1,0 +1,1 @@
+stages: [implementer, code_reviewer]

@@ -1,0 +1,131 @@
+/** What a team did, read from its run's journal. */
+import { BelayError } from "../../base/errors.js";
+import { sha256 } from "../../base/hash.js";
+import type { Json } from "../../base/json.js";
+import { nestedPlan } from "../../core/graph.js";
+import type { Entry } from "../../core/records.js";
+import { entriesOf } from "../../engine/history.js";
+import type { Source } from "../../engine/plans.js";
+import type { Run } from "../../engine/run.js";
+import type { Handoff } from "../../formats/team/handoffs.js";
+import type { Expression, Plan, Step } from "../../plan/plan.js";
+
+export const FORMAT = "team";
+
+/** One run of a role, or of the final gate. */
+export interface Visit {
+  /** Its path, for `belay show`. */
+  step: string;
+  /** The round of review, from 0, if it is part of one. */
+  round: number | null;
+  status: "SUCCESS" | "BLOCKED" | "FAILED";
+  reason: string | null;
+}
+
+export interface RoleRecord extends Visit {
+  role: string;
+  id: string;
+  writes: boolean;
+  worker: string | null;
+  handoff: Handoff | null;
+  /** Why each of its refused answers was refused. */
+  refusals: string[];
+}
+
+export interface TeamReport {
+  /** Null until it is classified. For `belay delegate`, the role. */
+  pipeline: string | null;
+  /** Why that pipeline, unless it was named. */
+  reason: string | null;
+  records: RoleRecord[];
+  gates: Visit[];
+  /** Those of the final gate. Null if there is no final gate. */
+  checks: string[] | null;
+  maxCycles: number;
+}
+
+export function runId(tag: string, time: number, random: number): string {
+  return `orch-run-${tag}-${time.toString(36)}-${random.toString(36).padStart(4, "0").slice(-4)}`;
+}
+
+export async function reportOf(run: Run): Promise<TeamReport> {
+  const { root, source } = run.state;
+  if (((await run.values.load(source)) as unknown as Source).format !== FORMAT)
+    throw new BelayError("BAD_INPUT", `Run ${run.id} is not a team's. See it with \`belay status ${run.id}\`.`);
+  const steps = [...leavesOf(root.plan, "")];
+  const visits: { step: Step; history: Entry[]; order: number }[] = [];
+  for (const { name, step } of steps) {
+    const byPath = new Map<string, Entry[]>();
+    for await (const entries of entriesOf(run, name))
+      for (const entry of entries) byPath.set(entry.path, [...(byPath.get(entry.path) ?? []), entry]);
+    for (const [path, history] of byPath) {
+      const isWholeLoop = step.loop !== undefined && !path.endsWith("]");
+      const settled = history.findLastIndex(({ status }) => status !== "rejected");
+      if (!isWholeLoop && settled >= 0 && history[settled]?.status !== "skipped")
+        visits.push({ step, history: history.slice(0, settled + 1), order: roundOf(path) ?? -1 });
+    }
+  }
+  visits.sort((a, b) => a.order - b.order);
+
+  const records: RoleRecord[] = [];
+  for (const { step, history } of visits)
+    if (step.action.verb === "ask") records.push(await recordOf(run, step, history));
+  const gates = visits.filter(({ step }) => step.id === "final_gate").map(({ history }) => visitOf(history));
+  const { pipeline, reason, body } = await routeOf(run);
+  const gate = body && [...leavesOf(body, "")].find(({ step }) => step.id === "final_gate")?.step;
+  return {
+    pipeline,
+    reason,
+    records,
+    gates,
+    checks: gate?.gates.flatMap((check) => (check.kind === "command" ? check.command.written : [])) ?? null,
+    maxCycles: (body?.steps.find(({ id }) => id === "cycle")?.loop?.repeat ?? 1) - 1,
+  };
+}
+
+export function* leavesOf(plan: Plan, prefix: string): Generator<{ name: string; step: Step }> {
+  for (const step of plan.steps) {
+    const inner = nestedPlan(step);
+    if (inner) yield* leavesOf(inner, `${prefix}${step.id}.`);
+    else yield { name: prefix + step.id, step };
+  }
+}
+
+/** The pipeline that the run took, which is known before the run has a result. */
+async function routeOf({ state, values }: Run): Promise<Pick<TeamReport, "pipeline" | "reason"> & { body?: Plan }> {
+  const { plan, slots } = state.root;
+  const classification = slots.get("classification");
+  if (!classification) {
+    const { pipeline, reason } = (plan.result as Expression).source as { pipeline: string; reason: string };
+    return { pipeline: JSON.parse(pipeline), reason: JSON.parse(reason), body: plan };
+  }
+  if (!classification.latest) return { pipeline: null, reason: null };
+  const { pipeline, reason } = (await values.load(classification.latest)) as { pipeline: string; reason: string };
+  return { pipeline, reason, body: nestedPlan(plan.steps.find(({ id }) => id === pipeline.toLowerCase()) as Step) };
+}
+
+async function recordOf(run: Run, { id: role, access }: Step, history: Entry[]): Promise<RoleRecord> {
+  const { path, status, output } = history.at(-1) as Entry;
+  const answer: Json = status === "accepted" && output ? await run.values.load(output) : null;
+  const alone = run.state.root.plan.name === "delegate";
+  return {
+    role: `DSH_${role.toUpperCase()}`,
+    id: alone ? run.id : runId(role, run.state.startedAt, Number.parseInt(sha256(`${run.id} ${path}`).slice(0, 8), 16)),
+    writes: access === "write",
+    worker: history.findLast(({ worker }) => worker)?.worker ?? null,
+    ...visitOf(history),
+    handoff: answer as Handoff | null,
+    refusals: history.flatMap((entry) => (entry.status === "rejected" ? (entry.reason ?? "") : [])),
+  };
+}
+
+function visitOf(history: Entry[]): Visit {
+  const { path, status, reason = null } = history.at(-1) as Entry;
+  const word = status === "accepted" ? "SUCCESS" : status === "blocked" ? "BLOCKED" : "FAILED";
+  return { step: path, round: roundOf(path), status: word, reason };
+}
+
+function roundOf(path: string): number | null {
+  const [, round] = /\bcycle\[(\d+)\]/.exec(path) ?? [];
+  return round === undefined ? null : Number(round);
+}
