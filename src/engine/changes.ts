@@ -96,7 +96,8 @@ export async function clean(site: Site, { run: id, dryRun = false }: CleanOption
       prefix === git.layout.prefix &&
       ((await site.journal.find(run)) !== run || (await openRun(site, run)).state.status !== "running"),
   });
-  const refs = named ? await refsOf(git, named.id) : [];
+  // If it has no branch, refs under its id are those of a run in another folder of the repository.
+  const refs = named?.state.branch ? await refsOf(git, named.id) : [];
   if (refs.length > 0 && !dryRun) await deleteRefs(git, refs);
   return { ...tidied, refs };
 }

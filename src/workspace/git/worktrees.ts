@@ -4,7 +4,7 @@ import { invariant } from "../../base/errors.js";
 import type { Room } from "../room.js";
 import { checkOut, touchedIn } from "./checkout.js";
 import { bringCopies } from "./copies.js";
-import { anyTouchedSince, clear, stamp, touchedSince } from "./files.js";
+import { anyTouchedSince, clear, lookAt, stamp, touchedSince } from "./files.js";
 import type { Git } from "./git.js";
 import { FREE, heldHere, lentTo, Pool, type Slot, type Workspace } from "./pool.js";
 import { record } from "./record.js";
@@ -25,7 +25,7 @@ export interface Worktree {
   room(access: Room["access"]): Room;
   /** One commit of all that is there. Undefined if nothing differs from the parent; REFUSED tells the worker why not. */
   commit(options: { parent: string; message: string }): Promise<string | undefined>;
-  /** Gives it back. Work that was not committed and kept is first saved on a side ref. */
+  /** Gives it back. Work that was not committed and kept goes on a side ref before anything removes it. */
   release(): Promise<void>;
 }
 
@@ -123,7 +123,6 @@ export class Worktrees {
 
   #open(slot: Slot, { network }: Workspace, copies: string[]): Worktree {
     const { root } = slot;
-    const ownGit = join(root, ".git");
     // What must not lie about in an idle worktree: keys, and a repository whose settings would run for whoever looks in.
     const litter = new Set(copies);
     let running = 0;
@@ -154,7 +153,9 @@ export class Worktrees {
         const run: Room["run"] = (request) => {
           running++;
           if (access === "write") litter.add(".git/HEAD");
-          const writable = [...(request.writable ?? []), ...(access === "write" ? [ownGit] : [])];
+          // Were it now a link, the sandbox would open what it leads to.
+          const ownGit = access === "write" && lookAt(join(root, ".git"))?.isDirectory() ? [join(root, ".git")] : [];
+          const writable = [...(request.writable ?? []), ...ownGit];
           return room.run({ ...request, writable }).finally(() => running--);
         };
         return { root, dir: room.dir, access, run };
