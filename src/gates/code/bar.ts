@@ -36,8 +36,7 @@ const MOST_SEARCHED = 200;
 export async function guardsOf(
   repository: Repository,
   change: Change,
-  runBase: string,
-  commands: readonly GateCommand[],
+  { runBase, commands, write }: { runBase: string; commands: GateCommand[]; write: string[] },
 ): Promise<Guard[]> {
   if (commands.length === 0) return [];
   const original = await repository.list(runBase);
@@ -55,6 +54,7 @@ export async function guardsOf(
       first.defined ||
       (reach.tests && original.some(belongsToTests)) ||
       (reach.defined && present.some(belongsToTests));
+    for (const path of reach.presumed) if (!write.includes(path)) reach.checkers.add(path);
     guards.push(guardCommand(ground, reach, established, written));
     if (report) {
       const isReport = matcher([report]);

@@ -80,13 +80,14 @@ export interface Language {
   probe(marks: string, path: string): string;
 }
 
+const OWN_TEST_FUNCTION = /\b(import|const|let|var|function) +(\{[^}]{0,300}\b)?(describe|it|test)\b/;
+
 /** Tests for Vitest, Jest, Mocha and their like. */
 export const JS_FRAMEWORK: Language = {
   fits: (path, text) =>
     /\.[cm]?[jt]sx?$/.test(path) &&
-    /^\s*(describe|it|test)\b[.(]/m.test(text) &&
-    (/["'](vitest|@jest\/globals|mocha)["']/.test(text) ||
-      !/\b(import|const|let|var|function)\b[^=;(]*\b(describe|it|test)\b[^;(]*(=|\bfrom\b|\()/.test(text)),
+    /^[ \t]*(describe|it|test)\b[.(]/m.test(text) &&
+    (/["'](vitest|@jest\/globals|mocha)["']/.test(text) || !OWN_TEST_FUNCTION.test(text)),
   withCanary: (text, marks, path) => {
     const from = text.match(/\bfrom ["'](vitest|@jest\/globals)["']/)?.[1];
     const hook = from
@@ -123,9 +124,9 @@ def tearDownModule(*_, own=globals().get("tearDownModule") or globals().get("tea
 `;
     const main = text.search(/^if __name__ *==/m);
     const [body, rest] = main < 0 ? [text, ""] : [text.slice(0, main), text.slice(main)];
-    const exits = /^(\s*(?:(?:if .*|else): *)?)(?:(?:sys\.)?exit|raise SystemExit)\(/gm;
+    const exits = /^([ \t]*(?:(?:if .*|else): *)?)(?:(?:sys\.)?exit|raise SystemExit)\(/gm;
     const exit = '(lambda *_: _canary()) if __name__ == "__main__" else __import__("sys").exit';
-    // A script that exits before the definition fails all the same, on the unknown name.
+    // A script that exits before `_canary` is defined fails all the same, on the unknown name.
     const [head, tail] = [body, rest].map((part) => part.replace(exits, `$1(${exit})(`));
     return `${head}\n${canary}${hook}\n${tail}\nif __name__ == "__main__": _canary()\n`;
   },

@@ -7,8 +7,8 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Room } from "../../workspace/room.js";
 import { JS_FRAMEWORK, type Main, type Mark, nodeWatcher, PYTHON } from "./canary-code.js";
-import { plainFile } from "./junit.js";
 import { belongsToTests, isNamedAsTest, isSupport } from "./paths.js";
+import { plainFile } from "./plain-file.js";
 
 /** Lends a clean checkout of one commit. */
 export type Visit = <T>(use: (room: Room) => Promise<T>) => Promise<T>;
@@ -92,7 +92,7 @@ async function plant(
     if (!file) continue;
     if (old.has(path)) places.push(file, pathToFileURL(file).href);
     const text = await readFile(file, "utf8");
-    const looksLikeTest = /["'](node:test|(node:)?assert(\/strict)?)["']|^\s*(describe\(|def test_)/m.test(text);
+    const looksLikeTest = /["'](node:test|(node:)?assert(\/strict)?)["']|^[ \t]*(describe\(|def test_)/m.test(text);
     if (!named.has(path) && (isSupport(path) || !(isNamedAsTest(path) || looksLikeTest))) continue;
     const language = [JS_FRAMEWORK, PYTHON].find(({ fits }) => fits(path, text));
     if (!path.endsWith(".py"))

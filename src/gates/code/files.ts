@@ -26,6 +26,8 @@ export interface FilesVerdict {
 
 const OFF_LIMITS = matcher(["**/{.belay,.git}"]);
 const ADVICE = `Do the task without that. ${WAY_OUT}`;
+/** For the person who reads why the step failed. */
+const LIFTING = 'Only the plan can lift a default protection, with protect: ["!PATH"].';
 
 export async function checkFiles(repository: Repository, change: Change, rules: FileRules): Promise<FilesVerdict> {
   const files = change.commit === change.base ? [] : await repository.changes(change.base, change.commit);
@@ -46,7 +48,8 @@ export async function checkFiles(repository: Repository, change: Change, rules: 
       const why = await guard(file);
       if (why) faults.push(`${file.path} (${file.status}) ${why}`);
     }
-    if (faults.length > 0) return { gate, verdict: failWith(faults, ADVICE) };
+    const advice = gate === "protect" && rules.commands.length > 0 ? `${ADVICE} ${LIFTING}` : ADVICE;
+    if (faults.length > 0) return { gate, verdict: failWith(faults, advice) };
   }
   return { gate: "protect", verdict: { result: "pass" } };
 }
@@ -64,7 +67,7 @@ async function guardProtected(repository: Repository, change: Change, rules: Fil
   const listed = rules.protect.filter((glob) => !glob.startsWith("!"));
   const isListed = matcher(listed);
   const isLifted = matcher(rules.protect.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1)));
-  const defaults = await guardsOf(repository, change, rules.runBase, rules.commands);
+  const defaults = await guardsOf(repository, change, rules);
 
   const guard: Guard = async (file) => {
     if (isListed(file.path)) return "is protected";

@@ -1,9 +1,10 @@
 /** JUnit reports in a checkout. Code that a model wrote has run there, so no link is followed. */
-import { lstat, readFile, realpath, rm } from "node:fs/promises";
-import { resolve, sep } from "node:path";
+import { lstat, readFile, rm } from "node:fs/promises";
+import { sep } from "node:path";
 import { XMLParser } from "fast-xml-parser";
 import { glob } from "tinyglobby";
 import type { Room } from "../../workspace/room.js";
+import { plainFile } from "./plain-file.js";
 
 export type Outcome = "passed" | "failed" | "skipped";
 
@@ -73,12 +74,4 @@ async function* reportsIn(room: Room, pattern: string): AsyncGenerator<{ path: s
     const text = path && (await lstat(path)).size <= MOST_REPORT_BYTES ? await readFile(path, "utf8") : "";
     if (path && text.includes("<testsuite")) yield { path, text };
   }
-}
-
-/** The absolute path of a regular file in the worktree that is reached through no link. */
-export async function plainFile(room: Room, name: string): Promise<string | undefined> {
-  const path = resolve(await realpath(room.dir), name);
-  const isInside = path.startsWith((await realpath(room.root)) + sep);
-  const isDirect = isInside && (await realpath(path).catch(() => undefined)) === path;
-  return isDirect && (await lstat(path)).isFile() ? path : undefined;
 }

@@ -12,6 +12,8 @@ export function fold(path: string): string {
 export function matcher(globs: readonly string[], spell = fold): Matcher {
   const patterns = globs
     .map((glob) => spell(glob).replace(/^(\.?\/)+|\/+$/g, ""))
+    // picomatch gives these a meaning that they have in no other glob.
+    .map((glob) => glob.replace(/\\.|["+$]/gs, (found) => (found.length > 1 ? found : `\\${found}`)))
     .flatMap((glob) => (glob === "" || glob === "." ? ["**"] : [glob, `${glob}/**`]));
   // Without the flag, a name with a line break in it would match no wildcard.
   const matches = picomatch(patterns, { dot: true, nonegate: true, flags: "s" });

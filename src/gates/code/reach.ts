@@ -16,6 +16,8 @@ export interface Reach {
   defined: boolean;
   /** The files that do the checking or hold the expected results. They need not exist. */
   checkers: Set<string>;
+  /** Files that may do so, or may be the work itself: a shell script, what output is compared with. */
+  presumed: Set<string>;
 }
 
 const INTERPRETER = /^(node|tsx|ts-node|bun|deno|python[\d.]*|ruby|perl|php|(ba|da|z)?sh|source|\.)$/;
@@ -30,7 +32,14 @@ const RUNNERS = new Set(TOOLS.flatMap((tool) => (tool.runsTests ? tool.names : [
 /** `paths` are the files of the commit. */
 export async function reachOf(repository: Repository, commit: string, paths: string[], line: string): Promise<Reach> {
   const files = new Set(paths);
-  const reach: Reach = { tests: false, words: new Set(), scripts: new Set(), defined: false, checkers: new Set() };
+  const reach: Reach = {
+    tests: false,
+    words: new Set(),
+    scripts: new Set(),
+    defined: false,
+    checkers: new Set(),
+    presumed: new Set(),
+  };
   const folders = new Set(["."]);
   const followed = new Set<string>();
   const places = (word: string): string[] => [...folders].map((folder) => posix.join(folder, word));
@@ -50,13 +59,15 @@ export async function reachOf(repository: Repository, commit: string, paths: str
           folders.add(posix.normalize(word));
       const verb = names.findIndex((name) => HAS_TEST_VERB.test(name));
       reach.tests ||= names.some((name) => RUNNERS.has(name)) || (verb >= 0 && names.includes("test", verb));
-      if (names.some((name) => PACKAGE_MANAGERS.names.includes(name) || name === "--run")) await followScripts(words);
+      if (names.some((name) => PACKAGE_MANAGERS.names.includes(name) || name === "--run"))
+        await followPackageScripts(words);
       if (/^g?make$/.test(names[0] ?? "")) await followTargets(words.slice(1));
-      await followFiles(words, testing);
+      if (/^(diff|cmp)$/.test(names[0] ?? "")) noteComparison(words);
+      await followFile(words, testing);
     }
   }
 
-  async function followScripts(words: string[]): Promise<void> {
+  async function followPackageScripts(words: string[]): Promise<void> {
     const asked = words.slice(1).map((word) => (word === "t" ? "test" : word));
     reach.tests ||= asked.includes("test");
     const names = asked.flatMap((name) => [name, `pre${name}`, `post${name}`]);
@@ -92,30 +103,35 @@ export async function reachOf(repository: Repository, commit: string, paths: str
     await follow(body, /^test/.test(name));
   }
 
-  async function followFiles(words: string[], testing: boolean): Promise<void> {
+  async function followFile(words: string[], testing: boolean): Promise<void> {
     const start = words.findIndex((word) => INTERPRETER.test(posix.basename(word)));
     const script = start < 0 ? words[0] : words.slice(start + 1).find((word, i) => isOperand(word, words[start + i]));
+    reach.tests ||= start >= 0 && belongsToTests(script ?? "");
+    if (start >= 0 || words.some((word) => /^g?make$/.test(word) || RUNNERS.has(word)))
+      for (const path of words.filter((_, i) => NAMES_SETTINGS.test(words[i - 1] ?? "")).flatMap(existing))
+        if (!SOURCE_FOLDER.test(path)) reach.checkers.add(path);
+
     for (const path of existing(script ?? "")) {
       const checks = SOURCE_FOLDER.test(path) ? isNamedAsTest(path) : testing || CHECKING.test(path);
       if (!checks && (SOURCE_FOLDER.test(path) || !TOOLING.test(path))) continue;
       reach.tests ||= checks;
       reach.defined = true;
-      reach.checkers.add(path);
+      (checks ? reach.checkers : reach.presumed).add(path);
+      noteReferences(words);
       const text = await read(path);
       if (/\.(ba)?sh$/.test(path) || /^#!.*\b(ba|da|z)?sh\b/.test(text)) await follow(text, false);
     }
-    reach.tests ||= start >= 0 && belongsToTests(script ?? "");
+  }
 
-    const compared = /^(diff|cmp)$/.test(words[0] ?? "") ? words.slice(1).flatMap(existing) : [];
-    const settings = words.filter((_, i) => NAMES_SETTINGS.test(words[i - 1] ?? "")).flatMap(existing);
-    for (const path of [
-      // Of two files that are compared, nothing says which one is the work.
-      ...(compared.length === 1 ? compared : []),
-      ...words.filter((word) => /\.\w+$/.test(word) && isReference(word)).flatMap(places),
-      ...(start >= 0 || words.some((word) => /^g?make$/.test(word) || RUNNERS.has(word))
-        ? settings.filter((path) => !SOURCE_FOLDER.test(path))
-        : []),
-    ])
+  function noteComparison(words: string[]): void {
+    noteReferences(words);
+    const [only, other] = words.slice(1).flatMap(existing);
+    // Of two files that are compared, nothing says which one is the work.
+    if (only && !other) reach.presumed.add(only);
+  }
+
+  function noteReferences(words: string[]): void {
+    for (const path of words.filter((word) => /\.\w+$/.test(word) && isReference(word)).flatMap(places))
       reach.checkers.add(path);
   }
 

@@ -24,11 +24,11 @@ export function tallyOf(output: string): Tally {
   const lines = (pattern: RegExp): number => output.match(pattern)?.length ?? 0;
   // `# pass 3` is from node --test, tape or tap, and `--- PASS` from go test -v.
   const tally = {
-    passed: sum(summaries, /(\d+) pass(?:ed|ing)/g) + sum(output, /^[#ℹ] pass +(\d+)$/gm) + lines(/^--- PASS: /gm),
-    failed: sum(summaries, /(\d+) failed/g) + lines(/^--- FAIL: /gm),
-    errors: sum(summaries, /(\d+) (?:failing|error)/g) + sum(output, /^[#ℹ] fail +(\d+)$/gm),
+    passed: sum(summaries, /\b(\d+) pass(?:ed|ing)/g) + sum(output, /^[#ℹ] pass +(\d+)$/gm) + lines(/^--- PASS: /gm),
+    failed: sum(summaries, /\b(\d+) failed/g) + lines(/^--- FAIL: /gm),
+    errors: sum(summaries, /\b(\d+) (?:failing|error)/g) + sum(output, /^[#ℹ] fail +(\d+)$/gm),
     skipped:
-      sum(summaries, /(\d+) (?:skipped|pending|ignored|xfailed)/g) + sum(output, /^[#ℹ] (?:skipped|todo) (\d+)$/gm),
+      sum(summaries, /\b(\d+) (?:skipped|pending|ignored|xfailed)/g) + sum(output, /^[#ℹ] (?:skipped|todo) (\d+)$/gm),
     unfinished: Math.max(0, lines(/^running \d+ tests?$/gm) - lines(/^test result: /gm)),
   };
 

@@ -1,5 +1,8 @@
+import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { literal } from "../../../src/engine/files/globs.js";
 import { checkFiles, type FileRules } from "../../../src/gates/code/files.js";
+import { matcher } from "../../../src/gates/code/paths.js";
 import { type Files, scratch } from "./scratch.js";
 
 const MANIFEST = {
@@ -65,6 +68,13 @@ describe("scope and protection", () => {
     ["an ordinary link", "ln -s add.js src/sum.js", { protect: ["*.txt"], ...gate("npm test") }, "pass"],
   ]);
 
+  test("any name that is filled into a glob covers that file and no other", () => {
+    const name = fc.string({ unit: fc.constantFrom(..."ab.-_ +@!$^&#,'\"*?[]{}()|é"), minLength: 1, maxLength: 6 });
+    const covers = (a: string, b: string) => matcher([`d/${literal(`x${a}`)}`])(`d/x${b}`);
+    const property = fc.property(name, name, (a, b) => covers(a, a) && covers(a, b) === (a === b));
+    fc.assert(property, { seed: 1, numRuns: 1000 });
+  });
+
   test("no change is refused unless it is allowed, and the reason names the way out", async () => {
     expect(await judge([], {})).toMatch(/^change: No file was changed\..*"blocked"/);
     expect(await judge([], { allowEmpty: true })).toBe("pass");
@@ -107,6 +117,13 @@ describe("what a command rests on", () => {
     ["the Makefile, where make is not used", "echo >> Makefile", npm, "pass"],
     ["the source that the command runs", "echo >> src/cli.js", gate("node src/cli.js --help"), "pass"],
     ["the file to compare with", "echo >> answer.txt", gate("node src/cli.js | diff - answer.txt"), "part of the"],
+    [
+      "a script that is the work",
+      "echo >> scripts/compare.py",
+      { ...gate("make all"), write: ["scripts/compare.py"] },
+      "pass",
+    ],
+    ["work with the name of a reference", { "reference.html": "" }, gate("test -f reference.html"), "pass"],
     ["a missing reference", { "golden.txt": "" }, gate("node src/cli.js | cmp - golden.txt"), "part of the check"],
     ["a linter's settings", { ".eslintignore": "*", "src/a.js": "" }, gate("npm t && eslint ."), ".eslintignore"],
     ["a committed report", { "out/a.xml": "" }, gate("./run", "out/*.xml"), "is the report"],
