@@ -5,6 +5,7 @@ import { drive } from "../../src/engine/driver.js";
 import { showStep } from "../../src/engine/show.js";
 import { closeSite, openSite } from "../../src/engine/site.js";
 import { statusOf } from "../../src/engine/status.js";
+import { retry } from "../../src/engine/steer.js";
 import { reportOf } from "../../src/recipes/team/records.js";
 import { planTeam, startTeam } from "../../src/recipes/team/team.js";
 import { sandboxProblem } from "../../src/workspace/sandbox/sandbox.js";
@@ -46,8 +47,9 @@ export function project(files = {}) {
   const site = openSite({ dir, env, durability: "process" });
   onTestFinished(() => closeSite(site));
   const plan = (recipe, options) => planTeam(site, recipe, { objective: OBJECTIVE, ...options });
-  const start = async (recipe, options, rules) => {
-    const run = await startTeam(site, await plan(recipe, options), { worker: script(rules) });
+  const start = async (recipe, options, rules) =>
+    finish(await startTeam(site, await plan(recipe, options), { worker: script(rules) }));
+  const finish = async (run) => {
     await drive(run, {});
     const [status, report] = [await statusOf(run), await reportOf(run)];
     return {
@@ -56,6 +58,7 @@ export function project(files = {}) {
       why: status.reason,
       text: describeReport(status, report),
       roles: report.records.map(({ role }) => role.slice(4).toLowerCase()),
+      retry: (rules) => retry(run, { worker: script(rules) }).then(() => finish(run)),
       show: (step: string) => showStep(run, step),
       transcript: async (step: string) =>
         JSON.stringify((await showStep(run, step)).history[0].transcript.filter(({ role }) => role === "tools")),

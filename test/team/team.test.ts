@@ -41,7 +41,7 @@ describe.skipIf(NO_SANDBOX)("a team (needs bubblewrap)", () => {
     expect(done.text).toContain("NOT VERIFIED: no test, lint, type or build command");
   });
 
-  test("after three fix cycles it stops with the evidence, and keeps the work", async () => {
+  test("after three fix cycles it stops with the evidence, and keeps the work for a retry", async () => {
     const done = await project().team({ pipeline: "standard" }, [
       { step: "code_reviewer", reply: finding("a + b") },
       { step: "fixer", ...note("tried") },
@@ -52,6 +52,10 @@ describe.skipIf(NO_SANDBOX)("a team (needs bubblewrap)", () => {
     expect(done.read("sum.js").match(/tried/g)).toHaveLength(3);
     expect(done.text).toMatch(/NOT VERIFIED.*major, sum\.js:1: Text is joined.*--worktreePath belay\/orch/s);
     expect(done.text).not.toContain("COMPLETED");
+
+    const retried = await done.retry([]);
+    expect(retried).toMatchObject({ status: "done", roles: ["implementer", "code_reviewer"] });
+    expect(retried.text).not.toContain("Text is joined");
   });
 
   test("an invented finding never reaches the fixer, and is no pass", async () => {

@@ -54,7 +54,7 @@ export function stepOf({ role, each, touching }: Stage, earlier: Stage[], terms:
     gates: [
       { protect: ["{{ inputs.forbidden }}", "belay/roles", "belay/pipelines"] },
       // A commit that cannot be set up is of no use to any later role, so it must not reach the branch.
-      ...(setup ? [{ command: ": the setup" }] : []),
+      ...(setup ? [{ command: "true # the setup must still work" }] : []),
     ],
   };
 }
@@ -75,7 +75,7 @@ function taskOf({ name, kind, ask }: Role, { request, checks }: Terms, stepwise:
     request.done && "It is done when: {{ inputs.done }}",
     writes &&
       checks.length > 0 &&
-      `The team's work must pass: ${withoutHoles(checks.join("; "))}\nExisting tests, and the settings of these checks, are protected. You may add test files.`,
+      `The team's work must pass: ${withoutHoles(checks.join("; "))}\nExisting tests, and the settings of these checks, are protected unless excepted below. You may add test files.`,
     !writes && request.allowed.length > 0 && "In scope: {{ inputs.allowed.join(', ') }}",
     !writes && request.forbidden.length > 0 && "Out of scope: {{ inputs.forbidden.join(', ') }}",
   ]

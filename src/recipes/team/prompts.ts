@@ -15,7 +15,7 @@ export function promptsOf({
   loaded: { plan },
 }: Team): { step: string; worker?: string; prompt: string }[] {
   const names = { inputs: terms.request, item: { action: LATER }, index: 1 };
-  const asks = [...leavesOf(plan, "")].filter(({ step }) => step.action.verb === "ask");
+  const asks = [...leavesOf(plan)].filter(({ step }) => step.action.verb === "ask");
   return asks.slice(0, choice.pipelines.length > 1 ? 1 : undefined).map(({ name, step }) => {
     const data = Object.entries((step.with?.source ?? {}) as Record<string, string>).map(([key, source]) => [
       key,

@@ -52,38 +52,45 @@ export async function reportOf(run: Run): Promise<TeamReport> {
   const { root, source } = run.state;
   if (((await run.values.load(source)) as unknown as Source).format !== FORMAT)
     throw new BelayError("BAD_INPUT", `Run ${run.id} is not a team's. See it with \`belay status ${run.id}\`.`);
-  const steps = [...leavesOf(root.plan, "")];
-  const visits: { step: Step; history: Entry[]; order: number }[] = [];
-  for (const { name, step } of steps) {
-    const byPath = new Map<string, Entry[]>();
-    for await (const entries of entriesOf(run, name))
-      for (const entry of entries) byPath.set(entry.path, [...(byPath.get(entry.path) ?? []), entry]);
-    for (const [path, history] of byPath) {
-      const isWholeLoop = step.loop !== undefined && !path.endsWith("]");
-      const settled = history.findLastIndex(({ status }) => status !== "rejected");
-      if (!isWholeLoop && settled >= 0 && history[settled]?.status !== "skipped")
-        visits.push({ step, history: history.slice(0, settled + 1), order: roundOf(path) ?? -1 });
+  const records: RoleRecord[] = [];
+  const gates: Visit[] = [];
+  for (const { name, step } of leavesOf(root.plan)) {
+    for (const history of await executionsOf(run, name, step)) {
+      if (step.action.verb === "ask") records.push(await recordOf(run, step, history));
+      else if (step.id === "final_gate") gates.push(visitOf(history));
     }
   }
-  visits.sort((a, b) => a.order - b.order);
-
-  const records: RoleRecord[] = [];
-  for (const { step, history } of visits)
-    if (step.action.verb === "ask") records.push(await recordOf(run, step, history));
-  const gates = visits.filter(({ step }) => step.id === "final_gate").map(({ history }) => visitOf(history));
   const { pipeline, reason, body } = await routeOf(run);
-  const gate = body && [...leavesOf(body, "")].find(({ step }) => step.id === "final_gate")?.step;
+  const gate = body && [...leavesOf(body)].find(({ step }) => step.id === "final_gate")?.step;
   return {
     pipeline,
     reason,
-    records,
+    records: records.sort(byRound),
     gates,
     checks: gate?.gates.flatMap((check) => (check.kind === "command" ? check.command.written : [])) ?? null,
     maxCycles: (body?.steps.find(({ id }) => id === "cycle")?.loop?.repeat ?? 1) - 1,
   };
 }
 
-export function* leavesOf(plan: Plan, prefix: string): Generator<{ name: string; step: Step }> {
+export function byRound(a: Visit, b: Visit): number {
+  return (a.round ?? -1) - (b.round ?? -1);
+}
+
+/** The history of each time that a step was done. */
+async function executionsOf(run: Run, name: string, { loop }: Step): Promise<Entry[][]> {
+  const byPath = new Map<string, Entry[]>();
+  for await (const entries of entriesOf(run, name)) {
+    for (const entry of entries) {
+      if (loop && entry.index === undefined) continue;
+      // A retry begins the rounds again, and the later ones of the try before it no longer stand.
+      for (const path of byPath.keys()) if ((roundOf(path) ?? 0) > (roundOf(entry.path) ?? 0)) byPath.delete(path);
+      byPath.set(entry.path, [...(byPath.get(entry.path) ?? []), entry]);
+    }
+  }
+  return [...byPath.values()].filter((history) => !["rejected", "skipped"].includes((history.at(-1) as Entry).status));
+}
+
+export function* leavesOf(plan: Plan, prefix = ""): Generator<{ name: string; step: Step }> {
   for (const step of plan.steps) {
     const inner = nestedPlan(step);
     if (inner) yield* leavesOf(inner, `${prefix}${step.id}.`);

@@ -3,7 +3,7 @@ import { count, shellWord } from "../../../base/words.js";
 import type { RunStatus } from "../../../engine/status.js";
 import { isGated, writes } from "../../../formats/team/choice.js";
 import type { Finding, Handoff } from "../../../formats/team/handoffs.js";
-import type { RoleRecord, TeamReport, Visit } from "../../../recipes/team/records.js";
+import { byRound, type RoleRecord, type TeamReport, type Visit } from "../../../recipes/team/records.js";
 import type { Team } from "../../../recipes/team/team.js";
 import { branchOf } from "../../../workspace/git/refs.js";
 import { indent, oneLine } from "../../output.js";
@@ -15,7 +15,7 @@ const modeOf = (writing: boolean): string => (writing ? "WRITE / ISOLATED WORKTR
 
 export function describeTeam({ id, choice: { pipelines, reason }, terms, from, loaded }: Team): string {
   const routes = pipelines.map(({ name, stages }) => {
-    const roles = stages.map(({ role, touching }) => `${role.name}${touching ? " (if its files change)" : ""}`);
+    const roles = stages.map(({ role, touching }) => `${role.name}${touching ? " (for some files)" : ""}`);
     return `${name}: ${roles.join(", ")}`;
   });
   const start = from ? `commit ${from.head.slice(0, 10)}` : "your files as they are";
@@ -80,7 +80,7 @@ function describeTrace({ status }: RunStatus, { records, gates, checks }: TeamRe
     if ("role" in visit) return `${visit.role} [run ${visit.id}]`;
     return `Final Gate [${visit.status !== "SUCCESS" ? "failed" : checks?.length ? "passed" : "no checks"}]`;
   };
-  const visits = [...records, ...gates].sort((a, b) => (a.round ?? -1) - (b.round ?? -1));
+  const visits = [...records, ...gates].sort(byRound);
   return lines(
     `ORCHESTRATION PIPELINE ${status === "done" ? "COMPLETED" : status.toUpperCase()}`,
     `Execution Trace: ${["Belay", ...visits.map(named)].join(" ➔ ")}`,
@@ -102,9 +102,9 @@ function describeSummary({ pipeline, reason, records, maxCycles }: TeamReport): 
 
 function describeVerification({ status, branch }: RunStatus, { records, gates, checks }: TeamReport): string {
   const gate = gates.at(-1);
-  const reviews = [...new Map(records.map((record) => [record.role, record])).values()].filter(
-    ({ handoff }) => handoff?.verdict,
-  );
+  // A review of what has been changed since says nothing of the result.
+  const written = records.findLastIndex((record) => record.writes && record.status === "SUCCESS");
+  const reviews = records.slice(written + 1).filter(({ handoff }) => handoff?.verdict);
   const findings = reviews.flatMap(({ handoff }) => handoff?.findings ?? []);
   const refused = records.filter(({ handoff }) => handoff?.verdict).flatMap(({ refusals }) => refusals).length;
   const passed = checks?.length ? `the checks passed (${checks.join("; ")})` : NO_CHECKS;
