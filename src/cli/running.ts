@@ -1,5 +1,5 @@
 /** The commands that work on a run: `run`, `resume` and `retry`. */
-import { BelayError } from "../base/errors.js";
+import { BelayError, describeFault } from "../base/errors.js";
 import type { JsonObject } from "../base/json.js";
 import { own } from "../base/json.js";
 import { type DriveOptions, drive } from "../engine/driver.js";
@@ -7,6 +7,7 @@ import type { RunEvent } from "../engine/events.js";
 import type { Overrides } from "../engine/options.js";
 import { openRun, type Run } from "../engine/run.js";
 import type { Site } from "../engine/site.js";
+import { sourceOf } from "../engine/source.js";
 import { statusOf } from "../engine/status.js";
 import * as steer from "../engine/steer.js";
 import { coerceInput } from "../plan/inputs.js";
@@ -38,6 +39,7 @@ export async function run(site: Site, flags: RunFlags, file: string): Promise<nu
   if (flags.dryRun && flags.detach)
     throw new BelayError("BAD_INPUT", "A dry run leaves nothing to go on in the background. Leave out --detach.");
   const loaded = await (await import("../engine/plans.js")).loadPlan(site, file);
+  for (const warning of loaded.warnings ?? []) say(`Warning: ${describeFault(warning)}`);
   const { id, limit, reuse } = flags;
   const options = { ...overridesOf(flags), id, limit, reuse, inputs: inputsOf(loaded.plan, flags.input) };
   if (flags.dryRun) return (await import("./dry-run.js")).dryRun(site, loaded, options, flags);
@@ -98,6 +100,12 @@ export async function watch(run: Run, options: DriveOptions): Promise<void> {
     progress.stop();
     for (const signal of signals) process.off(signal, interrupt);
   }
+  if ((await sourceOf(run)).format !== "assembly") return;
+  // The journal has the results, so a folder that cannot be written does not fail the run.
+  await (await import("../recipes/assembly/driven.js")).writeDriven(run).catch((error) => {
+    if (!(error instanceof BelayError)) throw error;
+    say(error.message);
+  });
 }
 
 export function overridesOf({ worker, budget }: DriveFlags): Overrides {

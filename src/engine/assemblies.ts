@@ -3,9 +3,9 @@ import { existsSync, realpathSync } from "node:fs";
 import { isAbsolute, join, relative, resolve, sep } from "node:path";
 import { BelayError } from "../base/errors.js";
 import { count } from "../base/words.js";
-import { fieldAt } from "../formats/assembly/assembly.js";
+import { type Assembly, fieldAt } from "../formats/assembly/assembly.js";
 import { planOf } from "../formats/assembly/plan.js";
-import { readAssembly } from "../formats/assembly/read.js";
+import { type Reading, readAssembly } from "../formats/assembly/read.js";
 import type { Folder } from "../formats/assembly/reading.js";
 import { checkSchema } from "../gates/shape.js";
 import type { Loader } from "./formats.js";
@@ -30,10 +30,16 @@ export function folderOf(cwd: string, name: string, read = (file: string) => rea
   };
 }
 
-export const loadAssembly: Loader = async (name, read, site) => {
+export function requireSound(name: string, { assembly, errors }: Reading): Assembly {
+  if (assembly) return assembly;
+  throw new BelayError("BAD_PLAN", `The assembly ${name} has ${count(errors.length, "fault")}.`, { faults: errors });
+}
+
+export const loadAssembly: Loader = async (name, read, site, warnings) => {
   const folder = folderOf(site.dir, name, read);
-  const { assembly, errors } = readAssembly(folder);
-  if (!assembly) throw new BelayError("BAD_PLAN", `${name} has ${count(errors.length, "fault")}.`, { faults: errors });
+  const reading = readAssembly(folder);
+  const assembly = requireSound(name, reading);
+  warnings.push(...reading.warnings);
   const paths = [...assembly.fields.values()].flatMap(({ feedback }) => feedback);
   const feedback = paths.flatMap((path) => {
     const text = fieldAt(path, assembly.fields) ? undefined : folder.read(path);

@@ -1,10 +1,16 @@
 /** The kinds of file or folder that stand for a plan without being written as one. */
 import { existsSync, statSync } from "node:fs";
+import type { Fault } from "../base/errors.js";
 import type { PlanSource } from "../plan/source.js";
 import type { Site } from "./site.js";
 
-/** `file` is as the user gave it. `read` gives the text of a file, which the run then keeps. */
-export type Loader = (file: string, read: (file: string) => string, site: Site) => PlanSource | Promise<PlanSource>;
+/** `file` is as the user gave it. `read` gives the text of a file, which the run then keeps. `warnings` may be added to. */
+export type Loader = (
+  file: string,
+  read: (file: string) => string,
+  site: Site,
+  warnings: Fault[],
+) => PlanSource | Promise<PlanSource>;
 
 export interface Format {
   name: string;

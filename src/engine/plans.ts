@@ -1,6 +1,6 @@
 /** Getting frozen plans: from a file or an object, from an amendment, or from a value computed in a run. */
 import { existsSync, readFileSync, statSync } from "node:fs";
-import { BelayError, messageOf } from "../base/errors.js";
+import { BelayError, type Fault, messageOf } from "../base/errors.js";
 import type { Json, JsonObject } from "../base/json.js";
 import { own } from "../base/json.js";
 import { LIMITS } from "../base/limits.js";
@@ -34,6 +34,8 @@ export interface Source {
 export interface Loaded {
   plan: Plan;
   source: Omit<Source, "given">;
+  /** What is odd about it, but does not stop it. */
+  warnings?: Fault[];
 }
 
 /** With `anyFunction`, a `call` may name what this process does not have. */
@@ -43,11 +45,12 @@ export async function loadPlan(site: Site, plan: unknown, anyFunction = false): 
   const options = await optionsFor(site, file, files);
   if (!anyFunction) options.functions = Object.keys(site.functions).filter((name) => !name.startsWith("belay."));
   const format = file === undefined ? undefined : formatOf(pathOf(site.dir, file));
+  const warnings: Fault[] = [];
   let compiled: Compiled;
   if (file === undefined) compiled = compile(plan, options);
-  else if (format) compiled = compile(await (await format.load())(file, options.readFile, site), options);
+  else if (format) compiled = compile(await (await format.load())(file, options.readFile, site, warnings), options);
   else compiled = compileText(readText(site.dir, file), options);
-  return { plan: compiled.plan, source: { file, format: format?.name, plan: compiled.source, files } };
+  return { plan: compiled.plan, source: { file, format: format?.name, plan: compiled.source, files }, warnings };
 }
 
 /** For a plan that was loaded before, and whose text a program has changed since. */

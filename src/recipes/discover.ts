@@ -58,7 +58,7 @@ export async function findSkills(where: Where, folders = skillFolders(where)): P
 async function skillIn(folder: string): Promise<Skill> {
   const file = join(folder, "SKILL.md");
   const text = await readFile(file, "utf8").catch(() => undefined);
-  const head = leniently(/^\uFEFF?---\s*\n(.*?)\n---/s.exec(text ?? "")?.[1] ?? "");
+  const head = leniently(/^\uFEFF?---\s*\n(.*?)\r?\n---/s.exec(text ?? "")?.[1] ?? "");
   const { name, description } = isObject(head) ? head : ({} as Record<string, Json>);
   return {
     name: typeof name === "string" && name !== "" ? name : basename(folder),

@@ -35,14 +35,20 @@ export function planOf(assembly: Assembly, casting: Casting = {}): PlanSource {
         : members[0]?.[1];
     return [unit.id, { ...work, ...routesOf(assembly, unit) }];
   });
-  const minds = [...assembly.minds].map(([id, mind]): [string, MindSource] => {
-    const [{ enforce }, path] = [mind.source, sourcePathOf(mind)];
-    if (!enforce?.check || path === undefined) return [id, mind.source];
-    return [
-      id,
-      { ...mind.source, enforce: { ...enforce, check: { ...enforce.check, source: fileOf(assembly, path) } } },
-    ];
-  });
+  const used = new Set([
+    ...[...assembly.fields.values()].flatMap((field) => mindsOf(assembly, field, own(casting.host?.minds, field.name))),
+    ...assembly.units.flatMap(waysOf).map(({ mind }) => mind),
+  ]);
+  const minds = [...assembly.minds]
+    .filter(([id]) => used.has(id))
+    .map(([id, mind]): [string, MindSource] => {
+      const [{ enforce }, path] = [mind.source, sourcePathOf(mind)];
+      if (!enforce?.check || path === undefined) return [id, mind.source];
+      return [
+        id,
+        { ...mind.source, enforce: { ...enforce, check: { ...enforce.check, source: fileOf(assembly, path) } } },
+      ];
+    });
   const reached = assembly.units.flatMap(({ fields }) => fields);
   return {
     name: assembly.id,
@@ -51,6 +57,17 @@ export function planOf(assembly: Assembly, casting: Casting = {}): PlanSource {
     steps: Object.fromEntries(steps),
     result: Object.fromEntries(reached.map(({ name }) => [name, artifactOf(assembly, name)])),
   };
+}
+
+/** The texts that a plan of this assembly holds for its evidence sources. */
+export function sourcesIn(plan: PlanSource, { sources }: Assembly): Assembly["sources"] {
+  const { files } = plan.inputs as { files: { default: Assembly["sources"] } };
+  return Object.fromEntries(Object.entries(files.default).filter(([path]) => Object.hasOwn(sources, path)));
+}
+
+/** A mind that the host chooses replaces the field's own, except those that enforce something. */
+export function mindsOf({ minds }: Assembly, field: Field, chosen: string | undefined): string[] {
+  return chosen ? [chosen, ...field.minds.filter((id) => id !== chosen && minds.get(id)?.source.enforce)] : field.minds;
 }
 
 /** The key that holds a discriminator's verdict, where that can be told beforehand. */
@@ -70,11 +87,6 @@ function stepOf(assembly: Assembly, unit: Unit, field: Field, casting: Casting):
   const { required, properties, closed, forbidden, mcp } = field.module;
   const [key, verdicts] = [verdictKey(field), [...field.routing.keys()]];
   const choices = !host && key !== undefined && verdicts.length > 0 && { [key]: { type: "string", enum: verdicts } };
-  const chosen = own(host?.minds, field.name);
-  // A chosen mind replaces the field's own, except those that enforce something.
-  const minds = chosen
-    ? [chosen, ...field.minds.filter((id) => id !== chosen && assembly.minds.get(id)?.source.enforce)]
-    : field.minds;
   const tools = mcp.filter((server) => servers.includes(server)).map((server) => `${server}/*`);
   const message = `The ${key ?? "verdict"} must be one of: ${verdicts.join(", ")}.`;
   return {
@@ -86,7 +98,7 @@ function stepOf(assembly: Assembly, unit: Unit, field: Field, casting: Casting):
       required,
       ...(closed && { additionalProperties: false }),
     },
-    mind: minds,
+    mind: mindsOf(assembly, field, own(host?.minds, field.name)),
     forbidden: [...forbidden, ...field.forbidden].filter(Boolean),
     gates: verdicts.length > 0 ? [{ assert: `${verdictOf(field)} in ${JSON.stringify(verdicts)}`, message }] : [],
     ...(tools.length > 0 && { tools }),
@@ -120,7 +132,11 @@ function dataOf(assembly: Assembly, unit: Unit, field: Field, { host, feedback =
   const data: JsonObject = Object.fromEntries(
     Object.entries(field.inputs).map(([key, input]) => [key, Array.isArray(input) ? input.map(named) : named(input)]),
   );
-  if (host) return data;
+  if (host) {
+    // A host's judge may have read any file, so its verdict is not kept once any work before it has been done anew.
+    const before = assembly.units.slice(0, assembly.units.indexOf(unit)).map(({ id }) => `latest(${id})`);
+    return field.kind === "discriminate" ? { ...data, "all before it": before } : data;
+  }
   const arriving = assembly.units.flatMap((from) =>
     waysOf(from)
       .filter(({ to }) => assembly.unitOf.get(to) === unit)

@@ -13,6 +13,8 @@ import { documentAt, entriesOf, type Folder, type Reader, textAt, warn } from ".
 /** Checking the ways through an assembly takes quadratic time. */
 const MOST_FIELDS = 1_000;
 
+export const ASSEMBLY_FILES = ["modules.json", "minds.json", "steps.json"];
+
 export interface Reading {
   /** Only if there are no errors. */
   assembly?: Assembly;
@@ -20,19 +22,21 @@ export interface Reading {
   warnings: Fault[];
 }
 
-/** With `draft`, the files under `draft/` are read. `wanted` are minds to take from the library, though no field names them. */
+/** With `draft`, the files under `draft/` come first. `wanted` are minds to take from the library, though no field names them. */
 export function readAssembly(folder: Folder, { draft = false, wanted = [] as string[] } = {}): Reading {
   const reader = { folder, errors: new Report(), warnings: new Report() };
-  const assembly = assemble(reader, draft ? "draft/" : "", wanted);
+  const assembly = assemble(reader, draft, wanted);
   const [errors, warnings] = [reader.errors, reader.warnings].map((report) => report.error("BAD_PLAN", "").faults);
   return { assembly, errors: errors as Fault[], warnings: warnings as Fault[] };
 }
 
-function assemble(reader: Reader, prefix: string, wanted: string[]): Assembly | undefined {
-  const steps = documentAt(reader, `${prefix}steps.json`, true);
-  const ownModules = documentAt(reader, "modules.json", false);
+function assemble(reader: Reader, draft: boolean, wanted: string[]): Assembly | undefined {
+  const drafted = (name: string): Document | undefined =>
+    draft ? documentAt(reader, `draft/${name}`, false) : undefined;
+  const steps = documentAt(reader, draft ? "draft/steps.json" : "steps.json", true);
+  const ownModules = drafted("modules.json") ?? documentAt(reader, "modules.json", false);
   const modules = ownModules ? readModules(reader, ownModules) : libraryModules(reader);
-  const written = readMinds(reader, documentAt(reader, `${prefix}minds.json`, true), modules.values());
+  const written = readMinds(reader, drafted("minds.json") ?? documentAt(reader, "minds.json", true), modules.values());
   const entries = entriesOf(steps, "fields");
   if (!steps || !isObject(steps.value) || !admit(steps, entries.length)) return undefined;
 
