@@ -134,11 +134,17 @@ export async function verify(site: Site, { json }: JsonFlag, id = "last"): Promi
     count(found.commits, "commit"),
     count(found.values, "value"),
     count(found.verdicts, "gate verdict"),
+    count(found.routes, "route"),
     count(found.files, "file"),
   ];
+  const choices = found.choices.map(
+    ({ step, mind, basis }) => `${step} chose the mind ${mind}, because: ${readable(basis)}\n`,
+  );
   if (json) printJson(found);
   else if (valid)
-    print(`The receipt of ${scripted ? "scripted run" : "run"} ${run} is valid: ${counted.join(", ")}.\nHead: ${head}`);
+    print(
+      `The receipt of ${scripted ? "scripted run" : "run"} ${run} is valid: ${counted.join(", ")}.\n${choices.join("")}Head: ${head}`,
+    );
   if (!valid) say([`The receipt of run ${run} is NOT valid.`, ...problems].join("\n"));
   return valid ? EXIT.done : EXIT.failed;
 }

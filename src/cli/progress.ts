@@ -42,6 +42,9 @@ export class Progress {
     } else if (event.type === "stall") {
       const wait = event.until === undefined ? undefined : formatDuration(Math.max(0, event.until - Date.now()));
       if (wait) this.note(`${event.worker}: ${event.reason} Trying again in ${wait}.`);
+    } else if (event.type === "route") {
+      const { step, verdict, to, backward, reason } = event;
+      if (backward) this.#news(`${step}: ${verdict}, so back to ${to}${reason ? `: ${reason}` : ""}`);
     } else {
       this.#setup = undefined;
       this.#step(event);
@@ -59,18 +62,9 @@ export class Progress {
     this.#sayUnsaid();
   }
 
+  /** A step that was not needed is no news; `belay status` says why it was skipped. */
   #step({ step, status, reason, attempt, worker, keptFrom }: Extract<RunEvent, { type: "step" }>): void {
-    const trouble = status !== "accepted" && status !== "skipped";
-    if (!trouble && /[[@]/.test(step)) return;
-    const now = performance.now();
-    if (now - this.#second.began > 1000) {
-      this.#sayUnsaid();
-      this.#second = { began: now, lines: 0, unsaid: 0 };
-    }
-    if (++this.#second.lines > LINES_PER_SECOND) {
-      this.#second.unsaid++;
-      return;
-    }
+    if (status === "skipped" || (status === "accepted" && /[[@]/.test(step))) return;
     const what =
       status === "rejected"
         ? `attempt ${attempt ?? 1}${worker ? ` by ${worker}` : ""} refused`
@@ -80,7 +74,17 @@ export class Progress {
     // A step fails with the reason of its last attempt, which is on the line above.
     const repeated = status === "failed" && this.#told.step === step && this.#told.reason === reason;
     this.#told = { step, reason };
-    this.note(oneLine(`${step}: ${what}${reason && !repeated ? `: ${reason}` : ""}`, 300));
+    this.#news(`${step}: ${what}${reason && !repeated ? `: ${reason}` : ""}`);
+  }
+
+  #news(line: string): void {
+    const now = performance.now();
+    if (now - this.#second.began > 1000) {
+      this.#sayUnsaid();
+      this.#second = { began: now, lines: 0, unsaid: 0 };
+    }
+    if (++this.#second.lines > LINES_PER_SECOND) this.#second.unsaid++;
+    else this.note(oneLine(line, 300));
   }
 
   #sayUnsaid(): void {

@@ -1,7 +1,7 @@
 /** `check`, `init` and `doctor`. */
 import { accessSync, constants, cpSync, existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { BelayError, messageOf } from "../base/errors.js";
+import { BelayError, describeFault, messageOf } from "../base/errors.js";
 import { libraryPath } from "../base/library.js";
 import { count, suggest } from "../base/words.js";
 import { stepsIn } from "../core/graph.js";
@@ -12,9 +12,10 @@ import { type Probe, probeWorker } from "../workers/registry.js";
 import { EXIT, type JsonFlag, print, printJson, table } from "./output.js";
 
 export async function check(site: Site, { json }: JsonFlag, file: string): Promise<number> {
-  const { plan } = await (await import("../engine/plans.js")).loadPlan(site, file, true);
+  const { plan, warnings = [] } = await (await import("../engine/plans.js")).loadPlan(site, file, true);
+  for (const warning of warnings) say(`Warning: ${describeFault(warning)}`);
   const steps = plan.steps.flatMap((step) => [...stepsIn(step)]).length;
-  if (json) printJson({ valid: true, name: plan.name, steps });
+  if (json) printJson({ valid: true, name: plan.name, steps, warnings });
   else print(`${file} has no faults: ${count(steps, "step")}.`);
   return EXIT.done;
 }

@@ -42,13 +42,7 @@ export function isStray(step: Step, verdict: string | undefined): boolean {
 }
 
 /** Settles a step of a scope by its route, or by the plain rules if it has none for how it ended. */
-export function follow(
-  state: State,
-  scope: Scope,
-  node: Node,
-  outcome: Outcome,
-  ruling: Ruling,
-): void {
+export function follow(state: State, scope: Scope, node: Node, outcome: Outcome, ruling: Ruling): void {
   const { verdict, signature } = ruling;
   const { id } = node.step;
   const chosen = outcome.status === "skipped" ? undefined : routeFor(node.step, outcome.status, verdict);
@@ -64,6 +58,16 @@ export function follow(
   }
   const { taken, rut } = slotOf(scope, id);
   const [route, why] = withinLimits(slotOf(scope, id), chosen, signature);
+  const { to, backward = false } = route;
+  if (!(backward && scope.halted))
+    state.index.effects.push({
+      type: "route",
+      path: node.path,
+      verdict: verdict ?? outcome.status,
+      to,
+      backward,
+      reason: ruling.reason,
+    });
   if (route.to === "fail") {
     const reason = [why, outcome.reason ?? ruling.reason].filter(Boolean).join(": ");
     const failure: Outcome = { status: "failed", reason, root: outcome.root ?? node.path, fatal: true, redo: true };

@@ -343,6 +343,7 @@ export type Effect =
   | { type: "entry"; name: string; entry: Entry }
   /** Whoever holds this lease should stop. */
   | { type: "revoke"; token: string }
+  | { type: "route"; path: string; verdict: string; to: string; backward: boolean; reason?: string }
   | { type: "stall"; lane: string; stall: Stall };
 
 export function emptyIndex(): Index {

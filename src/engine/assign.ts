@@ -54,7 +54,7 @@ export async function assign(run: Run, task: Task, lease: Lease, means: Means): 
   const holes = inputs.holes ?? {};
   switch (action.verb) {
     case "read":
-      return as("plain", readData(site, action, holes));
+      return as("plain", readData(site, { confined: run.state.settings.confined, ...action }, holes));
     case "run": {
       const call = { command: action.command, holes, stdin: JSON.stringify(inputs.with ?? {}) };
       const perform = await placed(run, task, holes, (job, room) =>

@@ -19,6 +19,8 @@ export type RunEvent = { run: string } & (
       /** The run that its answer was kept from. */
       keptFrom?: string;
     }
+  /** A step's verdict has sent the plan on or back: `to` is a step, `stop` or `fail`. */
+  | { type: "route"; step: string; verdict: string; to: string; backward: boolean; reason?: string }
   /** A worker gets no work until a time, or with none until the run is resumed. */
   | { type: "stall"; worker: string; cause: Stall["cause"]; reason: string; until?: number }
   /** News that is not journaled, such as the progress of a download. */
@@ -29,6 +31,10 @@ export function eventOf(run: string, effect: Effect): RunEvent | undefined {
   if (effect.type === "entry") {
     const { path, status, reason, worker, attempt, usage, from } = effect.entry;
     return { type: "step", run, step: path, status, reason, worker, attempt, usage, keptFrom: from };
+  }
+  if (effect.type === "route") {
+    const { path, ...route } = effect;
+    return { ...route, run, step: path };
   }
   if (effect.type !== "stall") return undefined;
   const { cause, reason, until } = effect.stall;

@@ -13,7 +13,7 @@ import { compute, feedbackOf, scopeOf } from "./bindings.js";
 import { gateNames } from "./errands.js";
 import { startingPoint } from "./files/branch.js";
 import { filesHash, hasPredecessors, predecessorsHash } from "./fingerprints.js";
-import { keeperOf, type Recalled, recall } from "./recall.js";
+import { type Recalled, recall, returningStep } from "./recall.js";
 import { type Rehearsal, unrehearsed } from "./rehearsal.js";
 import type { Run } from "./run.js";
 import { storeInputs, type TaskInputs } from "./task-inputs.js";
@@ -50,7 +50,7 @@ export async function openTask(run: Run, task: Task, rehearsal: Rehearsal | unde
     const value = await compute(run, task, action.value, { last: given.with });
     event.answer = await checkAnswer(run, task, value, inputs, NO_TRACES);
     if (step.access) event.answer.origin = { change: startingPoint(run, task) };
-  } else if (task.keep || task.errand || run.state.settings.reuse || keeperOf(task)) {
+  } else if (task.keep || task.errand || run.state.settings.reuse || returningStep(task)) {
     const found = await recall(run, task, inputs);
     if (found === "unknown") event.unknown = true;
     else if (found) event.answer = await kept(run, task, inputs, found);

@@ -36,8 +36,8 @@ export async function recall(
   const checked = task.errand && (task.parent as Task).candidate?.origin;
   if (checked && checked.checkedBefore === undefined) return undefined;
   let known = memories.get(run.state);
-  const keeper = keeperOf(task);
-  const occasion = `${revision} ${keeper?.path}`;
+  const returning = returningStep(task);
+  const occasion = `${revision} ${returning?.path}`;
   if (known?.occasion !== occasion) {
     const reused = known?.reused ?? (settings.reuse ? new Source(await openRun(run.site, settings.reuse)) : undefined);
     known = { occasion, own: new Source(run), reused };
@@ -55,7 +55,7 @@ export async function recall(
     const found = await known.own.find(task, inputs, (entry) => reworded || sameBrief(entry));
     if (found || (await known.own.has(task))) return found;
   }
-  for (const path of keeper ? inEarlierRounds(task, keeper) : []) {
+  for (const path of returning ? inEarlierRounds(task, returning) : []) {
     if (await known.own.has(task, path)) return known.own.find(task, inputs, sameBrief, path);
   }
   // Files may have changed since, and a person's word or a wait was for that run alone.
@@ -71,7 +71,7 @@ export async function recall(
 }
 
 /** The step with `keep`, in a later round, that a task is or is part of. */
-export function keeperOf(task: Task): Node | undefined {
+export function returningStep(task: Task): Node | undefined {
   for (let node: Node | undefined = task; node !== undefined; node = node.parent) {
     if (node.step.keep && ROUND.test(node.path)) return node;
   }

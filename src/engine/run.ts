@@ -250,16 +250,23 @@ export async function openRun(site: Site, id: string): Promise<Run> {
 
 /** `last` stands for the newest run. One that the journal has lost still resolves, so that loading it can say so. */
 export async function resolveRunId(site: Site, id: string): Promise<string> {
-  const known = id === "last" ? (await site.journal.runs(1))[0] : await site.journal.find(id);
+  const known = id === "last" ? (await recentRuns(site, 1))[0] : await site.journal.find(id);
   if (known !== undefined) return known;
   if (isRunId(id) && site.journal.log(id).witness()) return id;
-  const recent = await site.journal.runs(5);
+  const recent = await recentRuns(site, 5);
   throw new BelayError(
     "UNKNOWN_RUN",
     recent.length === 0
       ? `There are no runs in ${site.dir}. Start one with \`belay run FILE\`, or go to the folder where it was started.`
       : `There is no run "${id}" in ${site.dir}. The latest are: ${recent.join(", ")}.`,
   );
+}
+
+/** It holds all the reminders of a folder, and is not a run that anyone started. */
+export const REMINDERS_RUN = "reminders";
+
+export async function recentRuns({ journal }: Site, limit: number): Promise<string[]> {
+  return (await journal.runs(limit + 1)).filter((id) => id !== REMINDERS_RUN).slice(0, limit);
 }
 
 /** An id is also the name of a folder. */

@@ -4,7 +4,7 @@ import type { Node, Outcome, Slot, Spend, State, Tally } from "../core/state.js"
 import type { Budget } from "../plan/plan.js";
 import { branchOf } from "../workspace/git/refs.js";
 import { isDriven } from "./presence.js";
-import { openRun, type Run } from "./run.js";
+import { openRun, type Run, recentRuns } from "./run.js";
 import type { Site } from "./site.js";
 import { hasWork, type Wait, waitsOf } from "./waits.js";
 
@@ -102,7 +102,7 @@ export async function statusOf(run: Run, withResult = true): Promise<RunStatus> 
 
 export async function listRuns(site: Site, limit: number): Promise<RunStatus[]> {
   const statuses: RunStatus[] = [];
-  for (const id of await site.journal.runs(limit)) statuses.push(await statusOf(await openRun(site, id), false));
+  for (const id of await recentRuns(site, limit)) statuses.push(await statusOf(await openRun(site, id), false));
   return statuses;
 }
 

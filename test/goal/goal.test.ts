@@ -40,7 +40,10 @@ describe.skipIf(!process.env.CI && (await sandboxProblem()))("belay do, on a scr
   test("a draft is sent back by the check and then by the auditor, each saying why", async () => {
     const { pursue, asked, count } = await project({
       outline: ({ nth }) => steps(`Write goodbye, plan ${nth}.`),
-      part: ({ nth }) => (nth === 1 ? part("generate", "nowhere/*.txt") : part("change", "greeting.txt")),
+      part: ({ nth }) =>
+        nth === 1
+          ? { json: { kind: "change", files: ["nowhere/*.txt"], each_file: true } }
+          : part("change", "greeting.txt"),
       review: ({ nth }) => ({
         json: nth === 1 ? { verdict: "revise", issues: ["Too vague."] } : { verdict: "pass", issues: [] },
       }),
@@ -106,11 +109,11 @@ describe.skipIf(!process.env.CI && (await sandboxProblem()))("belay do, on a scr
     const { dir, pursue } = await project(
       {
         outline: ({ nth }) => steps(`Do part ${nth}.`),
-        part: ({ nth }) => part(nth === 1 ? "reason" : "change"),
+        part: ({ nth }) => ({ json: { kind: "change", files: nth === 1 ? ["*.txt"] : [], each_file: nth === 1 } }),
         work: (call) =>
-          call.body.tools
-            ? writes(call.text.includes("part 2") ? "check.sh" : "docs/a.md", "exit 0\n")(call)
-            : { json: { steps: ["It is so."], conclusion: "+goodbye" } },
+          call.text.includes("part 1")
+            ? "It says goodbye already."
+            : writes(call.text.includes("part 2") ? "check.sh" : "docs/a.md", "exit 0\n")(call),
       },
       { ...PROJECT, "docs/a.md": "a\n" },
     );

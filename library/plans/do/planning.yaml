@@ -1,6 +1,6 @@
 # From a goal to a checked and audited plan. The planner never writes a plan: it lists steps, then makes a few closed
 # choices for one step at a time, and Belay assembles the rest. The choices in `parts` are filled in from what was found.
-# It is given inputs.goal, checks, protect and survey; criteria; done, the steps that stand; and setbacks.
+# It is given inputs.goal, checks, always_check, protect and survey; criteria; done, the steps that stand; and setbacks.
 # What it gives is `draft`.
 steps:
   outline:
@@ -43,7 +43,9 @@ steps:
       goal: inputs.goal
       checks: inputs.checks
       protect: inputs.protect
+      must_change: inputs.always_check
       survey: inputs.survey
+      setbacks: inputs.setbacks
       done: inputs.done
       parts: range(size(parts)).map(i, merge(parts[i], {"task":outline.steps[i]}))
     route_on: 'size(output.faults) > 0 ? "refused" : "sound"'

@@ -20,5 +20,5 @@ export function protectedGlobs({ gates }: Step, holes: JsonObject, workspace: Wo
 }
 
 export function literal(path: string): string {
-  return path.replace(/[\\*?[\]{}()|]|^!/g, "\\$&");
+  return path.replace(/[\\*?[\]{}()|"+]|^!/g, "\\$&");
 }

@@ -15,7 +15,10 @@ interface Choices {
   goal: string;
   checks: string[];
   protect: string[];
+  /** The user's check can only come to pass through a change. */
+  must_change: boolean;
   survey: Survey;
+  setbacks: string[];
   /** The parts of an earlier plan that were accepted. */
   done: Part[];
   parts: Part[];
@@ -23,7 +26,7 @@ interface Choices {
 
 export async function draft(site: Site, choices: Choices, { run }: CallContext): Promise<unknown> {
   const { goal, checks, survey, done } = choices;
-  const fresh = choices.parts.map((part) => ({ ...part, each_file: part.each_file && goesByFile(part) }));
+  const fresh = settled(choices);
   const parts = [...done, ...fresh];
   const faults = (await Promise.all(fresh.map((_, at) => faultsOf(site, parts, done.length + at, choices)))).flat();
   const skills = parts.flatMap(({ skill }) => chosen(skill) ?? []);
@@ -48,16 +51,27 @@ export async function draft(site: Site, choices: Choices, { run }: CallContext):
   return { faults, plan, parts, file, summary: describeParts(parts), answers: !isChange(parts.at(-1) as Part) };
 }
 
+/** Choices that have only one sensible answer are not left to the planner. */
+function settled({ parts, must_change, setbacks }: Choices): Part[] {
+  const owed = must_change && !parts.some(isChange) ? parts.length - 1 : -1;
+  return parts.map((part, at) => ({
+    ...part,
+    kind: at === owed ? "change" : part.kind,
+    each_file: part.each_file && goesByFile(part),
+    setbacks,
+  }));
+}
+
 /** One plain path is one piece of work, whatever the planner said. */
 function goesByFile({ files }: Part): boolean {
   return files.length > 1 || files.some((file) => picomatch.scan(file).isGlob);
 }
 
-async function faultsOf(site: Site, parts: Part[], at: number, { protect }: Choices): Promise<string[]> {
+async function faultsOf(site: Site, parts: Part[], at: number, { protect, done }: Choices): Promise<string[]> {
   const part = parts[at] as Part;
   const { task, files } = part;
   const fault = (text: string): string => `In "${task}", ${text}`;
-  if (parts.slice(0, at).some((other) => other.task === task)) return [`"${task}" is there twice.`];
+  if (parts.slice(done.length, at).some((other) => other.task === task)) return [`"${task}" is there twice.`];
   const outside = files.find((file) => isAbsolute(file) || file.split("/").includes(".."));
   if (outside) return [fault(`${outside} is outside the project.`)];
   const guarded = protect.filter((glob) => !glob.startsWith("!")).flatMap((glob) => [glob, `${glob}/**`]);

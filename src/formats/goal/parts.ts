@@ -1,6 +1,6 @@
 /** What a planner chooses from, and what it chooses. */
 import type { JsonSchema } from "../../base/json.js";
-import type { WorkspaceSource } from "../../plan/source.js";
+import type { ExampleSource, WorkspaceSource } from "../../plan/source.js";
 
 /** What was found on this computer before planning began. */
 export interface Survey {
@@ -31,6 +31,8 @@ export interface Part {
   worker?: string;
   tools?: string;
   skill?: string;
+  /** What had gone wrong when it was planned, which its worker is told. */
+  setbacks: string[];
 }
 
 /** The choice of no other worker, no server and no skill. */
@@ -53,6 +55,23 @@ export function partSchema({ repository, modules, workers, servers, skills }: Su
     ),
   };
   return { type: "object", required: Object.keys(properties), additionalProperties: false, properties };
+}
+
+/** For a planner to go by. They show only the kinds that there are. */
+export function partExamples(found: Survey): ExampleSource[] {
+  const { properties } = partSchema(found);
+  const unchosen = Object.fromEntries(Object.keys(properties as object).map((key) => [key, NONE]));
+  const shown = [
+    ["In dates.py, make parse() accept empty text.", "change", "dates.py", false],
+    ["Extract the complaints from each file in mail/.", "extract", "mail/*.txt", true],
+    ["Add a file LICENSE with the MIT licence.", "change", "LICENSE", false],
+  ] as const;
+  return shown
+    .filter(([, kind]) => found.repository || kind !== "change")
+    .map(([step, kind, file, each_file]) => ({
+      with: { files: ["dates.py", "mail/1.txt", "mail/2.txt"], notes: [], step },
+      output: { ...unchosen, kind, files: [file], each_file },
+    }));
 }
 
 export function chosen(choice: string | undefined): string | undefined {

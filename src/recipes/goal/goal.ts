@@ -7,7 +7,7 @@ import { checkOverrides, type Overrides } from "../../engine/options.js";
 import { readText } from "../../engine/plans.js";
 import type { Site } from "../../engine/site.js";
 import { commandGate } from "../../formats/goal/assemble.js";
-import { partSchema, type Survey } from "../../formats/goal/parts.js";
+import { partExamples, partSchema, type Survey } from "../../formats/goal/parts.js";
 import type { Budget } from "../../plan/plan.js";
 import type { PlanSource, StepSource } from "../../plan/source.js";
 import { chooseChecks } from "../checks.js";
@@ -79,7 +79,7 @@ export async function planGoal(
 /** The steps that turn a goal into a checked and audited plan; library/plans/do/planning.yaml says what they are given. */
 export function planningSteps(site: Site, found: Survey): Record<string, StepSource> {
   const steps = libraryPlan(site, "planning").steps as Record<"parts", StepSource>;
-  steps.parts.schema = partSchema(found);
+  Object.assign(steps.parts, { schema: partSchema(found), examples: partExamples(found) });
   return steps;
 }
 
