@@ -6,6 +6,7 @@ import { addTo, collect, driving, list, on, wholeNumber } from "./define.js";
 import { streamOf } from "./output.js";
 import { addAssemblyCommands } from "./recipes/assembly/commands.js";
 import { addMissionCommands } from "./recipes/mission/commands.js";
+import { addOrchestrateCommands } from "./recipes/orchestrate/commands.js";
 import { addSkillCommands } from "./recipes/skill/commands.js";
 import { addTeamCommands } from "./recipes/team/commands.js";
 
@@ -146,6 +147,7 @@ export function createProgram(): Command {
   program.commandsGroup("Recipes:");
   addAssemblyCommands(program);
   addTeamCommands(program);
+  addOrchestrateCommands(program);
   addSkillCommands(program);
   addMissionCommands(program);
   return program;

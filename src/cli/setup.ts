@@ -9,7 +9,7 @@ import type { Site } from "../engine/site.js";
 import { listRuns } from "../engine/status.js";
 import { stateFolder } from "../journal/folder.js";
 import { type Probe, probeWorker } from "../workers/registry.js";
-import { EXIT, type JsonFlag, print, printJson, table } from "./output.js";
+import { EXIT, type JsonFlag, print, printJson, say, table } from "./output.js";
 
 export async function check(site: Site, { json }: JsonFlag, file: string): Promise<number> {
   const { plan, warnings = [] } = await (await import("../engine/plans.js")).loadPlan(site, file, true);
