@@ -1,0 +1,24 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { closeSync, openSync } from "node:fs";
+import { join } from "node:path";
+import type { Run } from "../engine/run.js";
+import { runFolder } from "../journal/folder.js";
+
+/** Leaves a process of this command working on the run, and returns once that process has joined it or ended. */
+export async function leaveWorking(run: Run): Promise<{ pid: number | undefined; log: string }> {
+  const { site, id } = run;
+  const log = join(runFolder(site.dir, id), "log");
+  const output = openSync(log, "a");
+  const capabilities = site.capabilities.length > 0 ? ["--capabilities", site.capabilities.join(",")] : [];
+  const child = spawn(process.execPath, [process.argv[1] as string, "attend", id, ...capabilities], {
+    cwd: site.dir,
+    detached: true,
+    stdio: ["ignore", output, output, "ipc"],
+  });
+  closeSync(output);
+  await once(child, "disconnect");
+  child.unref();
+  await run.catchUp();
+  return { pid: child.pid, log };
+}
