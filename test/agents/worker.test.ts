@@ -283,6 +283,18 @@ describe.skipIf(lacking())("with a scripted program", () => {
     });
   });
 
+  test("an agent that gives up on a silent model has met an outage", async () => {
+    const model = await rawModel((response) => response.writeHead(200).write(":\n\n"));
+    const place = scratch({
+      "work/ask.mjs": `const { ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: pass } = process.env;
+        const stop = new AbortController();
+        await fetch(url + "/v1/messages", { method: "POST", body: "{}", headers: { "x-api-key": pass }, signal: stop.signal });
+        stop.abort();
+        console.log(JSON.stringify({ type: "result", is_error: true }));`,
+    });
+    expect(await attempt(running("node ask.mjs", model.url), { place })).toMatchObject({ kind: "outage" });
+  });
+
   test("the meter passes on only calls to the model, and only from its agent", async () => {
     const model = await rawModel((response) => response.end("{}"));
     const place = scratch({

@@ -20,7 +20,7 @@ export function accountOf(
 ): Account {
   const { title, subscription } = agent;
   const { keyVariable, urlVariable } = PROVIDERS[provider];
-  const target = { kind: "http", provider, model: agent.model ?? `${title}'s default model` } as const;
+  const target = { kind: "http", provider, model: agent.model ?? "default" } as const;
   const withBearer = (token: string, base_url = settings.base_url, headers = {}): Endpoint => ({
     ...resolveEndpoint(target, { model: settings.model, base_url }, { ...env, [keyVariable]: token }),
     headers: { authorization: `Bearer ${token}`, ...headers },
@@ -37,7 +37,7 @@ export function accountOf(
   }
   if (!subscription) throw new BelayError("BAD_SETUP", `${title} has no subscription. Remove login from belay.yaml.`);
 
-  // The login is read for each call, and never renewed: a refresh token is good once, so using it would log the user out.
+  // It is read for each call, and never renewed: a refresh token is good once, so that would log the user out.
   const endpoint = (): Endpoint => {
     const login = subscription.read(env);
     if (!login) {

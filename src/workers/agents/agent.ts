@@ -40,6 +40,8 @@ export interface Task {
   meter?: { url: string; pass: string; login: boolean };
   /** The command of the MCP server that has the step's tools. */
   bridge?: string[];
+  /** The cap, for an agent that knows its own prices. Absent where those are of no account. */
+  capUsd?: number;
   transcript: Transcript;
   /** Tells of a sign of life that the meter cannot see. */
   alive(): void;
@@ -71,6 +73,9 @@ export const BRIDGE = "belay";
 
 /** How often an agent tries a call again. The meter allows it only where stopping would lose work. */
 export const RETRIES = 2;
+
+/** Puts an agent's own deadlines for its model and its tools out of the way of the attempt's. */
+export const NEVER_MS = 86_400_000;
 
 /**
  * The mode of the sandbox that Codex and dsh start inside the room. Their workspace-write would only repeat its walls,

@@ -79,6 +79,7 @@ export async function runAttempt(terms: Terms, request: Request, signal: AbortSi
       prompt: promptOf(request),
       meter: meter && url ? { url, pass: meter.pass, login: !!setup.account?.subscription } : undefined,
       bridge: bridge?.command,
+      capUsd: ownPrice ? undefined : cap.usd,
       transcript,
       alive,
       spent(usd) {
@@ -120,6 +121,7 @@ export async function runAttempt(terms: Terms, request: Request, signal: AbortSi
     }
     if (meter?.failure) return meter.failure;
     const error = ending && "error" in ending ? ending : undefined;
+    if (error && meter?.abandoned) return meter.abandoned;
     const how = result.kind === "exited" ? `exited with code ${result.code}` : "was killed";
     const why = error?.error ?? `it ${how} and gave no answer. ${result.stderr.trim().slice(-STDERR_CHARACTERS)}`;
     const reason = `${agent.title} failed: ${why.trim()}`;

@@ -1,14 +1,7 @@
 /** What one call of an agent to its model came to, read from the response. It may be in any of the three usual APIs. */
 import type { Json } from "../../base/json.js";
 import type { Endpoint } from "../http/endpoint.js";
-import {
-  complaintIn,
-  documentsIn,
-  type Failure,
-  failureOfBody,
-  failureOfComplaint,
-  isEventStream,
-} from "../http/failure.js";
+import { complaintIn, documentsIn, type Failure, failureOfComplaint, isEventStream } from "../http/failure.js";
 import type { Tokens } from "../http/price.js";
 import type { Received } from "../http/transport.js";
 import { parseJson } from "../reply/json-text.js";
@@ -55,17 +48,12 @@ export function readResponse(body: string): Reading {
   };
 }
 
-/** Undefined for a reply that came `whole`, with no error in it. */
-export function failureIn(
-  received: Received,
-  whole: boolean,
-  endpoint: Endpoint,
-  subscription?: Subscription,
-): Failure | undefined {
+/** What the server said was wrong, if anything. */
+export function refusalIn(received: Received, endpoint: Endpoint, subscription?: Subscription): Failure | undefined {
   const failed = documentsIn(received.body).findLast((text) => text.includes('"type":"response.failed"'));
   const body = failed ? JSON.stringify(at(parseJson(failed), "response") ?? {}) : received.body;
   const complaint = complaintIn({ ...received, body }, endpoint);
-  if (!complaint) return whole ? undefined : failureOfBody(received, endpoint);
+  if (!complaint) return undefined;
   if (subscription && complaint.status === 401) {
     return { kind: "misconfigured", reason: `${endpoint.url} refused the login. ${subscription.advice}` };
   }

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { isObject, type Json } from "../../base/json.js";
-import { type Agent, BRIDGE, type Ending, type Launch, type Login, RETRIES, type Task } from "./agent.js";
+import { type Agent, BRIDGE, type Ending, type Launch, type Login, NEVER_MS, RETRIES, type Task } from "./agent.js";
 import { at, eventsOf, jsonIn, listAt, numberAt, textAt } from "./events.js";
 
 export function claude(model: string | undefined): Agent {
@@ -27,7 +27,7 @@ function readLogin({ CLAUDE_CODE_OAUTH_TOKEN, CLAUDE_CONFIG_DIR, HOME }: NodeJS.
 }
 
 function launch(task: Task, model: string | undefined): Launch {
-  const { room, prompt, meter, bridge } = task;
+  const { room, prompt, meter, bridge, capUsd } = task;
   const writes = room.access === "write";
   // Where Bash is not allowed by name, Claude Code runs only the commands that it knows to be read-only.
   const allowed = [...(writes ? ["Bash"] : []), `mcp__${BRIDGE}`];
@@ -40,6 +40,8 @@ function launch(task: Task, model: string | undefined): Launch {
       ...["--tools", writes ? "Read,Grep,Glob,Bash,Edit,Write" : "Read,Grep,Glob,Bash"],
       ...["--allowedTools", allowed.join(), "--add-dir", room.root],
       ...["--permission-mode", writes ? "acceptEdits" : "dontAsk"],
+      // It knows the price of a model that is too new for the meter.
+      ...(capUsd ? ["--max-budget-usd", `${capUsd}`] : []),
       ...(model ? ["--model", model] : []),
     ],
     env: {
@@ -48,6 +50,8 @@ function launch(task: Task, model: string | undefined): Launch {
         [meter.login ? "CLAUDE_CODE_OAUTH_TOKEN" : "ANTHROPIC_API_KEY"]: meter.pass,
       }),
       CLAUDE_CODE_MAX_RETRIES: `${RETRIES}`,
+      API_TIMEOUT_MS: `${NEVER_MS}`,
+      CLAUDE_STREAM_IDLE_TIMEOUT_MS: `${NEVER_MS}`,
       // Else @name in the prompt pulls that file in.
       CLAUDE_CODE_DISABLE_ATTACHMENTS: "1",
       CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1",

@@ -1,7 +1,17 @@
 import { join } from "node:path";
 import type { Json } from "../../base/json.js";
 import { parseJson } from "../reply/json-text.js";
-import { type Agent, BRIDGE, type Ending, type Launch, type Login, ownSandbox, RETRIES, type Task } from "./agent.js";
+import {
+  type Agent,
+  BRIDGE,
+  type Ending,
+  type Launch,
+  type Login,
+  NEVER_MS,
+  ownSandbox,
+  RETRIES,
+  type Task,
+} from "./agent.js";
 import { at, eventsOf, jsonIn, numberAt, textAt } from "./events.js";
 
 const UNWANTED = [
@@ -64,7 +74,7 @@ command = ${text(command[0])}
 args = ${text(command.slice(1))}
 required = true
 startup_timeout_sec = 60
-tool_timeout_sec = 3600
+tool_timeout_sec = ${NEVER_MS / 1_000}
 default_tools_approval_mode = "approve"`;
   return `
 model_provider = "belay"
@@ -84,6 +94,7 @@ name = "belay"
 base_url = ${text(`${meter?.url}/v1`)}
 wire_api = "responses"
 env_key = "BELAY_PASS"
+stream_idle_timeout_ms = ${NEVER_MS}
 request_max_retries = 0
 stream_max_retries = ${RETRIES}
 ${bridge ? tools(bridge) : ""}

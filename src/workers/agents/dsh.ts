@@ -1,5 +1,5 @@
 import type { Json } from "../../base/json.js";
-import { type Agent, BRIDGE, type Ending, type Launch, ownSandbox, RETRIES, type Task } from "./agent.js";
+import { type Agent, BRIDGE, type Ending, type Launch, NEVER_MS, ownSandbox, RETRIES, type Task } from "./agent.js";
 import { at, eventsOf, listAt, numberAt, textAt } from "./events.js";
 
 const UNWANTED = ["settings", "session-title-llm", "agent-instructions", "skill-filesystem", "tool-web"];
@@ -50,11 +50,14 @@ function patchOf({ bridge }: Task, model: string | undefined): string {
     command: bridge[0],
     args: bridge.slice(1),
     failOnStartupError: true,
-    toolCallTimeoutMs: 3_600_000,
+    toolCallTimeoutMs: NEVER_MS,
   };
   const rows = [
     ...UNWANTED.map((id) => ({ id, disabled: true })),
-    { id: "llm-deepseek", config: { retryPolicy: { mode: "normal", maxRetries: RETRIES } } },
+    {
+      id: "llm-deepseek",
+      config: { streamIdleTimeoutMs: NEVER_MS, retryPolicy: { mode: "normal", maxRetries: RETRIES } },
+    },
     ...(model ? [{ id: "agent-default-model", config: { provider: "deepseek-official", model } }] : []),
     ...(server ? [{ insert: [{ id: BRIDGE, name: "@deepseek-ai/dsh-mcp-client", config: server }] }] : []),
   ];

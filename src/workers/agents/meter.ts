@@ -10,13 +10,13 @@ import { type Dispatcher, request } from "undici";
 import { messageOf } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import type { Endpoint } from "../http/endpoint.js";
-import { type Failure, failureOfError } from "../http/failure.js";
+import { type Failure, failureOfBody, failureOfError } from "../http/failure.js";
 import type { Tokens } from "../http/price.js";
 import { OversizedReply, type Received } from "../http/transport.js";
 import { parseJson } from "../reply/json-text.js";
 import type { Account } from "./account.js";
 import { RETRIES } from "./agent.js";
-import { failureIn, type Reading, readResponse } from "./call.js";
+import { type Reading, readResponse, refusalIn } from "./call.js";
 import { textAt } from "./events.js";
 import type { Tab } from "./tab.js";
 
@@ -51,6 +51,8 @@ export class Meter {
   answered = 0;
   /** Of the last call, if it failed. */
   failure: Failure | undefined;
+  /** Of the last call, if the agent gave up waiting for it. That explains a failure, but does not spoil an answer. */
+  abandoned: Failure | undefined;
 
   readonly #server = createServer((from, to) => this.#accept(from, to));
   readonly #calls = new Set<Promise<void>>();
@@ -129,14 +131,14 @@ export class Meter {
 
     const body = Buffer.concat(chunks).toString();
     const reading = readResponse(body);
-    const failure =
-      head && (reading.whole || !broken)
-        ? failureIn({ ...head, body }, reading.whole, endpoint, account.subscription)
-        : broken;
     // An error comes with a usage only where the request surely did not arrive.
     if (head ? head.status < 300 : !broken?.usage) this.#charge(Buffer.concat(sent), reading);
-    // A call that the agent gave up says nothing of the server.
-    if (!failure || !gone.signal.aborted) this.#note(failure, head?.status);
+    const received = head && { ...head, body };
+    const refusal = received && refusalIn(received, endpoint, account.subscription);
+    const cut = broken ?? (received && failureOfBody(received, endpoint));
+    if (refusal || reading.whole) this.#note(refusal, head?.status);
+    else if (gone.signal.aborted) this.abandoned = cut;
+    else this.#note(cut, head?.status);
 
     if (broken || !head) to.destroy();
     else if (to.headersSent) to.end();
@@ -144,7 +146,7 @@ export class Meter {
     else to.writeHead(head.status, Object.fromEntries(head.headers)).end(endpoint.mask(body));
   }
 
-  /** A call that came back with no count is not free: it is reckoned at four bytes a token in, and one token an event out. */
+  /** A call with no count is not free. It is reckoned at a token for four bytes in, and for each event out. */
   #charge(sent: Buffer, { tokens, model, whole, events }: Reading): void {
     const used = tokens ?? { input: Math.ceil(sent.length / 4), output: events, cached: 0, cacheWrite: 0 };
     const asked = textAt(parseJson(sent.toString()), "model");
@@ -153,6 +155,7 @@ export class Meter {
 
   #note(failure: Failure | undefined, status: number | undefined): void {
     this.failure = failure;
+    this.abandoned = undefined;
     this.#failures = failure ? this.#failures + 1 : 0;
     if (!failure) this.answered++;
     else if (status === 401 || this.#failures > RETRIES || !this.#leftToAgent(failure)) this.#watcher.stop(failure);
