@@ -14,6 +14,7 @@ export function checkFlow(): Check {
     if (begins && !event.answer && nodes.get(subject.path) === subject && inFailedPlan(subject))
       broken("failed plans", `${subject.path} was ${event.type} in a plan that has failed`);
     closed ||= event.type === "closed";
+    if (event.patch) edgesOf.delete(state.root.plan);
     for (const scope of nodes.values()) {
       if (scope.kind !== "scope" || scope.slots.size === 0) continue;
       if (!edgesOf.has(scope.plan)) edgesOf.set(scope.plan, edges(scope.plan));
