@@ -2,6 +2,7 @@ import { BelayError } from "../base/errors.js";
 import type { Amendment } from "../plan/amend.js";
 import type { PlanSource } from "../plan/source.js";
 import type { Applied, Cleaned, CleanOptions, RunDiff } from "./changes.js";
+import type { Costs } from "./costs.js";
 import { drive } from "./driver.js";
 import { follow, type RunEvent } from "./events.js";
 import { type ExportRow, exportRows } from "./export.js";
@@ -20,7 +21,7 @@ import { listRuns, type RunStatus, statusOf } from "./status.js";
 import * as steer from "./steer.js";
 import { DEFAULT_OWNER } from "./steer.js";
 import type { Judged, Judging, Questions } from "./verifier.js";
-import { type Verification, verifyRun } from "./verify.js";
+import type { Verification, VerifyOptions } from "./verify.js";
 
 /** A plan, or the path of its file from the working folder. */
 export type PlanInput = PlanSource | string;
@@ -118,6 +119,11 @@ export class Engine {
     return this.#track(() => listRuns(this.site, limit));
   }
 
+  /** What the latest runs, or all of them, have spent: by run, step and worker. */
+  costs(limit?: number): Promise<Costs> {
+    return this.#track(async () => (await import("./costs.js")).costsOf(this.site, limit));
+  }
+
   show(id: string, step: string): Promise<StepReport> {
     return this.#with(id, (run) => showStep(run, step));
   }
@@ -132,8 +138,16 @@ export class Engine {
     return follow(this.site, id, this.#closing.signal);
   }
 
-  verify(id: string): Promise<Verification> {
-    return this.#track(async () => verifyRun(this.site, await resolveRunId(this.site, id)));
+  /** Takes a run's id, or the path of an exported receipt. */
+  verify(id: string, options: VerifyOptions = {}): Promise<Verification> {
+    return this.#track(async () => (await import("./verify.js")).verify(this.site, id, options));
+  }
+
+  /** Verifies a run, and if it is valid writes its receipt to a file. */
+  exportReceipt(id: string, file: string): Promise<Verification> {
+    return this.#track(async () =>
+      (await import("./receipt/file.js")).exportReceipt(this.site, await resolveRunId(this.site, id), file),
+    );
   }
 
   /** What a run has changed on its branch. */
@@ -153,7 +167,7 @@ export class Engine {
 
   /** Takes ready steps whose worker is `host`. */
   claim(id: string, options: protocol.ClaimOptions = {}): Promise<{ steps: protocol.ClaimedStep[] }> {
-    return this.#with(id, async (run) => ({ steps: await protocol.claim(run, options) }));
+    return this.#with(id, async (run) => ({ steps: await protocol.claim(run, { files: false, ...options }) }));
   }
 
   /** Resolves once the step's gates have spoken. */

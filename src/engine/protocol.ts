@@ -16,6 +16,7 @@ import type { Brief } from "../workers/worker.js";
 import { act } from "./act.js";
 import { givesUp } from "./asking.js";
 import { nextBrief } from "./briefs.js";
+import { handOut } from "./hand-out.js";
 import { historyOf } from "./history.js";
 import type { Result } from "./jobs.js";
 import { checkCount } from "./options.js";
@@ -34,6 +35,8 @@ export interface ClaimOptions {
   /** How many steps to take. One by default. */
   limit?: number;
   capabilities?: readonly string[];
+  /** Also writes each prompt to a file, and gives `dispatch`. */
+  files?: boolean;
 }
 
 export interface ClaimedStep {
@@ -44,6 +47,8 @@ export interface ClaimedStep {
   brief: Brief;
   /** The brief as one text. */
   prompt: string;
+  /** One line that points to a file which holds the prompt. */
+  dispatch?: string;
   /** For a step with access: the folder to work in. Files changed anywhere else are no part of the answer. */
   workspace?: string;
 }
@@ -57,7 +62,7 @@ export interface Submitted {
 
 export async function claim(
   run: Run,
-  { actor = HOST_LANE, limit = 1, capabilities = [] }: ClaimOptions,
+  { actor = HOST_LANE, limit = 1, capabilities = [], files = true }: ClaimOptions,
 ): Promise<ClaimedStep[]> {
   checkCount("limit", limit);
   refuseIfKept(run);
@@ -88,7 +93,7 @@ export async function claim(
     return steps;
   });
   if (run.state.branch) await (await import("./files/hosts.js")).lendWorktrees(run, claimed);
-  return claimed;
+  return files ? claimed.map((step) => ({ ...step, dispatch: handOut(run, step) })) : claimed;
 }
 
 /** Submitting again with the same token changes nothing, and says what became of the first time. */

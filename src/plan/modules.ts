@@ -21,7 +21,9 @@ export function withModule(draft: Draft, compilation: Compilation): Draft {
       .at(source.output === undefined ? "schema" : "output")
       .fault("Beside a module, a shape adds keys to the module's or redefines them.", "Write it as a map.");
   }
-  const schema = base && draft.schema ? layOver(base, draft.schema) : (base ?? draft.schema);
+  // A model writes keys in order, so its reasoning must come before the step's answer, and that before a verdict.
+  const schema =
+    base && draft.schema ? layOver(base, draft.schema, module.verdict === undefined) : (base ?? draft.schema);
   const decider = module.verdict === CHOSEN_MIND ? decide(draft, compilation) : undefined;
   const task = (ask: string | undefined): string =>
     [module.ask, ask, ...(decider?.menu ?? [])].filter(Boolean).join("\n");

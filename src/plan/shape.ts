@@ -151,8 +151,8 @@ export function isMapShape({ type = "object", enum: choices }: JsonSchema): bool
   return type === "object" && choices === undefined;
 }
 
-/** A map's shape with the keys of another. New keys go first, so that a verdict is still written last. */
-export function layOver(base: JsonSchema, over: JsonSchema): JsonSchema {
+/** A map's shape with the keys of another. New keys go first, so that a verdict is still written last, unless `after` is set. */
+export function layOver(base: JsonSchema, over: JsonSchema, after = false): JsonSchema {
   const [old, added] = [base.properties, over.properties].map((keys) => (isObject(keys) ? keys : {})) as [
     JsonObject,
     JsonObject,
@@ -163,7 +163,7 @@ export function layOver(base: JsonSchema, over: JsonSchema): JsonSchema {
   return {
     ...base,
     ...rest,
-    properties: { ...Object.fromEntries(fresh), ...old, ...added },
+    properties: { ...(!after && Object.fromEntries(fresh)), ...old, ...added },
     required: [...new Set(required)],
   };
 }

@@ -1,6 +1,7 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { rig } from "../engine/rig.js";
 import { belay, write } from "../support/cli.js";
 import {
   chain,
@@ -180,4 +181,12 @@ test("the command has the original's exit codes, and leaves no state in a folder
   expect(ended.map(({ code }) => code)).toEqual([2, 2, 2, 1, 1, 0]);
   expect(ended[5].stdout).toContain(PROMPT);
   expect([join(root, ".belay"), join(caller.dir, "nowhere")].map(existsSync)).toEqual([true, false]);
+});
+
+test("a host step of any other plan gets one English line that points to its prompt", async () => {
+  const { run, take } = await rig();
+  await run("steps: { greet: { each: [\"'../a/b'\"], key: item, ask: Say hello., worker: host } }");
+  const { dispatch, prompt } = await take({ files: true });
+  const [, file] = /^Read (.*\/dispatch\/\w+\.md) and do what it says\.$/.exec(dispatch);
+  expect(readFileSync(file, "utf8")).toBe(prompt);
 });

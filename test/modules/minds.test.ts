@@ -121,3 +121,19 @@ steps:
   judge: { ask: Judge., output: { verdict: [pass, other] }, routes: { other: { to: a, limit: 1, jump: true } } }`);
   expect(statuses(ended)).toEqual({ pick: "accepted", a: "accepted", b: "skipped", judge: "accepted" });
 });
+
+test("an amendment can bring one of the plan's minds to a step that it does not touch", async () => {
+  const { run, engine, told } = await scriptedRig({
+    draft: ["a", "b"],
+    judge: [{ verdict: "again" }, { verdict: "pass" }],
+  });
+  await run("{ open: true, minds: { calm: { instruction: Breathe. } }, steps: { draft: { ask: Write. } } }");
+  const routes = { again: { to: "draft", limit: 1, mind: "calm" } };
+  const judge = { ask: "Judge.", with: { draft: "draft" }, output: { verdict: ["pass", "again"] }, routes };
+  await engine.amend("r", { base: 1, add: { judge } });
+  await engine.resume("r");
+  expect([told("draft"), told("draft#2")]).toEqual([
+    [expect.not.stringContaining("Breathe.")],
+    [expect.stringContaining("Breathe.")],
+  ]);
+});

@@ -183,3 +183,10 @@ test("a built-in plan is used by its name, also by a plan that a model wrote", (
     result: { source: "'belay:team/review'" },
   });
 });
+
+test("a step's own keys are written after its module's reasoning, and before its verdict", () => {
+  const keysWith = (module: string) =>
+    Object.keys(stepsOf({ steps: { a: { module, output: { own: "string" } } } }).a.schema.properties);
+  expect(keysWith("reason")).toEqual(["steps", "conclusion", "own"]);
+  expect(keysWith("verify").at(-1)).toBe("verdict");
+});

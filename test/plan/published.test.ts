@@ -10,9 +10,13 @@ import { told } from "./support.js";
 const read = (path) => readFileSync(new URL(`../../${path}`, import.meta.url), "utf8");
 const published = JSON.parse(read("schema/plan.schema.json"));
 const accepts = new Ajv({ strict: false }).compile(published);
-const examples = ["README.md", "docs/plans.md", "docs/expressions.md", "docs/reliability.md"].flatMap((page) =>
-  [...read(page).matchAll(/```yaml\n(.*?)```/gs)].map(([, text], i) => [page, i, text]),
-);
+const examples = [
+  "README.md",
+  "docs/plans.md",
+  "docs/expressions.md",
+  "docs/reliability.md",
+  "docs/modules.md",
+].flatMap((page) => [...read(page).matchAll(/```yaml\n(.*?)```/gs)].map(([, text], i) => [page, i, text]));
 
 test("the published schema is current (node scripts/schema.mjs writes it)", () => {
   expect(published).toEqual(planJsonSchema());

@@ -40,7 +40,7 @@ export class Hosts {
       limit,
       capabilities: calm || random.chance(0.7) ? ["gpu"] : [],
     };
-    await refusalOf(async () => this.#held.push(...(await protocol.claim(this.#run, options))));
+    await refusalOf(async () => this.#held.push(...(await protocol.claim(this.#run, { ...options, files: false }))));
   }
 
   async #use(claimed: protocol.ClaimedStep): Promise<void> {

@@ -89,7 +89,7 @@ export function libraryModules(reader: Reader): Map<string, Module> {
       closed: false,
       routing: {},
       // The library's wording for a judge names verdicts of its own, where an assembly's routing gives them.
-      action: source.verdict ? undefined : source.ask,
+      action: source.verdict ? source.description : source.ask,
       verify: undefined,
       forbidden: asList(source.forbidden),
       skills: [],

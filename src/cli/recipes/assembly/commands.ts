@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { Caller, Reply } from "../../../recipes/assembly/reply.js";
-import { list } from "../../define.js";
-import { print, say } from "../../output.js";
+import { addTo, list } from "../../define.js";
+import { print, printJson, say } from "../../output.js";
 
 type Work = (caller: Caller, ...args: never[]) => Promise<Reply>;
 
@@ -14,16 +14,14 @@ export function addAssemblyCommands(program: Command): void {
       "\nExit codes: 0 done, 1 refused or failed, 2 wrong usage. `belay run DIR` drives an assembly with a model.",
     );
   const add = (usage: string, description: string, load: () => Promise<Work>): Command =>
-    assembly
-      .command(usage)
-      .description(description)
-      .action(async function () {
-        const args = [...this.processedArgs, this.opts()] as never[];
-        const { code, stdout, stderr } = await (await load())({ dir: process.cwd(), env: process.env }, ...args);
-        if (stdout) print(stdout);
-        if (stderr) say(stderr);
-        process.exitCode = code;
-      });
+    addTo(assembly, usage, description).action(async function () {
+      const args = [...this.processedArgs, this.opts()] as never[];
+      const { code, stdout, stderr } = await (await load())({ dir: process.cwd(), env: process.env }, ...args);
+      if (this.opts().json) printJson({ code, stdout, stderr });
+      else if (stdout) print(stdout);
+      if (stderr) say(stderr);
+      process.exitCode = code;
+    });
   const planning = () => import("../../../recipes/assembly/planning.js");
   const looking = () => import("../../../recipes/assembly/looking.js");
   const working = () => import("../../../recipes/assembly/working.js");
