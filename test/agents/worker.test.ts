@@ -244,6 +244,14 @@ describe.skipIf(lacking(codex.files))("with Codex", () => {
     expect(model.requests[1].body).toContain("docs/find found rope");
   });
 
+  test("its default model, which calls tools from a script, can write", async () => {
+    const input = 'text(await tools.exec_command({ cmd: "echo hi > a.txt; cat a.txt | tr h H" }))';
+    const item = { type: "custom_tool_call", call_id: "c", name: "exec", input };
+    const model = await rawModel((response, n) => send(response, ...(n === 1 ? responding(item) : saying("Done."))));
+    const reply = await attempt({ ...settingsFor(codex, model.url), model: "codex-cli" });
+    expect(reply.transcript).toMatch(/^called: .*\nresult: Hi\nsaid: Done.$/);
+  });
+
   test("a subscription is sent with its account, and a spent quota names its reset", async () => {
     const place = scratch({ "home/.codex/auth.json": '{"tokens": {"access_token": "the-token", "account_id": "me"}}' });
     const resets_at = Math.round(Date.now() / 1000) + 3600;

@@ -4,10 +4,10 @@ import { formatDuration } from "../../base/words.js";
 import type { ProcessResult } from "../../workspace/process.js";
 import type { Room } from "../../workspace/room.js";
 import type { Failure } from "../http/failure.js";
-import { readBlocked, readReply } from "../reply.js";
 import type { Bench, Reply, Request } from "../worker.js";
 import type { Ending } from "./agent.js";
 import type { Bridge } from "./bridge.js";
+import { judge } from "./judge.js";
 import { type Line, Meter } from "./meter.js";
 import type { Setup } from "./setup.js";
 import { type Cap, Tab } from "./tab.js";
@@ -17,7 +17,6 @@ import { Transcript } from "./transcript.js";
 const IDLE_MS = 11 * 60_000;
 /** However short `idle` is, a program has this long to start. */
 const START_MS = 60_000;
-const STDERR_CHARACTERS = 600;
 
 export interface Terms {
   setup: Setup;
@@ -110,29 +109,9 @@ export async function runAttempt(terms: Terms, request: Request, signal: AbortSi
 
   const ending = await talk;
   if (!meter && talk) tab.add(ending?.tokens ?? { input: 0, output: 0, cached: 0 }, ownPrice ? 0 : null, true);
-  const judge = (): Reply => {
-    if (stopped) return stopped;
-    if (signal.aborted) return { kind: "outage", reason: `${agent.title} was stopped before it had finished.` };
-    if (result.kind === "unstartable") return { kind: "misconfigured", reason: result.reason };
-    if (result.kind === "overflow") return { kind: "unusable", reason: result.reason };
-    if (ending && "text" in ending && (resident || (result.kind === "exited" && result.code === 0))) {
-      // An agent may pass off a reply that was cut as its answer.
-      return meter?.failure ?? readBlocked(ending.text) ?? readReply(ending.text, request.schema);
-    }
-    if (meter?.failure) return meter.failure;
-    const error = ending && "error" in ending ? ending : undefined;
-    if (error && meter?.abandoned) return meter.abandoned;
-    const how = result.kind === "exited" ? `exited with code ${result.code}` : "was killed";
-    const why = error?.error ?? `it ${how} and gave no answer. ${result.stderr.trim().slice(-STDERR_CHARACTERS)}`;
-    const reason = `${agent.title} failed: ${why.trim()}`;
-    if (!meter) return { kind: error?.kind ?? "unusable", reason };
-    if (meter.answered > 0 || tab.usage.inputTokens > 0) return { kind: "unusable", reason };
-    return {
-      kind: "misconfigured",
-      reason: `${reason}\nIt had not called its model. Check that it is up to date: ${agent.install}`,
-    };
-  };
-  return { ...judge(), usage: tab.usage, transcript: transcript.toString() };
+  if (signal.aborted) stopped ??= { kind: "outage", reason: `${agent.title} was stopped before it had finished.` };
+  const reply = stopped ?? judge(agent, { result, ending, resident, meter }, request.schema);
+  return { ...reply, usage: tab.usage, transcript: transcript.toString() };
 }
 
 /** From the top of the worktree down to where the agent starts. */

@@ -14,15 +14,7 @@ import {
 } from "./agent.js";
 import { at, eventsOf, jsonIn, numberAt, textAt } from "./events.js";
 
-const UNWANTED = [
-  "apps",
-  "plugins",
-  "hooks",
-  "multi_agent",
-  "goals",
-  "image_generation",
-  "unbounded_connection_retries",
-];
+const UNWANTED = ["apps", "plugins", "hooks", "goals", "image_generation", "unbounded_connection_retries"];
 
 export function codex(model: string | undefined): Agent {
   return {
@@ -83,6 +75,7 @@ web_search = "disabled"
 allow_login_shell = false
 project_doc_max_bytes = 0
 check_for_update_on_startup = false
+agents.enabled = false
 analytics.enabled = false
 feedback.enabled = false
 skills.include_instructions = false

@@ -130,11 +130,13 @@ export class Meter {
     }
 
     const body = Buffer.concat(chunks).toString();
+    const question = Buffer.concat(sent);
+    const model = textAt(parseJson(question.toString()), "model") || endpoint.model;
     const reading = readResponse(body);
     // An error comes with a usage only where the request surely did not arrive.
-    if (head ? head.status < 300 : !broken?.usage) this.#charge(Buffer.concat(sent), reading);
+    if (head ? head.status < 300 : !broken?.usage) this.#charge(question.length, model, reading);
     const received = head && { ...head, body };
-    const refusal = received && refusalIn(received, endpoint, account.subscription);
+    const refusal = received && refusalIn(received, { ...endpoint, model }, account.subscription);
     const cut = broken ?? (received && failureOfBody(received, endpoint));
     if (refusal || reading.whole) this.#note(refusal, head?.status);
     else if (gone.signal.aborted) this.abandoned = cut;
@@ -147,9 +149,8 @@ export class Meter {
   }
 
   /** A call with no count is not free. It is reckoned at a token for four bytes in, and for each event out. */
-  #charge(sent: Buffer, { tokens, model, whole, events }: Reading): void {
-    const used = tokens ?? { input: Math.ceil(sent.length / 4), output: events, cached: 0, cacheWrite: 0 };
-    const asked = textAt(parseJson(sent.toString()), "model");
+  #charge(bytes: number, asked: string, { tokens, model, whole, events }: Reading): void {
+    const used = tokens ?? { input: Math.ceil(bytes / 4), output: events, cached: 0, cacheWrite: 0 };
     this.#tab.add(used, this.#line.cost(used, asked, model), !tokens || !whole);
   }
 
