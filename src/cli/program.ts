@@ -1,5 +1,5 @@
 /** The commands and their flags. Each command's code is loaded only when it is the one being run. */
-import { Command, Option } from "commander";
+import { Command, InvalidArgumentError, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { addChangeCommands } from "./changes.js";
 import { addTo, collect, driving, list, on, wholeNumber } from "./define.js";
@@ -7,8 +7,10 @@ import { streamOf } from "./output.js";
 import { addAssemblyCommands } from "./recipes/assembly/commands.js";
 import { addMissionCommands } from "./recipes/mission/commands.js";
 import { addOrchestrateCommands } from "./recipes/orchestrate/commands.js";
+import { addRemindCommands } from "./recipes/remind/commands.js";
 import { addSkillCommands } from "./recipes/skill/commands.js";
 import { addTeamCommands } from "./recipes/team/commands.js";
+import { addWikiCommands } from "./recipes/wiki/commands.js";
 
 export function createProgram(): Command {
   const program = new Command("belay")
@@ -92,7 +94,8 @@ export function createProgram(): Command {
   program.commandsGroup("Looking:");
   add("status [run]", "where a run stands").action(on(async () => (await import("./status.js")).status));
   add("runs", "list the runs in this folder")
-    .option("--limit <n>", "how many", wholeNumber, 20)
+    .option("--limit <n>", "how many (default: 20, or with --cost all)", wholeNumber)
+    .option("--cost", "sum their spend by run, step and worker")
     .action(on(async () => (await import("./status.js")).runs));
   add("show <run> <step>", "a step's brief, attempts and output")
     .option("--transcript", "with what an agent did in each attempt")
@@ -104,7 +107,12 @@ export function createProgram(): Command {
     .option("--json", "as a JSON list (the default, unless the file's name ends in .csv)")
     .option("-o, --out <file>", "write a file, and print its path")
     .action(on(async () => (await import("./looking.js")).exportStep));
-  add("verify [run]", "re-check a run's receipt").action(on(async () => (await import("./looking.js")).verify));
+  add("verify [run]", "re-check a run's receipt, or one in a file")
+    .option("--rerun", "run its mechanical gates again, commands included")
+    .action(on(async () => (await import("./receipts.js")).verify));
+  add("receipt [run]", "print a run's receipt as Markdown, for a pull request")
+    .option("-o, --out <file>", "also write the whole of it, for `belay verify FILE` on any machine")
+    .action(on(async () => (await import("./receipts.js")).receipt));
 
   program.commandsGroup("Steering:");
   add("approve <run> <step>", "say yes to a step that waits for a person")
@@ -143,6 +151,21 @@ export function createProgram(): Command {
   add("doctor", "check this computer, the journal and the workers")
     .option("--worker <worker>", "check this worker too")
     .action(on(async () => (await import("./setup.js")).doctor));
+  const serving = (command: Command): Command =>
+    command
+      .option("--tools <groups>", "more tools: any of mission, wiki, verify, remind, assembly", list)
+      .option("--daily-usd <amount>", "what all the runs that agents start may cost in a day (default: 20)", amount)
+      .option("--no-sandbox", "run the commands of those runs' plans as you would");
+  serving(add("install <host>", "set Belay up in claude, codex, dsh or opencode"))
+    .option("--user", "for all your projects, and not only this one")
+    .option("--dry-run", "show what would change, and change nothing")
+    .option("--undo", "take it out again")
+    .option("-y, --yes", "do not ask first")
+    .action(on(async () => (await import("./install.js")).install));
+  serving(program.command("mcp").description("serve this folder's runs to an agent, over MCP on stdio")).action(
+    on(async () => (await import("./mcp.js")).mcp),
+  );
+  program.command("stop-hook", { hidden: true }).action(on(async () => (await import("./hook.js")).stopHook));
 
   program.commandsGroup("Recipes:");
   addAssemblyCommands(program);
@@ -150,5 +173,12 @@ export function createProgram(): Command {
   addOrchestrateCommands(program);
   addSkillCommands(program);
   addMissionCommands(program);
+  addWikiCommands(program);
+  addRemindCommands(program);
   return program;
+}
+
+function amount(value: string): number {
+  if (/^\d+(\.\d+)?$/.test(value)) return Number(value);
+  throw new InvalidArgumentError("It must be a number, 0 or more.");
 }

@@ -1,6 +1,8 @@
 /** A page of the wiki in `.memory/`. */
 
 export const WIKI_FOLDER = ".memory";
+/** The vocabulary of the tags that workers and tasks have. */
+export const CAPABILITIES_PAGE = `${WIKI_FOLDER}/_capabilities.md`;
 
 export interface Page {
   title: string;
