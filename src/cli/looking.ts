@@ -1,17 +1,15 @@
-/** `show`, `export` and `verify`. */
+/** `show` and `export`. */
 import { createWriteStream } from "node:fs";
 import { rename, rm } from "node:fs/promises";
 import { resolve } from "node:path";
 import { finished, pipeline } from "node:stream/promises";
 import { BelayError } from "../base/errors.js";
-import { count } from "../base/words.js";
 import { type ExportRow, exportRows } from "../engine/export.js";
 import type { Passage } from "../engine/jobs.js";
-import { openRun, resolveRunId } from "../engine/run.js";
+import { openRun } from "../engine/run.js";
 import { type Attempt, showStep } from "../engine/show.js";
 import type { Site } from "../engine/site.js";
-import { verifyRun } from "../engine/verify.js";
-import { EXIT, indent, type JsonFlag, print, printJson, readable, say, streamOf } from "./output.js";
+import { EXIT, indent, type JsonFlag, print, printJson, readable, streamOf } from "./output.js";
 import { describeTokens } from "./summary.js";
 
 const STANDING: Record<string, string> = {
@@ -125,26 +123,4 @@ async function* jsonList(rows: AsyncIterable<ExportRow>): AsyncIterable<string> 
     opening = ",\n";
   }
   yield opening === "[\n" ? "[]\n" : "\n]\n";
-}
-
-export async function verify(site: Site, { json }: JsonFlag, id = "last"): Promise<number> {
-  const found = await verifyRun(site, await resolveRunId(site, id));
-  const { run, valid, problems, head, scripted } = found;
-  const counted = [
-    count(found.commits, "commit"),
-    count(found.values, "value"),
-    count(found.verdicts, "gate verdict"),
-    count(found.routes, "route"),
-    count(found.files, "file"),
-  ];
-  const choices = found.choices.map(
-    ({ step, mind, basis }) => `${step} chose the mind ${mind}, because: ${readable(basis)}\n`,
-  );
-  if (json) printJson(found);
-  else if (valid)
-    print(
-      `The receipt of ${scripted ? "scripted run" : "run"} ${run} is valid: ${counted.join(", ")}.\n${choices.join("")}Head: ${head}`,
-    );
-  if (!valid) say([`The receipt of run ${run} is NOT valid.`, ...problems].join("\n"));
-  return valid ? EXIT.done : EXIT.failed;
 }

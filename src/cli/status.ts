@@ -41,8 +41,12 @@ function stepRow({ step, round, status, items, reason = "" }: StepStatus, ended:
   return [round > 1 ? `${step}#${round}` : step, state, progress ?? oneLine(reason, 100)];
 }
 
-export async function runs(site: Site, { json, limit }: JsonFlag & { limit: number }): Promise<number> {
-  const found = await listRuns(site, limit);
+export async function runs(
+  site: Site,
+  { json, limit, cost }: JsonFlag & { limit?: number; cost?: boolean },
+): Promise<number> {
+  if (cost) return (await import("./costs.js")).costs(site, limit, json);
+  const found = await listRuns(site, limit ?? 20);
   const rows = found.map(({ run, status, scripted, startedAt, usage, name }) => {
     return [
       run,

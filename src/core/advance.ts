@@ -47,6 +47,7 @@ export function begin({ plan, source, inputs, settings, budget, scripted }: Star
     workedMs: 0,
     account: openAccount({ ...DEFAULT_BUDGET, ...plan.budget, ...budget }, 0),
     workers: {},
+    steps: {},
     overruns: {},
     stalls: {},
     drivers: {},

@@ -5,7 +5,7 @@ import { gateAhead } from "./attempts.js";
 import { accountsOf, book, noSpend } from "./budget.js";
 import { awaitsTools } from "./dialogues.js";
 import type { Lease, Usage } from "./records.js";
-import type { Queue, State, Task } from "./state.js";
+import type { Queue, Spend, State, Task } from "./state.js";
 
 /** A driver that holds leases and has been silent for this long has lost them. */
 export const DRIVER_LEASE_MS = 60_000;
@@ -124,13 +124,19 @@ export function endLease(state: State, task: Task, lease: Lease, cost: Cost): vo
     if (cost === "unknown") book(account.unconfirmed, lease.reserve, 1);
     else if (cost !== "nothing") book(account.spent, cost, 1);
   }
-  if (typeof cost === "object") chargeWorker(state, lease.lane, cost, lease.reserve);
+  if (typeof cost !== "object") return;
+  chargeWorker(state, lease.lane, cost, lease.reserve);
+  charge(state.steps, task.name, cost);
+}
+
+function charge(totals: Record<string, Spend>, key: string, usage: Usage): void {
+  const spend = own(totals, key) ?? noSpend();
+  book(spend, usage, 1);
+  totals[key] = spend;
 }
 
 export function chargeWorker(state: State, lane: string, usage: Usage, reserve: Usage): void {
-  const spend = own(state.workers, lane) ?? noSpend();
-  book(spend, usage, 1);
-  state.workers[lane] = spend;
+  charge(state.workers, lane, usage);
   if (usage.usd === null || usage.usd <= (reserve.usd ?? Number.POSITIVE_INFINITY)) return;
   const rate = usage.usd / Math.max(1, usage.inputTokens + usage.outputTokens);
   state.overruns[lane] = Math.max(own(state.overruns, lane) ?? 0, rate);

@@ -318,6 +318,8 @@ export interface State {
   account: Account;
   /** By worker. A worker that has ever answered is here. */
   workers: Record<string, Spend>;
+  /** By the name of a step that has called a model. */
+  steps: Record<string, Spend>;
   /** By worker: dollars a token, from calls that cost more than was reserved, as when a dearer model answered. */
   overruns: Record<string, number>;
   /** By lane. */

@@ -1,7 +1,7 @@
 /** Storing an output and putting it through the gates that need no lease: all but files, commands and models. */
 import type { Awaitable } from "../base/awaitable.js";
 import { asText, isObject, type Json } from "../base/json.js";
-import type { Answer, Inputs } from "../core/records.js";
+import type { Answer, GateVerdict, Inputs } from "../core/records.js";
 import { isStray, verdictsOf } from "../core/routes.js";
 import type { Node, Task } from "../core/state.js";
 import type { Verdict } from "../gates/verdict.js";
@@ -51,24 +51,14 @@ async function runGates(
     shapes && step.schema ? shapes.withNulls(step.schema, JSON.parse(toJson(output))) : output,
   );
   const value = await run.values.load(ref);
-  const answer: Answer = { output: ref, verdicts: [] };
-  const evidence: Json[] = workings?.reasoning === undefined ? [] : [{ reasoning: workings.reasoning }];
-  const passes = (gate: string, verdict: Verdict): boolean => {
-    const { result } = verdict;
-    answer.verdicts.push(result === "pass" ? { gate, result } : { gate, result, reason: run.reason(verdict.reason) });
-    if (result === "pass" && verdict.evidence) evidence.push({ gate, found: verdict.evidence });
-    return result === "pass";
+  const { verdicts, evidence, given } = await checkInline(run, task, value, inputs, traces);
+  const answer: Answer = { output: ref, verdicts };
+  if (verdicts.some(({ result }) => result !== "pass")) return answer;
+  const refuse = (gate: string, verdict: Verdict): void => {
+    if (verdict.result !== "pass") verdicts.push(recorded(run, gate, verdict));
   };
-  if (shapes && step.schema && !passes("shape", shapes.checkShape(step.schema, value))) return answer;
-  const given: Given = { first: { output: value }, last: (await inputsOf(run, inputs)).with, traces };
-  for (const gate of step.gates) {
-    if (gate.kind !== "assert" && gate.kind !== "quote" && gate.kind !== "cite" && gate.kind !== "evidence") break;
-    if (!passes(gate.kind, await attempt(() => checkGate(run, task, gate, given)))) return answer;
-  }
-  if (step.routes && task.index === undefined && step.action.verb === "ask") {
-    const routable = await attempt(() => checkRoutable(run, task, value));
-    if (routable.result !== "pass") passes("route", routable);
-  }
+  if (step.routes && task.index === undefined && step.action.verb === "ask")
+    refuse("route", await attempt(() => checkRoutable(run, task, value)));
   if (task.errand) {
     const { role } = task.errand;
     const usable = await attempt(async () => {
@@ -76,10 +66,40 @@ async function runGates(
       if (step.vote) answer.ballot = { key: await ballotOf(run, task, given), probability: workings?.probability };
       return { result: "pass" };
     });
-    if (usable.result !== "pass") passes(role === "check" ? "quote" : "vote.on", usable);
+    refuse(role === "check" ? "quote" : "vote.on", usable);
   }
+  if (workings?.reasoning !== undefined) evidence.unshift({ reasoning: workings.reasoning });
   if (evidence.length > 0) answer.evidence = run.values.store(evidence);
   return answer;
+}
+
+/** The shape and then the plain gates, up to the first that does not pass. It stores nothing. */
+export async function checkInline(
+  run: Run,
+  task: Task,
+  value: Json,
+  inputs: Inputs | undefined,
+  traces: Traces,
+): Promise<{ verdicts: GateVerdict[]; evidence: Json[]; given: Given }> {
+  const { schema, gates } = task.step;
+  const given: Given = { first: { output: value }, last: (await inputsOf(run, inputs)).with, traces };
+  const checked = { verdicts: [] as GateVerdict[], evidence: [] as Json[], given };
+  const passes = (gate: string, verdict: Verdict): boolean => {
+    checked.verdicts.push(recorded(run, gate, verdict));
+    if (verdict.result === "pass" && verdict.evidence) checked.evidence.push({ gate, found: verdict.evidence });
+    return verdict.result === "pass";
+  };
+  if (schema && !passes("shape", (await loadShapes()).checkShape(schema, value))) return checked;
+  for (const gate of gates) {
+    if (gate.kind !== "assert" && gate.kind !== "quote" && gate.kind !== "cite" && gate.kind !== "evidence") break;
+    if (!passes(gate.kind, await attempt(() => checkGate(run, task, gate, given)))) break;
+  }
+  return checked;
+}
+
+function recorded(run: Run, gate: string, verdict: Verdict): GateVerdict {
+  const { result } = verdict;
+  return result === "pass" ? { gate, result } : { gate, result, reason: run.reason(verdict.reason) };
 }
 
 async function attempt(check: () => Promise<Verdict>): Promise<Verdict> {

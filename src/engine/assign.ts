@@ -43,8 +43,10 @@ export async function assign(run: Run, task: Task, lease: Lease, means: Means): 
     return { lease, step: task.path, attempt: task.attempt, timeoutMs, spentMs, perform, manner };
   };
   if (candidate) {
-    const gate = as("gate", await gateJob(run, task, candidate, means));
-    return step.access ? { ...gate, timeoutMs: timeoutMs * RUNS_OF_A_GATE } : gate;
+    const gate = gateAhead(task, candidate) as Gate;
+    const supposed: Perform = async () => ({ kind: "verdict", verdict: { gate: gate.kind, result: "pass" } });
+    const job = as("gate", means.rehearsing ? supposed : await gateJob(run, task, gate));
+    return step.access ? { ...job, timeoutMs: timeoutMs * RUNS_OF_A_GATE } : job;
   }
   if (action.verb === "call") {
     const given = await inputsOf(run, task.inputs, true);
@@ -123,12 +125,10 @@ async function placed(
     );
 }
 
-async function gateJob(run: Run, task: Task, candidate: Candidate, { rehearsing }: Means): Promise<Perform> {
-  const gate = gateAhead(task, candidate) as Gate;
-  if (rehearsing) return async () => ({ kind: "verdict", verdict: { gate: gate.kind, result: "pass" } });
+export async function gateJob(run: Run, task: Task, gate: Gate): Promise<Perform> {
   if (task.step.access) return (await import("./files/gates.js")).gateJob(run, task, gate);
   const { command } = gate as CommandGate;
   const holes = await holesOfGate(run, task, gate as CommandGate);
-  const stdin = await run.values.text(candidate.output);
+  const stdin = await run.values.text((task.candidate as Candidate).output);
   return (job) => runGate(inWorkingFolder(run), job, { command, holes, stdin });
 }

@@ -27,7 +27,12 @@ export interface Preview {
 
 export async function previewRun(site: Site, loaded: Loaded, options: StartOptions): Promise<Preview> {
   const journal = new SqliteJournal(undefined);
-  const run = await startRun(site, loaded, { ...options, id: "dry-run" }, journal.log("dry-run"));
+  const run = await startRun(
+    { ...site, tracing: undefined },
+    loaded,
+    { ...options, id: "dry-run" },
+    journal.log("dry-run"),
+  );
   const calls: Preview["calls"] = [];
   const later = new Set<string>();
   const problems = new Set<string>();

@@ -11,12 +11,20 @@ import type { Effect, State } from "../core/state.js";
 import { damaged, lostTail } from "../journal/errors.js";
 import type { Commit, Head, Log, Page, Snapshot, Write } from "../journal/journal.js";
 import type { Site } from "./site.js";
+import type { Tracing } from "./tracing/exporter.js";
+import type { RunSpans } from "./tracing/spans.js";
 import { Values } from "./values.js";
 
 export interface CommitBody {
   at: number;
   events: (Event | Started)[];
   checkpoint?: true;
+}
+
+/** Looks at a replay: at each event before it changes the state, and at each commit once it has. */
+export interface Inspector {
+  before?: (event: Event | Started) => Promise<void>;
+  after?: (body: CommitBody, commit: Commit) => Promise<void>;
 }
 
 export const BEFORE_FIRST: Head = { row: 0, hash: "" };
@@ -45,8 +53,6 @@ export class Run {
   readonly values: Values;
   /** Hears the effects of every commit, this process's own once they are stored. */
   listener: ((effect: Effect) => void) | undefined;
-  /** Sees each event that is replayed, before it changes the state. */
-  foresee: ((event: Event | Started) => void) | undefined;
   /** How many of the state's `artifactChanges` this process knows the files under `artifacts/` to show. */
   filed = 0;
   head: Head = BEFORE_FIRST;
@@ -63,6 +69,7 @@ export class Run {
   #sinceCheckpoint = 0;
   #checkpointEvery = CHECKPOINT_EVENTS;
   #spoilt = false;
+  #trace: Trace | undefined;
   #mask: { variables: string[]; apply: (text: string) => string } | undefined;
 
   constructor(site: Site, id: string, log: Log = site.journal.log(id)) {
@@ -112,27 +119,22 @@ export class Run {
   }
 
   /** Replays some of the commits that it has not seen, and returns whether there were any. */
-  async readMore(inspect?: (body: CommitBody) => Promise<void>): Promise<boolean> {
+  async readMore({ before, after }: Inspector = {}): Promise<boolean> {
     const commits = await this.log.commitsAfter(this.head.row);
     for (const commit of commits) {
-      const body = this.#replay(commit);
-      if (inspect) await inspect(body);
+      if (chain(this.head, commit.body) !== commit.hash) {
+        throw damaged(this.site.dir, `in run ${this.id}, the commit at row ${commit.row} does not match its hash`);
+      }
+      const body = JSON.parse(commit.body) as CommitBody;
+      for (const event of body.events) {
+        if (before) await before(event);
+        for (const effect of this.#apply(event, body.at)) this.listener?.(effect);
+      }
+      this.head = { row: commit.row, hash: commit.hash };
+      if (after) await after(body, commit);
       if (body.checkpoint) this.#startInterval();
     }
     return commits.length > 0;
-  }
-
-  #replay(commit: Commit): CommitBody {
-    if (chain(this.head, commit.body) !== commit.hash) {
-      throw damaged(this.site.dir, `in run ${this.id}, the commit at row ${commit.row} does not match its hash`);
-    }
-    const body = JSON.parse(commit.body) as CommitBody;
-    for (const event of body.events) {
-      this.foresee?.(event);
-      for (const effect of this.#apply(event, body.at)) this.listener?.(effect);
-    }
-    this.head = { row: commit.row, hash: commit.hash };
-    return body;
   }
 
   /**
@@ -141,6 +143,7 @@ export class Run {
    */
   async transact<T>(decide: () => T | Promise<T>): Promise<T> {
     const { log } = this;
+    if (this.site.tracing) this.#trace ??= await traceOf(this.site.tracing, this.id);
     await log.lock((this.site.durability ?? this.#state?.settings.durability) !== "process");
     try {
       await (this.#spoilt ? this.load() : this.catchUp());
@@ -153,6 +156,7 @@ export class Run {
       this.#spoilt ||= this.#events.length > 0;
       this.#events = [];
       this.#effects = [];
+      this.#trace?.spans.staged.splice(0);
       this.values.dropUnsaved();
       log.unlock();
     }
@@ -160,7 +164,10 @@ export class Run {
 
   emit(event: Event | Started): void {
     this.#events.push(event);
-    for (const effect of this.#apply(event, this.now)) this.#effects.push(effect);
+    this.#trace?.spans.before(this.#state, event, this.now);
+    const effects = this.#apply(event, this.now);
+    this.#trace?.spans.after(this.state, effects, this.now);
+    for (const effect of effects) this.#effects.push(effect);
   }
 
   /** Makes the commit under way a checkpoint if that saves the next process anything. */
@@ -225,6 +232,7 @@ export class Run {
       write.checkpoint = { snapshot, pages: this.pages() };
     }
     await this.log.append(write);
+    this.#trace?.tracing.send(this.#trace.spans.staged);
     const effects = this.#effects;
     this.head = head;
     this.#events = [];
@@ -241,6 +249,17 @@ export class Run {
     if (snapshotBytes === undefined) return;
     this.#checkpointEvery = Math.max(CHECKPOINT_EVENTS, snapshotBytes / SNAPSHOT_BYTES_PER_EVENT);
   }
+}
+
+interface Trace {
+  tracing: Tracing;
+  spans: RunSpans;
+}
+
+async function traceOf(wanted: NonNullable<Site["tracing"]>, run: string): Promise<Trace> {
+  wanted.opened ??= import("./tracing/exporter.js").then(({ openTracing }) => openTracing());
+  const tracing = await wanted.opened;
+  return { tracing, spans: tracing.follow(run) };
 }
 
 /** Loads a run that must exist. */

@@ -6,6 +6,7 @@ import type { McpClients } from "../workers/mcp/client.js";
 import type { Worker } from "../workers/worker.js";
 import type { Repository } from "../workspace/git/repository.js";
 import { builtInFunctions } from "./functions.js";
+import type { Tracing } from "./tracing/exporter.js";
 import { Workers } from "./workers.js";
 
 export interface CallContext {
@@ -31,6 +32,8 @@ export interface Site {
   /** Rejects with BAD_INPUT if the working folder is in no git repository. */
   repository: () => Promise<Repository>;
   mcp: () => Promise<McpClients>;
+  /** Only if the OTEL_ variables ask for traces. It is started by the first write. */
+  tracing?: { opened?: Promise<Tracing> };
   clock: () => number;
   functions: Record<string, StepFunction>;
   capabilities: readonly string[];
@@ -72,6 +75,7 @@ export function openSite(options: EngineOptions = {}): Site {
       return repository;
     },
     mcp: () => workers.mcp(),
+    tracing: wantsTraces(process.env) ? {} : undefined,
     clock: Date.now,
     functions: { ...functions },
     capabilities,
@@ -81,7 +85,14 @@ export function openSite(options: EngineOptions = {}): Site {
   return site;
 }
 
+function wantsTraces(env: NodeJS.ProcessEnv): boolean {
+  if (env.OTEL_SDK_DISABLED?.toLowerCase() === "true") return false;
+  if (env.OTEL_TRACES_EXPORTER) return env.OTEL_TRACES_EXPORTER.includes("otlp");
+  return Boolean(env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT || env.OTEL_EXPORTER_OTLP_ENDPOINT);
+}
+
 export async function closeSite(site: Site): Promise<void> {
+  await (await site.tracing?.opened?.catch(() => undefined))?.close();
   await site.workers.close();
   await site.journal.close();
 }
