@@ -11,7 +11,7 @@ const { values: options, positionals } = parseArgs({
   allowPositionals: true,
   options: {
     worker: { type: "string", default: "local/large" },
-    calls: { type: "string", default: "24" },
+    calls: { type: "string", default: "16" },
     keep: { type: "boolean" },
   },
 });

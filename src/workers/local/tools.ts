@@ -6,13 +6,14 @@ import { isObject, type Json, type JsonSchema } from "../../base/json.js";
 import { sketch } from "../prompt.js";
 import { isBlocked } from "../reply.js";
 import { callId, turnOf } from "../tools/calls.js";
-import type { ToolSpec, Turn } from "../tools/tool.js";
+import { isMcpTool, type ToolSpec, type Turn } from "../tools/tool.js";
 import type { Message, Reply, Request } from "../worker.js";
 
 /** A request without tools is left as it is. */
 export function asChoice(request: Request): Request {
-  const { tools, turns = [], schema } = request;
-  if (!tools) return request;
+  const { turns = [], schema } = request;
+  if (!request.tools) return request;
+  const tools = turns.some(wasCut) ? request.tools : request.tools.map(plainest);
   const [first, ...rest] = request.messages as [Message, ...Message[]];
   const [told, asked] = first.role === "system" ? [`${first.content}\n\n`, rest] : ["", request.messages];
   const stuck = stuckOn(turns);
@@ -43,6 +44,23 @@ export function fromChoice(reply: Reply, request: Request): Reply {
   return empty
     ? { kind: "unusable", reason: "The answer was empty.", usage }
     : { kind: "answer", output: input, usage };
+}
+
+/** A small model fills in every argument that it is shown, and then reads two lines of a file and writes back just those. */
+function plainest(tool: ToolSpec): ToolSpec {
+  const { properties, required } = tool.schema;
+  if (isMcpTool(tool.name) || !isObject(properties) || !Array.isArray(required)) return tool;
+  const needed = Object.fromEntries(Object.entries(properties).filter(([key]) => required.includes(key)));
+  return {
+    ...tool,
+    description: tool.description.replace(/\. .*|, for up to.*/, "."),
+    schema: { ...tool.schema, properties: needed },
+  };
+}
+
+/** From then on it needs the line numbers, to read the rest. */
+function wasCut(turn: Turn): boolean {
+  return turn.role === "tools" && turn.results.some(({ text }) => text.includes("\n[Lines "));
 }
 
 /** The tool of a call made twice running to the same effect. A small model would go on copying it for ever. */
