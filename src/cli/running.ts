@@ -92,13 +92,14 @@ export async function watch(run: Run, options: DriveOptions): Promise<void> {
     if (!pause.signal.aborted) progress.note("Pausing. Press Ctrl-C again to stop without waiting.");
     (pause.signal.aborted ? force : pause).abort();
   };
+  const signal = options.signal ? AbortSignal.any([pause.signal, options.signal]) : pause.signal;
   const signals = ["SIGINT", "SIGTERM"] as const;
-  for (const signal of signals) process.on(signal, interrupt);
+  for (const name of signals) process.on(name, interrupt);
   try {
-    await drive(run, { ...options, onEvent: progress.hear, signal: pause.signal, force: force.signal });
+    await drive(run, { ...options, onEvent: progress.hear, signal, force: force.signal });
   } finally {
     progress.stop();
-    for (const signal of signals) process.off(signal, interrupt);
+    for (const name of signals) process.off(name, interrupt);
   }
   if ((await sourceOf(run)).format !== "assembly") return;
   // The journal has the results, so a folder that cannot be written does not fail the run.

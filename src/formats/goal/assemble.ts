@@ -80,6 +80,6 @@ export function commandGate(line: string): { command: string } {
   return { command: escapeHoles(line) };
 }
 
-function literal(text: string): string {
+export function literal(text: string): string {
   return JSON.stringify(text);
 }

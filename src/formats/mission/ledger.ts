@@ -151,6 +151,18 @@ export class Ledger {
           holders: [...new Set([...task.holders, note.assignee, note.worker])],
         });
         break;
+      case "task-assigned": {
+        const { worker, part } = note;
+        this.#change(task, at, {
+          status: "active",
+          assignee: worker,
+          claimedBy: worker,
+          claimedAt: at,
+          part,
+          unattended: true,
+        });
+        break;
+      }
       case "task-heartbeat":
         this.#change(task, at, { leaseExpiresAt: note.expiresAt });
         break;

@@ -19,6 +19,7 @@ export interface BlindRequest extends Pick<BlindReview, "submissionPath" | "sha2
 export type TaskNote = { taskId: string } & (
   | { event: "task-updated"; changes: Partial<TaskSpec> }
   | { event: "task-claimed"; assignee: string; worker: string; expiresAt: number }
+  | { event: "task-assigned"; worker: string; part: TaskSpec["part"] }
   | { event: "task-heartbeat"; worker: string; expiresAt: number }
   | { event: "task-released" | "task-reclaimed"; worker: string }
   | { event: "task-blocked"; reason: string }

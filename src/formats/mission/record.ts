@@ -1,5 +1,6 @@
 /** The contents of `.mission/<id>/mission.json`. Times are epoch milliseconds, and paths lead from the file's folder. */
 import type { Json, JsonObject, JsonSchema } from "../../base/json.js";
+import type { Part } from "../goal/parts.js";
 
 export const STATUSES = ["open", "active", "needs_review", "accepted", "rejected"] as const;
 export const POLICIES = ["success", "budget-or-success"] as const;
@@ -8,6 +9,7 @@ export const DECISIONS = ["reject", "borderline", "accept"] as const;
 export const DELEGATED_KINDS = ["research", "engineering", "review", "deliverable-style"] as const;
 export const KINDS = [...DELEGATED_KINDS, "synthesis", "bookkeeping", "coordination"] as const;
 export const CAPTAIN = "captain";
+export const PROOF = "proof";
 export const ID = /^[a-zA-Z0-9][a-zA-Z0-9-]{0,79}$/;
 
 export type Status = (typeof STATUSES)[number];
@@ -60,6 +62,8 @@ export interface TaskSpec {
   replaces: string | null;
   /** The assignee that the captain named. A claim sets `assignee` too, which binds no later claim. */
   reservedFor: string | null;
+  /** If Belay planned it: what its planner chose, or that it only holds the work so far to its acceptance. */
+  part?: Part | typeof PROOF;
 }
 
 export interface VerificationPlan {
@@ -81,6 +85,8 @@ export interface MissionTask extends TaskSpec {
   claimAttempts: number;
   /** Everyone who has held it, none of whom may review it. */
   holders: string[];
+  /** Belay as captain has given it to a model, so no host holds it. */
+  unattended?: true;
   leaseBlocked: boolean;
   blockedReason: string | null;
   /** When its `checkCommand` passed. */

@@ -1,6 +1,7 @@
 /** A mission's tasks as steps of its plan. */
 import type { StepSource } from "../../plan/source.js";
 import { escapeHoles } from "../../plan/template.js";
+import { commandGate } from "../goal/assemble.js";
 import type { TaskSpec } from "./record.js";
 
 export function stepOfTask(id: string): string {
@@ -31,8 +32,8 @@ export function taskStep(task: TaskSpec): StepSource {
 
 export function gatesOf(
   { acceptance, verificationPlan: { checkCommand } }: TaskSpec,
-  reviewer: string,
+  reviewer: string | undefined,
 ): StepSource["gates"] {
   const review = { criteria: acceptance.map(escapeHoles), worker: reviewer };
-  return checkCommand ? [{ command: escapeHoles(checkCommand) }, { review }] : [{ review }];
+  return checkCommand ? [commandGate(checkCommand), { review }] : [{ review }];
 }

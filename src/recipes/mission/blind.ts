@@ -4,6 +4,8 @@ import { BelayError } from "../../base/errors.js";
 import { own } from "../../base/json.js";
 import { HOST_LANE } from "../../core/leases.js";
 import { checkOverrides } from "../../engine/options.js";
+import type { Run } from "../../engine/run.js";
+import { literal } from "../../formats/goal/assemble.js";
 import { BLIND_REVIEW_FILE, calibrationGap } from "../../formats/mission/blind.js";
 import { type BlindReview, DECISIONS, type Hashed } from "../../formats/mission/record.js";
 import { defineTool, type ToolContext } from "../tool.js";
@@ -48,7 +50,7 @@ export const blindReview = defineTool({
     const typedIn = (args.avg_rating ?? args.decision ?? args.top_weaknesses) !== undefined;
     const { id, step } = await withMission(context, args.mission_id, async (mission) => {
       const file = await mission.files.hashed(args.submission_path);
-      await (typedIn ? record(mission, file, args) : request(mission, file, args));
+      await (typedIn ? record(mission, file, args) : requestBlindReview(mission, file, args));
       return { id: mission.run.id, step: mission.ledger.blindRequest?.step };
     });
     if (step) await deskOf(context.site).drive(id, step, context.patienceMs);
@@ -56,7 +58,7 @@ export const blindReview = defineTool({
   },
 });
 
-function reviewersOf({ n_reviews = 1 }: Args): number {
+function reviewersOf({ n_reviews = 1 }: Partial<Args>): number {
   return Math.max(1, Math.floor(n_reviews));
 }
 
@@ -91,15 +93,29 @@ function record(mission: Mission, { path, sha256 }: Hashed, args: Args): Promise
   });
 }
 
-async function request(mission: Mission, { path, sha256 }: Hashed, args: Args): Promise<void> {
+/** Finds a wrong name or a missing key before anything is saved. */
+export async function openModel(
+  { site, state }: Run,
+  wanted: string | undefined,
+): Promise<{ name: string; scripted: boolean }> {
+  const name = wanted ?? (await site.workers.config()).worker ?? state.settings.worker;
+  if (name === HOST_LANE)
+    throw refusal("This is work that Belay runs itself, so it cannot go to the host. Name a model as worker.");
+  await checkOverrides(site, { worker: name });
+  return { name, scripted: (await site.workers.open(name)).scripted === true };
+}
+
+export async function requestBlindReview(
+  mission: Mission,
+  { path, sha256 }: Hashed,
+  args: Partial<Args>,
+): Promise<void> {
   const { run, ledger } = mission;
   const reviewers = reviewersOf(args);
   if (reviewers > MOST_REVIEWERS)
     throw new BelayError("BAD_INPUT", `Belay asks at most ${MOST_REVIEWERS} reviewers. Lower n_reviews.`);
-  const worker = args.worker ?? (await run.site.workers.config()).worker ?? run.state.settings.worker;
-  if (worker === HOST_LANE) throw refusal("Belay cannot give the host a fresh mind. Name a model as worker.");
-  await checkOverrides(run.site, { worker });
-  const reviewer = (await run.site.workers.open(worker)).scripted ? `${worker} (scripted)` : worker;
+  const { name: worker, scripted } = await openModel(run, args.worker);
+  const reviewer = scripted ? `${worker} (scripted)` : worker;
   const deliverable = await readDeliverable(mission, path);
   await mission.change(async () => {
     const { successCriteria } = ledger.head;
@@ -123,10 +139,6 @@ async function request(mission: Mission, { path, sha256 }: Hashed, args: Args): 
     await mission.amend({ add: { [step]: { use: "belay:mission/blind-review", with: given, tolerate: true } } });
     await mission.note({ event: "blind-review-requested", step, ...subject, selfRating: args.self_rating ?? null });
   });
-}
-
-function literal(words: string): string {
-  return JSON.stringify(words);
 }
 
 function outcome(context: ToolContext, id: string): Promise<string> {

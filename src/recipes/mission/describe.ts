@@ -30,7 +30,11 @@ function detailsOf(mission: Mission, task: MissionTask): (string | false | null)
       ];
     }
     case "active":
-      return [`held by ${claimedBy} until ${isoTime(task.leaseExpiresAt ?? 0)}`];
+      return [
+        task.unattended
+          ? `Belay has given it to ${claimedBy}`
+          : `held by ${claimedBy} until ${isoTime(task.leaseExpiresAt ?? 0)}`,
+      ];
     case "needs_review":
       return [`from ${claimedBy}`, mission.ledger.watched.has(task) && "its check has yet to pass"];
     case "accepted":

@@ -97,6 +97,7 @@ function mend(record: MissionRecord, file: string, now: number): void {
   for (const task of ledger.tasks.values()) {
     const { id, status, attempts } = task;
     latest(id, id);
+    Object.assign(task, { part: undefined, unattended: undefined });
     if (status === "needs_review" && attempts.length === 0) throw bad(id, "It waits for a review, and has no attempt.");
     if (status === "open" || status === "active")
       task.dependencies = [...new Set(task.dependencies.map((other) => latest(other, id)))].filter(

@@ -14,7 +14,7 @@ import { bounded, idsOf, lines, name, names, ofMission, ofTask, remark, text } f
 const kind = z.enum(KINDS);
 const acceptance = z.array(text).min(1).describe("What a reviewer will hold the work to.");
 
-const newTask = z.strictObject({
+export const newTask = z.strictObject({
   title: name,
   acceptance,
   kind: kind.describe("The captain may take only synthesis, bookkeeping and coordination."),
@@ -29,7 +29,7 @@ const newTask = z.strictObject({
   scrutinyLevel: z.enum(["low", "standard", "high"]).default("standard"),
 });
 
-export type NewTask = z.output<typeof newTask>;
+export type NewTask = z.output<typeof newTask> & Pick<TaskSpec, "part">;
 
 export const addTasks = defineTool({
   name: "mission_add_tasks",

@@ -12,12 +12,14 @@ const CHECKER = "checkCommand";
 export function isBehindEngine(mission: Mission): boolean {
   const { watched, blindRequest } = mission.ledger;
   if (blindRequest && mission.run.state.root.slots.get(blindRequest.step)?.outcome) return true;
-  return [...watched].some((task) => unnoted(mission, task).length > 0);
+  return [...watched].some((task) => unnoted(mission, task).length > 0 || isRipe(mission, task));
 }
 
 export async function catchUpWithEngine(mission: Mission): Promise<void> {
   const { ledger, run } = mission;
   for (const note of [...ledger.watched].flatMap((task) => unnoted(mission, task))) await mission.note(note);
+  for (const task of [...ledger.watched].filter((task) => isRipe(mission, task)))
+    await (await import("./harvest.js")).harvest(mission, task);
   const request = ledger.blindRequest;
   const outcome = request && run.state.root.slots.get(request.step)?.outcome;
   if (!request || !outcome) return;
@@ -29,11 +31,15 @@ export async function catchUpWithEngine(mission: Mission): Promise<void> {
   }
 }
 
+function isRipe({ run }: Mission, { id, unattended }: MissionTask): boolean {
+  return unattended === true && run.state.root.slots.get(stepOfTask(id))?.outcome !== undefined;
+}
+
 function unnoted(mission: Mission, task: MissionTask): Note[] {
   const { id: taskId, status } = task;
   const slot = mission.run.state.root.slots.get(stepOfTask(taskId));
   // A mission that ends on a spent budget drops its unfinished steps.
-  if (slot === undefined) return [];
+  if (slot === undefined || task.unattended) return [];
   const [node, outcome] = [mission.nodeOf(task), slot.outcome];
   if (status === "active") {
     if (node?.lease) return [];

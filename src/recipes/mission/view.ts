@@ -11,7 +11,7 @@ import type { Mission } from "./mission.js";
 export interface MissionView extends Omit<MissionRecord, "tasks"> {
   /** `ready`: it is open, and waits for no other task. */
   tasks: (MissionTask & { step: string; ready: boolean })[];
-  leases: { taskId: string; worker: string; expiresAt: number }[];
+  leases: { taskId: string; worker: string; expiresAt: number | null }[];
   reviews: (Review & { taskId: string })[];
   blindReviews: BlindReview[];
   cancelled: boolean;
@@ -35,7 +35,7 @@ export function viewMission(site: Site, id?: string): Promise<MissionView> {
       leases: [...ledger.byStatus.active].map((task) => ({
         taskId: task.id,
         worker: task.claimedBy as string,
-        expiresAt: task.leaseExpiresAt as number,
+        expiresAt: task.leaseExpiresAt,
       })),
       reviews: tasks.flatMap(({ id, review }) => (review ? { taskId: id, ...review } : [])).sort((a, b) => a.at - b.at),
       blindReviews: ledger.blindReviews,
@@ -73,6 +73,6 @@ export function canGoOn(site: Site, id: string): Promise<boolean> {
   });
 }
 
-function hasEnded({ run }: Mission): boolean {
-  return run.state.status !== "running";
+function hasEnded({ run, ledger }: Mission): boolean {
+  return ledger.head.status === "completed" || run.state.status !== "running";
 }

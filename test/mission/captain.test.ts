@@ -1,0 +1,117 @@
+import { describe, expect, onTestFinished, test } from "vitest";
+import { drive } from "../../src/engine/driver.js";
+import { verifyRun } from "../../src/engine/verify.js";
+import { captain } from "../../src/recipes/mission/captain.js";
+import { sandboxProblem } from "../../src/workspace/sandbox/sandbox.js";
+import { GOAL, PROJECT, part, writes } from "../goal/support.js";
+import { folder } from "../support/cli.js";
+import { startModelServer } from "../support/model-server.js";
+import { git, repository } from "../support/repository.js";
+import { host, task } from "./rig.js";
+
+const ROLES = {
+  outline: "List the steps",
+  part: "Choose the kind",
+  audit: "Would these steps",
+  review: "Judge the work",
+  blind: "Review this deliverable",
+};
+const sandboxMissing = (await sandboxProblem()) !== undefined;
+const REJECT = { json: { weaknesses: ["It is curt."], rating: 3, decision: "reject" } };
+const ABLE = {
+  outline: () => ({ json: { steps: ["Write goodbye."] } }),
+  part: () => part("generate"),
+  audit: () => ({ json: { verdict: "pass", issues: [] } }),
+  work: ({ nth }) => ({ json: { content: `Goodbye ${nth}.` } }),
+  review: () => ({ json: { findings: [], verdict: "pass" } }),
+  blind: () => ({ json: { weaknesses: [], rating: 8, decision: "accept" } }),
+};
+
+/** A mission on a scripted model. `asked` has all that it was told in each role. */
+async function unattended(script: object, start: object = {}, inGit = false) {
+  const asked: Record<string, string[]> = {};
+  const server = await startModelServer((call) => {
+    const text = JSON.stringify(call.body.messages);
+    const role = Object.keys(ROLES).find((name) => text.includes(ROLES[name])) ?? "work";
+    asked[role] = [...(asked[role] ?? []), text];
+    return (script[role] ?? ABLE[role])({ ...call, text, nth: asked[role].length });
+  });
+  onTestFinished(server.close);
+  const files = { "belay.yaml": "worker: openai/gpt-4o-mini", ...PROJECT };
+  const { dir, env } = inGit ? repository(files) : { dir: folder(files), env: {} };
+  const rig = host(dir, { env: { ...env, ...server.env } });
+  await rig.call("start", { goal: GOAL, success_criteria: ["It says goodbye."], mission_id: "m", ...start });
+  const run = (options = {}) =>
+    captain(rig.site, { notify() {}, drive: (run, signal) => drive(run, { signal }), ...options });
+  return { ...rig, asked, run };
+}
+
+describe("Belay as captain, on a scripted model", () => {
+  test.skipIf(process.env.CI !== "true" && sandboxMissing)(
+    "plans, follows up a task that fails its check, and closes on a blind review",
+    async () => {
+      const script = {
+        outline: ({ nth }) => ({ json: { steps: [nth === 1 ? "Write farewell." : "Write goodbye."] } }),
+        part: () => part("change", "greeting.txt"),
+        work: (call) => writes("greeting.txt", call.text.includes("Write goodbye.") ? "goodbye\n" : "farewell\n")(call),
+      };
+      const { run, view, asked, dir, site, call } = await unattended(script, {}, true);
+      expect(await run({ check: ["sh check.sh"], setup: "true" })).toMatchObject({ completed: true });
+      const { tasks, blindReview } = await view();
+      expect(tasks.map(({ status, replaces }) => [status, replaces])).toEqual([
+        ["rejected", null],
+        ["accepted", null],
+        ["accepted", null],
+        ["accepted", "t-01"],
+      ]);
+      expect(asked.outline[1]).toMatch(/was rejected.*check\.sh/);
+      expect(asked.blind[0]).toContain("+goodbye");
+      expect([...asked.review, ...asked.blind].join()).not.toContain("it all works");
+      expect(blindReview).toMatchObject({ decision: "accept", selfReported: false });
+      expect([git(dir, "show", "belay/m:greeting.txt"), git(dir, "diff")]).toEqual(["goodbye", ""]);
+      expect([await call("check", { final: true }), (await verifyRun(site, "m")).problems]).toEqual([
+        "mission_check: PASS",
+        [],
+      ]);
+    },
+  );
+
+  test("does the tasks that are on the board, and plans again when the blind review rejects them", async () => {
+    const { run, add, asked, read } = await unattended({ blind: ({ nth }) => (nth === 1 ? REJECT : ABLE.blind()) });
+    await add(task("a", { guidance: "Be kind." }), task("b", { dependencies: ["a"] }));
+    const { report } = await run();
+    expect(asked.work.slice(0, 2)).toEqual([
+      expect.stringContaining("Be kind."),
+      expect.stringContaining("Goodbye 1."),
+    ]);
+    expect(asked.outline).toEqual([expect.stringContaining("It is curt.")]);
+    expect(read(/\.mission\/\S+\.txt/.exec(report)[0])).toBe("Goodbye 3.\n");
+  });
+
+  test("stops at its budget of calls, and goes on without asking anything twice", async () => {
+    const { run, asked } = await unattended({});
+    expect(await run({ budget: { calls: 4 } })).toMatchObject({
+      completed: false,
+      report: expect.stringMatching(/4 calls.*\nNext: belay mission run .*--budget calls=/),
+    });
+    expect((await run({ budget: { calls: 20 } })).completed).toBe(true);
+    expect(Object.values(asked).flat()).toHaveLength(7);
+  });
+
+  test.each([
+    [{}, /after 4 plans/],
+    [{ budget: { maxRounds: 3 } }, /3 rounds is spent/],
+  ])("does not go round for ever with %j", async (start, why) => {
+    const { run, view } = await unattended({ blind: () => REJECT }, start);
+    expect(await run()).toMatchObject({ completed: false, report: expect.stringMatching(why) });
+    expect((await view()).status).toBe("active");
+  });
+
+  test("leaves to a host what only a host can do, and does not take over a host's work", async () => {
+    const { run, add, accept } = await unattended({});
+    await add(task("a", { verificationPlan: { requiredEvidence: ["a.txt"] } }));
+    expect((await run()).report).toMatch(/needs a host .*: a/);
+    await accept("a");
+    await expect(run()).rejects.toThrow(/A host has worked on a/);
+  });
+});
