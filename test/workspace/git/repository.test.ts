@@ -72,12 +72,12 @@ describe("a snapshot", () => {
       id_rsa: "k",
       "app.env": "real",
       "local.ini": "2",
-      "conf/db.ini": "",
+      "c++ (x)/db.ini": "",
       ".belay/j": "",
     });
     sh(dir, "rm gone; git add staged id_rsa; echo 3 > staged; git init -q inner");
     const before = stateOf(dir);
-    const { commit, leftOut } = await repository.snapshot({ exclude: ["local.ini", "./conf"] });
+    const { commit, leftOut } = await repository.snapshot({ exclude: ["local.ini", "./c++ (x)"] });
     expect(stateOf(dir)).toEqual(before);
     expect(leftOut).toEqual([".env", "app.env", "id_rsa", "inner/"]);
     expect(filesOf((await take({ commit })).root)).toEqual({
