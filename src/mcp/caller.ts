@@ -8,3 +8,7 @@ export const LONGEST_WAIT_SECONDS = 45;
 export function actorOf({ session }: ToolContext): string {
   return session ?? HOST_LANE;
 }
+
+export function patienceOf({ patienceMs = LONGEST_WAIT_SECONDS * 1_000 }: Pick<ToolContext, "patienceMs">): number {
+  return patienceMs;
+}

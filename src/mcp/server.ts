@@ -14,7 +14,7 @@ import { HOST_LANE } from "../core/leases.js";
 import type { Site } from "../engine/site.js";
 import { deliverDue } from "../recipes/remind/deliver.js";
 import { callTool, type Tool } from "../recipes/tool.js";
-import { LONGEST_WAIT_SECONDS } from "./caller.js";
+import { patienceOf } from "./caller.js";
 import { groupsNamed, READ_ONLY, toolsOf } from "./catalog.js";
 import { servePlugin } from "./plugin.js";
 import type { Policy } from "./policy.js";
@@ -33,7 +33,7 @@ export interface ServerOptions extends Policy {
 }
 
 export async function createServer(site: Site, options: ServerOptions): Promise<Server> {
-  const { patienceMs = LONGEST_WAIT_SECONDS * 1_000 } = options;
+  const patienceMs = patienceOf(options);
   const groups = groupsNamed(options.tools);
   const tools = new Map((await toolsOf(groups, options)).map((tool) => [tool.name, tool]));
   const server = new Server({ name: "belay", version: manifest.version }, { capabilities: { tools: {} } });

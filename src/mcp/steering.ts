@@ -101,9 +101,9 @@ export const statusTool = defineTool({
     const ms = Math.min(wait_seconds, LONGEST_WAIT_SECONDS) * 1_000;
     await awaitRun(run, ms, () => isAtRest(run) || claimable(run, actor)?.length === 0);
     if (step === undefined) return JSON.stringify(await standingOf(run, actor));
-    const { step: path, status, reason, output, history } = await showStep(run, step);
+    const { step: path, status, reason, output, evidence, history } = await showStep(run, step);
     const attempts = history.map(({ status, reason, worker }) => ({ status, reason, worker }));
-    const shown = { output, attempts } as Json;
+    const shown = { output, ...(evidence !== null && { evidence }), attempts } as Json;
     return JSON.stringify({
       run: run.id,
       step: path,

@@ -5,7 +5,7 @@ import { loadPlan } from "../engine/plans.js";
 import { statusOf } from "../engine/status.js";
 import { type Judging, planJudging, type Questions } from "../engine/verifier.js";
 import { defineTool, type Tool } from "../recipes/tool.js";
-import { actorOf, LONGEST_WAIT_SECONDS } from "./caller.js";
+import { actorOf, patienceOf } from "./caller.js";
 import { type Policy, startWithin } from "./policy.js";
 import { awaitRun, isAtRest, standingOf } from "./standing.js";
 
@@ -18,10 +18,10 @@ export function verifyTools(policy: Policy): Tool[] {
       description,
       input: z.strictObject({ task: z.string().describe("What was to be done"), ...fields }),
       async run(context, question) {
-        const { site, patienceMs = LONGEST_WAIT_SECONDS * 1_000 } = context;
+        const { site } = context;
         const { plan, options } = planJudging(kind, question as Questions[Judging]);
         const run = await startWithin(policy, site, await loadPlan(site, plan), options);
-        await awaitRun(run, patienceMs, () => isAtRest(run));
+        await awaitRun(run, patienceOf(context), () => isAtRest(run));
         const { status, result, reason } = await statusOf(run);
         if (status === "done") return JSON.stringify({ ...(result as object), run: run.id });
         if (status !== "failed") return JSON.stringify(await standingOf(run, actorOf(context)));

@@ -8,7 +8,7 @@ import { openRun } from "../engine/run.js";
 import { refuseIfKept } from "../engine/steer.js";
 import { defineTool, type Tool } from "../recipes/tool.js";
 import { readBlocked, readReply } from "../workers/reply.js";
-import { actorOf, LONGEST_WAIT_SECONDS } from "./caller.js";
+import { actorOf, patienceOf } from "./caller.js";
 import { keepMoving, type Policy } from "./policy.js";
 import { awaitRun, claimable, isAtRest, standingOf } from "./standing.js";
 import { tie } from "./ties.js";
@@ -36,14 +36,17 @@ export function nextTool(policy: Policy): Tool {
         const steps = await protocol.claim(run, { actor, limit, capabilities });
         await keepMoving(policy, run);
         if (steps.length > 0 || isAtRest(run)) return steps;
-        await awaitRun(run, MOMENT_MS, () => isAtRest(run) || claimable(run, actor) !== undefined);
+        await awaitRun(
+          run,
+          Math.min(MOMENT_MS, patienceOf(context)),
+          () => isAtRest(run) || claimable(run, actor) !== undefined,
+        );
         return protocol.claim(run, { actor, limit, capabilities });
       };
       const key = `${run.id} ${actor}`;
       const claiming = unclaimed.get(key) ?? claim();
       unclaimed.delete(key);
-      const patience = context.patienceMs ?? LONGEST_WAIT_SECONDS * 1_000;
-      const steps = await Promise.race([claiming, sleep(patience, undefined, { ref: false })]);
+      const steps = await Promise.race([claiming, sleep(patienceOf(context), undefined, { ref: false })]);
       tie(context.site.dir, actor, run.id);
       if (steps === undefined) {
         unclaimed.set(key, claiming);
@@ -81,7 +84,7 @@ export const submitTool = (policy: Policy): Tool =>
           const node = run.state.index.nodes.get(step);
           return node?.kind !== "task" || node.candidate?.origin.token !== token;
         };
-        await awaitRun(run, MOMENT_MS, () => isJudged() || isAtRest(run));
+        await awaitRun(run, Math.min(MOMENT_MS, patienceOf(context)), () => isJudged() || isAtRest(run));
         if (isJudged()) verdict = await submit();
       }
       const { status: runStatus, result, next } = await standingOf(run, actorOf(context));

@@ -75,7 +75,8 @@ function remove(text: string, entry: Node): string {
   const space = /(\n[ \t]*)?$/.exec(text.slice(Math.max(0, entry.offset - 200), entry.offset))?.[0].length ?? 0;
   const rest = text.slice(entry.offset + entry.length).replace(/^,/, "");
   // The line break stays if it ends a comment that would else swallow what follows.
-  const start = previous && !/^[ \t]*\n/.test(rest) ? entry.offset : entry.offset - space;
+  const isSafe = entry.offset - space - 1 === entry.parent?.offset || /^[ \t]*\n/.test(rest);
+  const start = isSafe ? entry.offset - space : entry.offset;
   const cuts: [number, number][] = [[start, entry.offset + entry.length - start]];
   if (comma !== undefined) cuts.push([comma, 1]);
   return cuts.sort(([a], [b]) => b - a).reduce((left, [at, length]) => splice(left, at, length, ""), text);
