@@ -11,6 +11,7 @@ import type { Worker } from "../workers/worker.js";
 import type { Room } from "../workspace/room.js";
 import { ask } from "./asking.js";
 import { requestOf } from "./briefs.js";
+import { commandsOf } from "./command-rules.js";
 import { inWorkingFolder, runCommand, runGate } from "./commands.js";
 import { holesOfGate } from "./errands.js";
 import { authorOf, startingPoint } from "./files/branch.js";
@@ -100,7 +101,7 @@ async function toolsJob(run: Run, task: Task, holes: JsonObject, { tools = [] }:
   const { calls } = (await turnAt(run, turns.at(-1) as Ref)) as Extract<Turn, { role: "model" }>;
   const { serveCalls } = await import("./tools.js");
   return placed(run, task, holes, (job, room) =>
-    serveCalls({ site: run.site, offered: tools, room, doubtful }, calls, job),
+    serveCalls({ site: run.site, offered: tools, room, commands: commandsOf(task.step), doubtful }, calls, job),
   );
 }
 

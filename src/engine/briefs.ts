@@ -9,6 +9,7 @@ import { fill } from "../plan/template.js";
 import { renderMessages } from "../workers/prompt.js";
 import { scoreRule } from "../workers/scores.js";
 import type { Brief, Request } from "../workers/worker.js";
+import { commandRules } from "./command-rules.js";
 import { globsOf, protectedGlobs } from "./files/globs.js";
 import type { TaskInputs } from "./task-inputs.js";
 
@@ -44,7 +45,11 @@ export function briefOf(step: Step, inputs: TaskInputs, { refusal, form = 0, wor
   const holes = inputs.holes ?? {};
   return {
     fill: fill(text, holes),
-    rules: [...(ask?.rules ?? []), ...(ask?.scores ? [scoreRule(ask.scores)] : rulesOf(step.gates))],
+    rules: [
+      ...(ask?.rules ?? []),
+      ...(ask?.commands ? commandRules(ask.commands) : []),
+      ...(ask?.scores ? [scoreRule(ask.scores)] : rulesOf(step.gates)),
+    ],
     schema: ask?.scores ? null : (step.schema ?? null),
     data: inputs.feedback === undefined ? (inputs.with ?? {}) : { ...inputs.with, feedback: inputs.feedback },
     write: globsOf(step.write, holes),

@@ -5,9 +5,10 @@ import { shortfall } from "../core/budget.js";
 import { CALL_LANE, HOST_LANE, MERGE_LANE, PERSON_LANE } from "../core/leases.js";
 import { isStalled } from "../core/outages.js";
 import type { Lease } from "../core/records.js";
-import type { Queue, Task } from "../core/state.js";
+import type { Queue, State, Task } from "../core/state.js";
 import type { Notice } from "../workers/worker.js";
 import { assign, type Means } from "./assign.js";
+import { commandsOf } from "./command-rules.js";
 import { isPlansFault } from "./evaluate.js";
 import type { Assignment } from "./jobs.js";
 import type { Run } from "./run.js";
@@ -62,6 +63,7 @@ export class Dispatcher {
       }
       for (const task of tasks) {
         if (!this.#dispatch.wants(task)) continue;
+        if (mustQueue(state, task, run.now)) break;
         const assignment = await this.#offer(task, lane);
         if (assignment === "later") {
           this.expecting = true;
@@ -109,7 +111,7 @@ export class Dispatcher {
   #prepare({ step, candidate }: Task, lane: string): Prepared {
     const hasTools = step.action.verb === "ask" && !candidate && (step.access ?? step.tools) !== undefined;
     if (lane.startsWith(":") && !hasTools) return this.#dispatch;
-    const key = hasTools ? `${lane} ${step.access} ${step.tools}` : lane;
+    const key = hasTools ? `${lane} ${step.access} ${step.tools} ${commandsOf(step)?.allow?.length}` : lane;
     const known = this.#prepared.get(key);
     if (typeof known === "object" && "failure" in known) this.#prepared.delete(key);
     if (known) return known;
@@ -128,6 +130,18 @@ export class Dispatcher {
       .then(wake);
     return "preparing";
   }
+}
+
+/** Whether the plan's `concurrency` is taken up. An attempt with tools holds its place between turns, unless it is stalled. */
+function mustQueue(state: State, task: Task, now: number): boolean {
+  const { concurrency } = state.root.plan;
+  const asks = ({ step, candidate }: Task): boolean => step.action.verb === "ask" && !candidate;
+  if (concurrency === undefined || !asks(task) || task.dialogue) return false;
+  const { leases, queues } = state.index;
+  const between = [...queues.values()]
+    .filter(({ urgent, lane }) => urgent && !isStalled(state, lane, now))
+    .flatMap(({ tasks }) => [...tasks].filter(({ dialogue }) => dialogue));
+  return [...leases.values()].filter(asks).length + between.length >= concurrency;
 }
 
 /** How many leases a lane has at once. */

@@ -13,6 +13,7 @@ import { compileAmendment, type Patch } from "../plan/amend.js";
 import { type Compiled, type CompileOptions, compile, compileText } from "../plan/compile.js";
 import { BUILT_IN } from "../plan/library.js";
 import type { Plan, Step } from "../plan/plan.js";
+import { commandsOf, whyNotHeld } from "./command-rules.js";
 import { formatOf } from "./formats.js";
 import { openLibrary, pathOf } from "./library.js";
 import type { Run } from "./run.js";
@@ -118,6 +119,12 @@ export function workersOf(plan: Plan, fallback: string): string[] {
 export async function openWorkersOf(site: Site, plan: Plan, fallback: string): Promise<boolean> {
   const tools = allSteps(plan).flatMap(({ action, tools = [] }) => (action.verb === "tool" ? action.name : tools));
   if (tools.length > 0) await (await site.mcp()).tools([...new Set(tools)]);
+  for (const step of allSteps(plan).filter(commandsOf)) {
+    for (const name of [step.worker ?? fallback, ...step.escalate]) {
+      const problem = whyNotHeld(step, name === HOST_LANE ? { agent: true } : await site.workers.open(name));
+      if (problem) throw new BelayError("BAD_SETUP", `${name}: ${problem}`);
+    }
+  }
   const names = workersOf(plan, fallback).filter((name) => name !== HOST_LANE);
   return (await Promise.all(names.map((name) => site.workers.open(name)))).some((worker) => worker.scripted);
 }

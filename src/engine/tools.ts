@@ -2,30 +2,40 @@
 import { mkdtemp, realpath, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { type JsonObject, type JsonSchema } from "../base/json.js";
-import type { Action, Step } from "../plan/plan.js";
+import { isObject, type JsonObject, type JsonSchema } from "../base/json.js";
+import type { Action, CommandRules, Step } from "../plan/plan.js";
 import { readReply } from "../workers/reply.js";
 import { callFileTool, fileTools } from "../workers/tools/files.js";
 import { isMcpTool, type ToolCall, type ToolResult, type ToolSpec, type Turn } from "../workers/tools/tool.js";
 import type { Request, Worker } from "../workers/worker.js";
 import type { Room } from "../workspace/room.js";
 import { ask } from "./asking.js";
+import { commandsOf, whyNotHeld, whyNotRun } from "./command-rules.js";
 import { type Job, type Perform, type Result, UNUSED } from "./jobs.js";
 import type { Site } from "./site.js";
 
 const PATIENCE_MS = 5 * 60_000;
 
 /** What a step's worker is offered. An agent has tools of its own for files. */
-export async function toolsOf(site: Site, { access, tools }: Step, agent: boolean): Promise<ToolSpec[]> {
-  return [...(access && !agent ? fileTools(access) : []), ...(tools ? await (await site.mcp()).tools(tools) : [])];
+export async function toolsOf(site: Site, step: Step, agent: boolean): Promise<ToolSpec[]> {
+  const { access, tools } = step;
+  const shell = commandsOf(step)?.allow?.length !== 0;
+  const own = access && !agent ? fileTools(access).filter(({ name }) => shell || name !== "shell") : [];
+  return [...own, ...(tools ? await (await site.mcp()).tools(tools) : [])];
 }
 
-export function toolStep(site: Site, action: Extract<Action, { verb: "tool" }>, input: JsonObject, schema?: JsonSchema): Perform {
+export function toolStep(
+  site: Site,
+  action: Extract<Action, { verb: "tool" }>,
+  input: JsonObject,
+  schema?: JsonSchema,
+): Perform {
   return async ({ signal }) => {
     const result = await (await site.mcp()).call(action.name, input, signal);
     if (result.kind === "result") {
       // Most servers put their JSON in text.
-      if (!schema || schema.type === "string" || typeof result.value !== "string") return { kind: "output", value: result.value };
+      if (!schema || schema.type === "string" || typeof result.value !== "string")
+        return { kind: "output", value: result.value };
       const read = readReply(result.value, schema);
       return read.kind === "answer" ? { kind: "output", value: read.output } : { ...read, kind: "failed" };
     }
@@ -39,6 +49,7 @@ export interface Kit {
   site: Site;
   offered: ToolSpec[];
   room?: Room;
+  commands?: CommandRules;
   /** These calls were begun once already. The files have been put back since, but the world has not. */
   doubtful?: boolean;
 }
@@ -54,7 +65,7 @@ export async function serveCalls(kit: Kit, calls: ToolCall[], { signal }: Job): 
 }
 
 async function callTool(
-  { site, offered, room, doubtful }: Kit,
+  { site, offered, room, commands, doubtful }: Kit,
   call: ToolCall,
   signal: AbortSignal,
 ): Promise<ToolResult> {
@@ -62,6 +73,8 @@ async function callTool(
   const refuse = (text: string): ToolResult => ({ id, name, text, error: true });
   if (!offered.some((tool) => tool.name === name))
     return refuse(`There is no tool "${name}". Choose from: ${offered.map((tool) => tool.name).join(", ")}.`);
+  const barred = commands && name === "shell" && isObject(input) && whyNotRun(commands, String(input.command));
+  if (barred) return refuse(barred);
   if (room && !isMcpTool(name)) return callFileTool(room, call, signal);
   if (doubtful)
     return refuse("This call was interrupted, and may or may not have taken effect. Check before repeating it.");
@@ -71,6 +84,8 @@ async function callTool(
 
 /** What the agent calls through Belay is recorded, so that gates can quote it. */
 export async function askAgent(kit: Kit, worker: Worker, step: Step, request: Request, job: Job): Promise<Result> {
+  const reason = whyNotHeld(step, worker);
+  if (reason) return { kind: "misconfigured", reason, usage: UNUSED };
   const turns: Turn[] = [];
   const call = async (wanted: ToolCall): Promise<ToolResult> => {
     const result = await callTool(kit, wanted, job.signal);

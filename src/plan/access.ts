@@ -14,16 +14,16 @@ const TOOL = /^[\w.-]+\/\S+$/;
 const GIVE_ACCESS = "The step that uses this plan must give it that access.";
 
 /** What a model's plan runs is always run in a sandbox, and so needs a workspace whether it asks for one or not. */
-export function accessOf(source: StepSource, place: Place, { untrusted }: CompileOptions): Access | undefined {
+export function accessOf(source: StepSource, place: Place, { untrusted, reading }: CompileOptions): Access | undefined {
   const runs = source.run !== undefined || source.gates?.some((gate) => isObject(gate as Json) && gate.command);
-  const access =
-    (source.access as Access | undefined) ?? (source.write ? "write" : untrusted && runs ? "read" : undefined);
+  const reads = (untrusted && runs) || (reading && (source.ask ?? source.module) !== undefined);
+  const access = (source.access as Access | undefined) ?? (source.write ? "write" : reads ? "read" : undefined);
   if (source.write && access === "read")
     place.at("write").fault("A step with access: read writes nothing.", "Remove one.");
   if (access === "write" && source.value !== undefined)
     place.at("access").fault("A value changes no files.", "Write access: read.");
-  if (access && typeof source.use === "string")
-    place.at("access").fault("The steps in the file say what access they need.", "Remove it.");
+  if (access === "write" && typeof source.use === "string")
+    place.at("access").fault("The steps in the file say what they write.", "Remove it, or write access: read.");
   if (access === "write" && source.vote)
     place.at("vote").fault("Changes to files seldom match exactly, so they cannot be voted on.", "Use best_of.");
   if (source.allow_empty !== undefined && access !== "write")

@@ -32,6 +32,7 @@ export function withVariants<T extends object>(
 
 export function freezeAsk(draft: Draft, holes: Holes): Ask {
   const { source, place, output } = draft;
+  const { allow, deny = [] } = source.commands ?? {};
   const [base, ...variants] = withVariants<WordingSource>(source, place);
   for (const [i, variant] of (source.variants ?? []).entries()) {
     if (source.score && variant.begin)
@@ -44,6 +45,9 @@ export function freezeAsk(draft: Draft, holes: Holes): Ask {
     ...wordsOf(draft),
     ...(source.max_tokens && { maxTokens: source.max_tokens }),
     ...(source.max_turns && { maxTurns: source.max_turns }),
+    ...(source.commands && {
+      commands: { ...(allow && { allow: [...allow] }), deny: [...deny] },
+    }),
     ...(source.score && { scores: source.score === true ? [""] : [...source.score] }),
   };
 }

@@ -22,6 +22,8 @@ export interface CompileOptions {
   checkSchema?: (schema: JsonSchema) => string | undefined;
   /** If given, a tool must be on one of these MCP servers. */
   servers?: readonly string[];
+  /** The step that uses this plan has `access: read`, which goes to each `ask` that names none. */
+  reading?: true;
   /** A model wrote the plan: it uses no file but a built-in plan, its reads are confined, and it reaches no more than this. */
   untrusted?: { access?: Access; tools: readonly string[]; networked?: boolean };
 }

@@ -65,6 +65,8 @@ export function freezePlan({ value, place }: Document, compilation: Compilation,
   const workspace = source.workspace && freezeWorkspace(source.workspace as Json, place.at("workspace"));
   if (workspace && (compilation.depth > 0 || compilation.options.untrusted))
     place.at("workspace").fault("A run has one workspace, which its outermost plan describes.", "Move it there.");
+  if (source.concurrency && compilation.depth > 0)
+    place.at("concurrency").fault("Only the outermost plan limits the attempts at once.", "Move it there.");
   const networked = workspace ? workspace.network !== false : compilation.networked;
   const minds = mindsOfPlan(source.minds ?? {}, place.at("minds"));
   return {
@@ -72,6 +74,7 @@ export function freezePlan({ value, place }: Document, compilation: Compilation,
     inputs: Object.fromEntries(inputs),
     ...(source.open && { open: true }),
     ...(workspace && { workspace }),
+    ...(source.concurrency && { concurrency: source.concurrency }),
     ...freezeBody(body, variables, undefined, place, { ...compilation, networked, minds }, { whole }),
   };
 }

@@ -52,6 +52,7 @@ const VERBS_OF_KEY: Partial<Record<keyof StepSource, Verb[]>> = {
   allow_empty: ["ask"],
   tools: ["ask", "use"],
   max_turns: ["ask"],
+  commands: ["ask"],
   workers: ["use"],
   idempotent: ["run", "tool"],
   as: ["read"],
@@ -64,6 +65,7 @@ const REQUIRES: Partial<Record<keyof StepSource, (keyof StepSource)[]>> = {
   until: ["repeat"],
   carry: ["each", "repeat"],
   route_on: ["routes"],
+  commands: ["access", "write"],
 };
 export const ONE_SHAPE = "Keep one: output is the shorthand, and schema is JSON Schema.";
 export const NO_BEGIN = "Remove begin: the form of a scored reply is fixed.";

@@ -14,6 +14,8 @@ export interface Plan {
   open?: true;
   /** Only the outermost plan has one. */
   workspace?: Workspace;
+  /** The most attempts at `ask` steps that are under way at once. Only the outermost plan has one. */
+  concurrency?: number;
   /** In the order listed, which decides whether a route is backward. */
   steps: Step[];
   result?: Expression;
@@ -93,8 +95,15 @@ export interface Ask extends Wording {
   maxTokens?: number;
   /** The most calls to a model in one attempt with tools. */
   maxTurns?: number;
+  commands?: CommandRules;
   /** The reply ends with a letter for each of these, and the output is a map from each to a score from 0 to 1. */
   scores?: string[];
+}
+
+/** What a worker's shell may run. In a rule, `*` is any text. With no `allow`, all that is not denied. */
+export interface CommandRules {
+  allow?: string[];
+  deny: string[];
 }
 
 export interface Example {

@@ -143,6 +143,7 @@ export interface StepSource {
   allow_empty?: boolean;
   tools?: string | readonly string[];
   max_turns?: number;
+  commands?: { allow?: readonly string[]; deny?: readonly string[] };
   workers?: string | readonly string[];
   env?: Record<string, string | number | boolean>;
   idempotent?: boolean;
@@ -168,6 +169,7 @@ export interface PlanSource {
   budget?: BudgetSource;
   open?: boolean;
   workspace?: WorkspaceSource;
+  concurrency?: number;
   minds?: Record<string, MindSource>;
   steps?: Record<string, StepSource>;
   result?: ExpressionSource;
@@ -402,6 +404,12 @@ function describeStep(steps: z.ZodType, gate: z.ZodType): z.ZodObject {
       max_turns: positive
         .max(1000)
         .describe("With ask: the most model calls in an attempt with tools. The default is 50."),
+      commands: z
+        .strictObject({
+          allow: z.array(text).optional().describe("All that it may run. An empty list gives it no shell."),
+          deny: z.array(text).optional().describe("What it may not run, even if allowed."),
+        })
+        .describe("With ask and access: which shell commands the worker may run. In a rule, * is any text."),
       env: z
         .record(z.string(), z.union([text, z.number(), z.boolean()]))
         .describe("With run: environment variables, as expressions."),
@@ -423,6 +431,7 @@ function describePlan(steps: z.ZodType, input: z.ZodType, workspace: z.ZodType, 
       budget: budget.describe("Limits for the whole run."),
       open: z.boolean().describe("The run waits for amendments until it is closed."),
       workspace: workspace.describe("How worktrees are set up and confined."),
+      concurrency: positive.describe("The most attempts by models and agents that are under way at once."),
       minds: z.record(z.string(), mind).describe("Minds of the plan's own, by name."),
       steps: steps.describe("The steps, by name."),
       result: literal.describe("The expression that gives the run's result."),

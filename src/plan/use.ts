@@ -53,6 +53,7 @@ export function freezeUse(
   if (!document) return undefined;
   const plan = freezePlan(document, {
     ...compilation,
+    options: { ...compilation.options, ...(source.access && { reading: true }) },
     files: [...compilation.files, file],
     depth: compilation.depth + 1,
   });
