@@ -8,10 +8,10 @@ const tested = (goal, files, test) => ({
 
 /** For choosing the prompts' wording. They are no part of the result. */
 export const TUNING = {
-  farewell: {
-    goal: "Change the text in greeting.txt from hello to goodbye.",
-    files: { "greeting.txt": "hello\n" },
-    check: "grep -qi goodbye greeting.txt",
+  version: {
+    goal: "Create a file named VERSION that holds 1.4.0.",
+    files: { "README.md": "# Lantern\n" },
+    check: "grep -qx 1.4.0 VERSION",
   },
   half: tested(
     "In half.mjs, make half(n) return n divided by 2.",
@@ -21,10 +21,10 @@ export const TUNING = {
 };
 
 export const GOALS = {
-  version: {
-    goal: "Create a file named VERSION that holds 1.4.0.",
-    files: { "README.md": "# Lantern\n" },
-    check: "grep -qx 1.4.0 VERSION",
+  owners: {
+    goal: "Create a file named OWNERS that holds the line platform-team.",
+    files: { "index.mjs": "export {};\n" },
+    check: "grep -qx platform-team OWNERS",
   },
   typo: {
     goal: "Fix the misspelling recieve in README.md.",

@@ -20,8 +20,8 @@ export function asChoice(request: Request): Request {
   const choices: [string, JsonSchema][] = [
     ...tools.filter(({ name }) => name !== stuck).map((tool): [string, JsonSchema] => [tool.name, tool.schema]),
     ["answer", schema ?? { type: "string" }],
-    ["blocked", { type: "string" }],
   ];
+  if (hasTried(tools, turns)) choices.push(["blocked", { type: "string" }]);
   return {
     ...request,
     messages: [{ role: "system", content: told + menuOf(tools, schema) }, ...asked, ...turns.map(messageOf)],
@@ -56,6 +56,14 @@ function plainest(tool: ToolSpec): ToolSpec {
     description: tool.description.replace(/\. .*|, for up to.*/, "."),
     schema: { ...tool.schema, properties: needed },
   };
+}
+
+/** Offered a way out before it has tried to write anything, a small model takes it, and makes up the reason. */
+function hasTried(tools: ToolSpec[], turns: Turn[]): boolean {
+  const results = turns.flatMap((turn) => (turn.role === "tools" ? turn.results : []));
+  return (
+    !tools.some(({ name }) => name === "write") || results.some(({ name }) => name !== "read" && name !== "search")
+  );
 }
 
 /** From then on it needs the line numbers, to read the rest. */

@@ -148,10 +148,9 @@ export class Pool {
     });
   }
 
-  /** Holds a free slot, by preference the one with this root, or else a new one. */
-  hold(prefer?: string): Slot {
-    const free = this.slots().filter(({ owner }) => owner === FREE);
-    const slot = [...free.filter(({ root }) => root === prefer), ...free].find((each) => each.pass(heldHere()));
+  /** Holds a free slot, or else a new one. */
+  hold(): Slot {
+    const slot = this.slots().find((each) => each.owner === FREE && each.pass(heldHere()));
     if (slot) return slot;
     // A path is never used twice, so that a process that outlived its worktree cannot write in another.
     const id = randomBytes(5).toString("hex");

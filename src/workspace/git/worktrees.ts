@@ -12,8 +12,6 @@ import { roomIn } from "./rooms.js";
 import { type SetupRequest, Setups } from "./setup.js";
 
 export interface WorktreeRequest extends SetupRequest {
-  /** The `root` of a worktree to have again, if it is free. */
-  prefer?: string;
   /** Brings in the files of `workspace.copy`. What happens in a gate's worktree is thrown away. */
   forGate?: boolean;
 }
@@ -57,7 +55,7 @@ export class Worktrees {
     // One that cannot be saved stays as it is, for `belay clean` to report.
     await Promise.allSettled(abandoned.map((slot) => this.retire(slot)));
 
-    const slot = this.pool.hold(request.prefer);
+    const slot = this.pool.hold();
     const touched = await touchedIn(slot);
     await this.#save(slot, touched);
     try {

@@ -25,8 +25,7 @@ describe("a worktree", () => {
     expect(second.root).not.toBe(first.root);
     expect(await second.commit({ parent: base, message: "Nothing" })).toBeUndefined();
     await Promise.all([first.release(), second.release()]);
-    expect((await take({ prefer: second.root })).root).toBe(second.root);
-    expect((await take()).root).toBe(first.root);
+    expect([(await take()).root, (await take()).root].sort()).toEqual([first.root, second.root].sort());
   });
 
   test("cannot be kept inside the checkout", async () => {
