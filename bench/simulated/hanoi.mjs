@@ -78,7 +78,7 @@ await inScratchFolder(async (dir) => {
   const excess = samples / predicted.samples - 1;
   const rows = [
     ["Dependent steps", `${steps}, ${status}`, status === "done"],
-    ["Lead, by the formula", `${lead}, for a ${(100 * predicted.success).toFixed(1)}% chance of no error`],
+    ["Lead, by the formula", `${lead}, for a ${(100 * predicted.success).toFixed(2)}% chance of no error`],
     ["Errors", errors, errors === 0],
     [
       "Samples",
