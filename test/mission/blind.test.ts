@@ -89,7 +89,7 @@ test("a reviewer that cannot answer gives no verdict, and the mission goes on", 
   let answer = { kind: "misconfigured", reason: "The key is wrong." } as object;
   const { review, view } = await reviewed(() => answer);
   expect(await review()).toContain("held up: The key is wrong.");
-  answer = { ...GOOD, rating: 50 };
+  answer = { ...GOOD, rating: 1 };
   expect(await review()).toContain("Blind review: failed");
   expect((await view()).blindReview).toBeNull();
   answer = GOOD;

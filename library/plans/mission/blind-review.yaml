@@ -26,4 +26,6 @@ steps:
     gates:
       - assert: output.decision != "reject" || size(output.weaknesses) > 0
         message: To reject it, name a weakness.
+      - assert: 'output.decision == "reject" ? output.rating < 7 : output.rating >= 5'
+        message: The rating and the decision disagree. Accept is 7 to 10, borderline 5 or 6, and reject 1 to 4.
 result: reviews

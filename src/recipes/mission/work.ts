@@ -55,8 +55,8 @@ export const ready = defineTool({
   run: (context, { capabilities = [], limit = LISTED, mission_id }) =>
     withMission(context, mission_id, async (mission) => {
       const { ledger, run } = mission;
-      const spent = ledger.spent(run.site.clock());
-      if (spent) return `Ready queue width=0\nThe mission takes no new work: ${spent}.`;
+      const stopped = run.state.status === "running" ? ledger.spent(run.site.clock()) : "it has ended";
+      if (stopped) return `Ready queue width=0\nThe mission takes no new work: ${stopped}.`;
       const [claimable, waiting] = [
         { width: 0, lines: [] as string[] },
         { width: 0, lines: [] as string[] },

@@ -3,28 +3,26 @@ import { type Command, Option } from "commander";
 import { z } from "zod";
 import { BelayError, messageOf } from "../../../base/errors.js";
 import type { Site } from "../../../engine/site.js";
-import { callTool, type Tool } from "../../../recipes/tool.js";
+import { closeMissions } from "../../../recipes/mission/desk.js";
+import type { Tool } from "../../../recipes/tool.js";
 import { addTo, collect, on } from "../../define.js";
 import { readArgument } from "../../files.js";
-import { EXIT, print, printJson } from "../../output.js";
+import { printCall } from "../call.js";
 
 type Shape = z.core.JSONSchema.JSONSchema;
 
 const dashed = (name: string): string => name.replaceAll("_", "-");
 
-/** `prefix` is cut from each tool's name. `finish` is awaited after a call, whatever became of it. */
-export function addToolCommands(
-  parent: Command,
-  prefix: string,
-  tools: Tool[],
-  finish?: (site: Site) => Promise<void>,
-): void {
+export function addToolCommands(parent: Command, tools: Tool[]): void {
   for (const tool of tools) {
     const { properties = {}, required = [] } = z.toJSONSchema(tool.input, { io: "input" });
     const shapes = Object.entries(properties) as [string, Shape][];
-    // A first argument that is plain text may be given without its flag.
-    const [lead] = shapes[0]?.[1].type === "string" ? shapes[0] : [];
-    const command = addTo(parent, dashed(tool.name.replace(prefix, "")), tool.description);
+    // What a command is about may be given without its flag.
+    const lead = [required[0], "file", "mission_id"].find(
+      (key) => key && (properties[key] as Shape)?.type === "string",
+    );
+    const command = addTo(parent, dashed(tool.name.replace("mission_", "")), tool.description);
+    command.summary(tool.description.replace(/\. .*/, "."));
     if (lead) command.argument(`[${lead}]`, `the same as --${dashed(lead)}`);
     const flags = shapes.map(([key, shape]) => ({ key, shape, option: optionFor(key, shape, required.includes(key)) }));
     for (const { option } of flags) command.addOption(option);
@@ -41,14 +39,7 @@ export function addToolCommands(
           throw new BelayError("BAD_INPUT", `${option.long} is given twice, once without its flag. Give it once.`);
         args[key] = await readFlag(site, option.long as string, shape, value);
       }
-      try {
-        const text = await callTool(tool, { site }, args);
-        if (given.json) printJson({ text });
-        else print(text);
-        return tool.isFailure?.(text) ? EXIT.failed : EXIT.done;
-      } finally {
-        await finish?.(site);
-      }
+      return printCall(tool, { site }, args, { json: "json" in given }).finally(() => closeMissions(site));
     };
     command.action(on(async () => handle));
   }

@@ -1,12 +1,11 @@
 import type { Command } from "commander";
-import { closeMissions } from "../../../recipes/mission/desk.js";
 import { extend } from "../../../recipes/mission/start.js";
 import { MISSION_TOOLS } from "../../../recipes/mission/tools.js";
 import { addTo, collect, list, on } from "../../define.js";
 import { addToolCommands } from "./flags.js";
 
 export function addSubcommands(mission: Command): void {
-  addToolCommands(mission, "mission_", [...MISSION_TOOLS, extend], closeMissions);
+  addToolCommands(mission, [...MISSION_TOOLS, extend]);
   addTo(mission, "run", "Have Belay captain the mission to its end, with models as its workers and reviewers.")
     .option("--mission-id <id>", "The default is the latest mission.")
     .option("--worker <worker>", "The model that does the tasks.")
