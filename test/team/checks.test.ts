@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { chooseChecks, discoverChecks } from "../../src/recipes/checks.js";
+import { chooseChecks, discoverChecks } from "../../src/engine/checks.js";
 import { folder } from "../support/cli.js";
 
 const NPM = "npm install --no-save --no-audit --no-fund";

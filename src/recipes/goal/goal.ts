@@ -3,6 +3,7 @@ import { parse } from "yaml";
 import { BelayError } from "../../base/errors.js";
 import { formatDuration, formatUsd, grouped } from "../../base/words.js";
 import { DEFAULT_BUDGET } from "../../core/budget.js";
+import { chooseChecks } from "../../engine/checks.js";
 import { checkOverrides, type Overrides } from "../../engine/options.js";
 import { readText } from "../../engine/plans.js";
 import type { Site } from "../../engine/site.js";
@@ -10,7 +11,6 @@ import { commandGate } from "../../formats/goal/assemble.js";
 import { partExamples, partSchema, type Survey } from "../../formats/goal/parts.js";
 import type { Budget } from "../../plan/plan.js";
 import type { PlanSource, StepSource } from "../../plan/source.js";
-import { chooseChecks } from "../checks.js";
 import { survey } from "./survey.js";
 
 const GOAL_CHARACTERS = 20_000;

@@ -2,12 +2,13 @@
  * Belay as a mission's captain. It does what a host would: plans, hands out the tasks that are ready, follows up
  * rejections and closes. All that it knows is in the mission, so it can stop at any point and be started again.
  */
+
+import { chooseChecks } from "../../engine/checks.js";
 import { openRun, type Run } from "../../engine/run.js";
 import type { Site } from "../../engine/site.js";
 import { statusOf } from "../../engine/status.js";
 import { reopen } from "../../engine/steer.js";
 import type { Hashed, MissionTask } from "../../formats/mission/record.js";
-import { chooseChecks } from "../checks.js";
 import type { GoalOptions } from "../goal/goal.js";
 import { survey } from "../goal/survey.js";
 import { callTool } from "../tool.js";

@@ -2,6 +2,7 @@
 import { randomInt } from "node:crypto";
 import { BelayError } from "../../base/errors.js";
 import { suggest } from "../../base/words.js";
+import { chooseChecks } from "../../engine/checks.js";
 import type { Start } from "../../engine/files/branch.js";
 import { openLibrary } from "../../engine/library.js";
 import { type Loaded, loadPlan, readText } from "../../engine/plans.js";
@@ -13,7 +14,6 @@ import { Definitions, plainName } from "../../formats/team/definitions.js";
 import { teamPlan } from "../../formats/team/plan.js";
 import { allowedGlobs, forbiddenGlobs } from "../../formats/team/scopes.js";
 import type { Request, Terms } from "../../formats/team/stages.js";
-import { chooseChecks } from "../checks.js";
 import { startOf } from "./continue.js";
 import { FORMAT, runId } from "./records.js";
 
