@@ -4,6 +4,7 @@ import type { JsonObject } from "../base/json.js";
 import { own } from "../base/json.js";
 import { type DriveOptions, drive } from "../engine/driver.js";
 import type { RunEvent } from "../engine/events.js";
+import { ORCHESTRATION } from "../engine/formats.js";
 import type { Overrides } from "../engine/options.js";
 import { openRun, type Run } from "../engine/run.js";
 import type { Site } from "../engine/site.js";
@@ -83,8 +84,29 @@ export async function work(run: Run, flags: DriveFlags): Promise<number> {
   return conclude(await statusOf(run), flags);
 }
 
-/** Drives a run with its progress on stderr. One Ctrl-C pauses it, and a second does not wait for commands. */
+/** Drives a run, and writes the files that its format keeps beside the journal. */
 export async function watch(run: Run, options: DriveOptions): Promise<void> {
+  const { format } = await sourceOf(run);
+  const work = (): Promise<void> => driveAloud(run, options);
+  if (format === ORCHESTRATION) {
+    const { followFiles, writeFiles } = await import("../recipes/orchestrate/files.js");
+    await followFiles(run, work);
+    return despiteFiles(writeFiles(run, say));
+  }
+  await work();
+  if (format === "assembly") await despiteFiles((await import("../recipes/assembly/driven.js")).writeDriven(run));
+}
+
+/** The journal has the results, so a folder that cannot be written does not fail the run. */
+export async function despiteFiles(writing: Promise<unknown>): Promise<void> {
+  await writing.catch((error) => {
+    if (!(error instanceof BelayError)) throw error;
+    say(error.message);
+  });
+}
+
+/** With its progress on stderr. One Ctrl-C pauses it, and a second does not wait for commands. */
+export async function driveAloud(run: Run, options: DriveOptions): Promise<void> {
   const progress = new Progress(run);
   const [pause, force] = [new AbortController(), new AbortController()];
   const interrupt = (): void => {
@@ -101,12 +123,6 @@ export async function watch(run: Run, options: DriveOptions): Promise<void> {
     progress.stop();
     for (const name of signals) process.off(name, interrupt);
   }
-  if ((await sourceOf(run)).format !== "assembly") return;
-  // The journal has the results, so a folder that cannot be written does not fail the run.
-  await (await import("../recipes/assembly/driven.js")).writeDriven(run).catch((error) => {
-    if (!(error instanceof BelayError)) throw error;
-    say(error.message);
-  });
 }
 
 export function overridesOf({ worker, budget }: DriveFlags): Overrides {

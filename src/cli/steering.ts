@@ -1,14 +1,16 @@
 /** The commands that record a decision and leave the work to whichever process drives the run. */
+import { ORCHESTRATION } from "../engine/formats.js";
 import { decide } from "../engine/protocol.js";
 import { openRun, type Run } from "../engine/run.js";
 import type { Site } from "../engine/site.js";
+import { sourceOf } from "../engine/source.js";
 import { statusOf } from "../engine/status.js";
 import * as steer from "../engine/steer.js";
 import type { Amendment } from "../plan/amend.js";
 import { parseJson, parseYaml } from "../workers/read/documents.js";
 import { readArgument } from "./files.js";
 import { refuseFromWithin } from "./guard.js";
-import { EXIT, type JsonFlag, print, printJson } from "./output.js";
+import { EXIT, type JsonFlag, print, printJson, say } from "./output.js";
 import { headline, obstacles } from "./summary.js";
 
 interface DecisionFlags extends JsonFlag {
@@ -34,7 +36,14 @@ export function reject(site: Site, flags: DecisionFlags, id: string, step: strin
 }
 
 export function cancel(site: Site, flags: JsonFlag, id: string): Promise<number> {
-  return steering(site, flags, id, (run) => steer.cancel(run).then(() => "What was accepted is kept."));
+  return steering(site, flags, id, async (run) => {
+    await steer.cancel(run);
+    if ((await sourceOf(run)).format === ORCHESTRATION) {
+      const { writeFiles } = await import("../recipes/orchestrate/files.js");
+      await (await import("./running.js")).despiteFiles(writeFiles(run, say));
+    }
+    return "What was accepted is kept.";
+  });
 }
 
 export function amend(site: Site, flags: JsonFlag, id: string, file: string): Promise<number> {

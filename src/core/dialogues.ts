@@ -17,7 +17,7 @@ export function addTurn(
   task.dialogue = {
     turns: [...(before?.turns ?? []), turn],
     change: change ?? before?.change,
-    usage: sum(before?.usage, usage),
+    usage: addUsage(before?.usage, usage),
     spentMs: (before?.spentMs ?? 0) + ms,
   };
 }
@@ -27,10 +27,14 @@ export function endDialogue(task: Task, last: Submitted): Pick<Origin, "usage" |
   const { dialogue } = task;
   if (dialogue === undefined) return last;
   task.dialogue = undefined;
-  return { usage: sum(dialogue.usage, last.usage), change: last.change ?? dialogue.change, transcript: dialogue.turns };
+  return {
+    usage: addUsage(dialogue.usage, last.usage),
+    change: last.change ?? dialogue.change,
+    transcript: dialogue.turns,
+  };
 }
 
-function sum(a: Usage | undefined, b: Usage | undefined): Usage | undefined {
+export function addUsage(a: Usage | undefined, b: Usage | undefined): Usage | undefined {
   if (a === undefined || b === undefined) return a ?? b;
   return {
     inputTokens: a.inputTokens + b.inputTokens,

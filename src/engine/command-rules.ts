@@ -37,9 +37,9 @@ export function whyNotRun({ allow, deny }: CommandRules, line: string): string |
 }
 
 /** An agent runs its commands itself, so it can be held only to rules that it takes. */
-export function whyNotHeld(step: Step, worker: Pick<Worker, "agent">): string | undefined {
-  if (!commandsOf(step) || !worker.agent) return undefined;
-  return `Step ${step.id} limits which commands may be run, and this agent cannot be held to that. Use an API model, or allow every command.`;
+export function whyNotHeld(step: Step, worker: Pick<Worker, "agent" | "heedsCommands">): string | undefined {
+  if (!commandsOf(step) || !worker.agent || worker.heedsCommands) return undefined;
+  return `Step ${step.id} limits which commands may be run, and this agent cannot be held to that. Use claude-cli or an API model, or allow every command.`;
 }
 
 function patternOf(rule: string): string {

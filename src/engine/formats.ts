@@ -1,7 +1,9 @@
 /** The kinds of file or folder that stand for a plan without being written as one. */
-import { existsSync, statSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import type { Fault } from "../base/errors.js";
+import { LIMITS } from "../base/limits.js";
 import type { PlanSource } from "../plan/source.js";
+import { attempt } from "../workspace/proc.js";
 import type { Site } from "./site.js";
 
 /** `file` is as the user gave it. `read` gives the text of a file, which the run then keeps. `warnings` may be added to. */
@@ -19,13 +21,24 @@ export interface Format {
   load(): Promise<Loader>;
 }
 
+export const ORCHESTRATION = "orchestration";
+
 /** The first that matches is taken. Any other folder is taken for an assembly, and told what it lacks. */
 const FORMATS: Format[] = [
+  { name: ORCHESTRATION, matches: isContract, load: async () => (await import("./orchestrations.js")).loadContract },
   { name: "assembly", matches: isFolder, load: async () => (await import("./assemblies.js")).loadAssembly },
 ];
 
 export function formatOf(path: string): Format | undefined {
   return FORMATS.find((format) => format.matches(path));
+}
+
+/** By its keys and not by parsing it, so that a contract with a slip in it is told of that slip. */
+function isContract(path: string): boolean {
+  const readable =
+    /\.json$/i.test(path) && attempt(() => statSync(path).isFile() && statSync(path).size <= LIMITS.planBytes);
+  const text = (readable && attempt(() => readFileSync(path, "utf8"))) || "";
+  return /"(permissionProfile|lanes)"\s*:/.test(text) && !/"steps"\s*:/.test(text);
 }
 
 function isFolder(path: string): boolean {

@@ -3,7 +3,7 @@ import { mkdtemp, realpath, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { isObject, type JsonObject, type JsonSchema } from "../base/json.js";
-import type { Action, CommandRules, Step } from "../plan/plan.js";
+import type { Action, Ask, CommandRules, Step } from "../plan/plan.js";
 import { readReply } from "../workers/reply.js";
 import { callFileTool, fileTools } from "../workers/tools/files.js";
 import { isMcpTool, type ToolCall, type ToolResult, type ToolSpec, type Turn } from "../workers/tools/tool.js";
@@ -92,7 +92,9 @@ export async function askAgent(kit: Kit, worker: Worker, step: Step, request: Re
     turns.push({ role: "model", text: "", calls: [wanted] }, { role: "tools", results: [result] });
     return result;
   };
-  const work = (room: Room): Promise<Result> => ask(worker, step, request, job, { room, call });
+  const { commands, maxTurns } = step.action as Ask;
+  const work = (room: Room): Promise<Result> =>
+    ask(worker, step, { ...request, commands, maxTurns }, job, { room, call });
   const result = await (kit.room ? work(kit.room) : inEmptyRoom(kit.site, work));
   return { ...result, transcript: [...turns, ...(result.transcript ?? [])] };
 }

@@ -18,7 +18,7 @@ export class Workers {
 
   constructor(dir: string, env: Record<string, string | undefined>, given: Record<string, Worker>) {
     this.#context = { dir, env };
-    this.#given = given;
+    this.#given = { ...given };
   }
 
   async config(): Promise<Config> {
@@ -38,6 +38,11 @@ export class Workers {
   async checker(): Promise<(name: string) => Problem | undefined> {
     const config = await this.config();
     return (name) => (own(this.#given, name) ? undefined : checkWorker(name, config));
+  }
+
+  /** From now on, the name stands for this worker. */
+  give(name: string, worker: Worker): void {
+    this.#given[name] = worker;
   }
 
   open(name: string): Promise<Worker> {

@@ -1,6 +1,6 @@
 import type { Json, JsonObject, JsonSchema } from "../base/json.js";
 import type { Usage } from "../core/records.js";
-import type { Example } from "../plan/plan.js";
+import type { CommandRules, Example } from "../plan/plan.js";
 import type { Room } from "../workspace/room.js";
 import type { ToolCall, ToolResult, ToolSpec, Turn } from "./tools/tool.js";
 
@@ -57,6 +57,9 @@ export interface Request {
   turns?: Turn[];
   /** For an agent: what is left of the budget, which its ceiling should not pass. */
   usdLeft?: number;
+  /** For an agent: the step's own limits, if it sets any. */
+  commands?: CommandRules;
+  maxTurns?: number;
 }
 
 /** What an agent is given to work with. */
@@ -109,6 +112,8 @@ export interface Worker {
   readonly scripted: boolean;
   /** It is a program with its own loop and tools: one call is a whole attempt, and comes with a bench. */
   readonly agent?: true;
+  /** Of an agent: it holds its shell to a request's `commands`. */
+  readonly heedsCommands?: true;
   /** How long an outage may last before the run pauses. */
   readonly patienceMs: number;
   /** How long a call may take where the step sets no `timeout`. */

@@ -1,3 +1,4 @@
+import type { CommandRules } from "../../plan/plan.js";
 import type { Pipes } from "../../workspace/process.js";
 import type { Room } from "../../workspace/room.js";
 import type { ProviderName } from "../providers.js";
@@ -14,6 +15,8 @@ export interface Agent {
   /** Absent for the agent's own choice. */
   model?: string;
   subscription?: Subscription;
+  /** It holds its shell to a task's `commands`. */
+  heedsCommands?: true;
   launch(task: Task): Launch;
 }
 
@@ -36,6 +39,8 @@ export interface Login {
 export interface Task {
   room: Room;
   prompt: string;
+  commands?: CommandRules;
+  maxTurns?: number;
   /** The meter, which it takes for its provider. `url` has no path, and `pass` is good for nothing else. */
   meter?: { url: string; pass: string; login: boolean };
   /** The command of the MCP server that has the step's tools. */

@@ -76,6 +76,8 @@ export async function runAttempt(terms: Terms, request: Request, signal: AbortSi
     const launch = agent.launch({
       room,
       prompt: promptOf(request),
+      commands: request.commands,
+      maxTurns: request.maxTurns,
       meter: meter && url ? { url, pass: meter.pass, login: !!setup.account?.subscription } : undefined,
       bridge: bridge?.command,
       capUsd: ownPrice ? undefined : cap.usd,

@@ -14,6 +14,7 @@ export function claude(model: string | undefined): Agent {
       advice: 'Run "claude setup-token" and put the token in CLAUDE_CODE_OAUTH_TOKEN, or start claude and log in.',
       read: readLogin,
     },
+    heedsCommands: true,
     launch: (task) => launch(task, model),
   };
 }
@@ -27,19 +28,29 @@ function readLogin({ CLAUDE_CODE_OAUTH_TOKEN, CLAUDE_CONFIG_DIR, HOME }: NodeJS.
 }
 
 function launch(task: Task, model: string | undefined): Launch {
-  const { room, prompt, meter, bridge, capUsd } = task;
+  const { room, prompt, meter, bridge, capUsd, commands, maxTurns } = task;
   const writes = room.access === "write";
   // Where Bash is not allowed by name, Claude Code runs only the commands that it knows to be read-only.
-  const allowed = [...(writes ? ["Bash"] : []), `mcp__${BRIDGE}`];
+  const allowed = [...(writes ? (commands?.allow ? ["Edit", "Write"] : ["Bash"]) : []), `mcp__${BRIDGE}`];
+  const tools = [
+    "Read,Grep,Glob",
+    ...(commands?.allow?.length === 0 ? [] : ["Bash"]),
+    ...(writes ? ["Edit,Write"] : []),
+  ];
+  const rules = (list: string[] = []): string[] => list.map((rule) => `Bash(${rule})`);
+  const permissions = commands && { allow: rules(commands.allow), deny: rules(commands.deny) };
   const mcpServers = bridge ? { [BRIDGE]: { command: bridge[0], args: bridge.slice(1), alwaysLoad: true } } : {};
   return {
     args: [
       ...["-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"],
       ...["--setting-sources", "", "--disable-slash-commands"],
       ...["--strict-mcp-config", "--mcp-config", JSON.stringify({ mcpServers })],
-      ...["--tools", writes ? "Read,Grep,Glob,Bash,Edit,Write" : "Read,Grep,Glob,Bash"],
+      ...["--tools", tools.join()],
       ...["--allowedTools", allowed.join(), "--add-dir", room.root],
-      ...["--permission-mode", writes ? "acceptEdits" : "dontAsk"],
+      // acceptEdits would also let it run mv, rm and the like, whatever the allow list says.
+      ...["--permission-mode", writes && !commands?.allow ? "acceptEdits" : "dontAsk"],
+      ...(permissions ? ["--settings", JSON.stringify({ permissions })] : []),
+      ...(maxTurns ? ["--max-turns", `${maxTurns}`] : []),
       // It knows the price of a model that is too new for the meter.
       ...(capUsd ? ["--max-budget-usd", `${capUsd}`] : []),
       ...(model ? ["--model", model] : []),

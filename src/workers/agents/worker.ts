@@ -45,6 +45,7 @@ export async function openAgentWorker(
     ...limitsOf({ timeout: TIMEOUT_MS, ...settings }, CONCURRENCY),
     scripted: false,
     agent: true,
+    heedsCommands: agent.heedsCommands,
     ceiling(request) {
       const { usd, tokens = unpriced ? UNPRICED_TOKENS : mostTokens(request) } = capOf(request);
       return { inputTokens: tokens, outputTokens: 0, cachedTokens: 0, usd: free ? 0 : unpriced ? null : usd };
