@@ -8,6 +8,11 @@ const tested = (goal, files, test) => ({
 
 /** For choosing the prompts' wording. They are no part of the result. */
 export const TUNING = {
+  owners: {
+    goal: "Create a file named OWNERS that holds the line platform-team.",
+    files: { "index.mjs": "export {};\n" },
+    check: "grep -qx platform-team OWNERS",
+  },
   version: {
     goal: "Create a file named VERSION that holds 1.4.0.",
     files: { "README.md": "# Lantern\n" },
@@ -21,10 +26,10 @@ export const TUNING = {
 };
 
 export const GOALS = {
-  owners: {
-    goal: "Create a file named OWNERS that holds the line platform-team.",
-    files: { "index.mjs": "export {};\n" },
-    check: "grep -qx platform-team OWNERS",
+  notice: {
+    goal: "Create a file named NOTICE.txt that says Made in Ghent.",
+    files: { "main.py": "print(1)\n" },
+    check: "grep -q 'Made in Ghent' NOTICE.txt",
   },
   typo: {
     goal: "Fix the misspelling recieve in README.md.",

@@ -9,15 +9,20 @@ const ABOUT_A_SECRET =
 /**
  * Gives a function that replaces secrets with `[masked NAME]`: the values of `keyVariables`, and those of other
  * variables that are both named and shaped like a secret. Masking changes recorded data, so `PASSWORD=postgres` must
- * not count. In JSON only strings change, so it stays JSON.
+ * not count. `suspects` need only be shaped like one. In JSON only strings change, so it stays JSON.
  */
-export function createMask(env: NodeJS.ProcessEnv, keyVariables: readonly string[]): (text: string) => string {
+export function createMask(
+  env: NodeJS.ProcessEnv,
+  keyVariables: readonly string[],
+  suspects: [name: string, value: string][] = [],
+): (text: string) => string {
   const labels = new Map<string, string>();
   const add = (secret: string, name: string): void => {
     // A command's JSON output is escaped once by the command, and again when it is recorded.
     for (const form of [secret, escaped(secret), escaped(escaped(secret))]) labels.set(form, `[masked ${name}]`);
   };
   for (const [name, value = ""] of Object.entries(env)) for (const secret of secretsIn(name, value)) add(secret, name);
+  for (const [name, value] of suspects) for (const secret of secretsIn("SECRET", value)) add(secret, name);
   for (const name of keyVariables) {
     const key = env[name]?.trim() ?? "";
     if (key.length >= KEY_CHARACTERS && !PLACEHOLDER.test(key)) add(key, name);

@@ -37,13 +37,14 @@ export function createProgram(): Command {
     .option("--check <command>", "it is done only when this passes (repeatable; default: the project's tests)", collect)
     .option("--protect <glob>", "files that may not change (repeatable)", collect)
     .option("--setup <command>", "makes a fresh worktree able to run the checks (default: the project's install)")
+    .option("--network <hosts>", "what sandboxed commands may reach, as to install a new package", list)
     .option("--planner <worker>", "the worker that plans and audits (default: --worker)")
     .option("-y, --yes", "run the plan without asking")
     .option("--id <id>", "the run's id")
     .action(on(async () => (await import("./recipes/goal/do.js")).doGoal));
-  add("check <file>", "find a plan's faults without running it").action(
-    on(async () => (await import("./setup.js")).check),
-  );
+  add("check <file>", "find a plan's faults without running it")
+    .option("--graph", "print the plan as a Mermaid flowchart")
+    .action(on(async () => (await import("./setup.js")).check));
   add("forecast [file]", "predict a run's success, cost and time from a sample")
     .option("--sample <n>", "how many items of each loop (default: 50, or with --from all)", wholeNumber)
     .option("--target <chance>", "the chance of success to reach (default: 0.95)", Number)
@@ -101,12 +102,17 @@ export function createProgram(): Command {
     .option("--transcript", "with what an agent did in each attempt")
     .action(on(async () => (await import("./looking.js")).show));
   program
-    .command("export <run> <step>")
-    .description("a step's results, with each item's source, status and reason")
+    .command("export <run> [step]")
+    .description("a step's results, with each item's source, status and reason; or the run, as a report")
+    .addOption(new Option("--html", "the whole run, as one page that needs no server").conflicts(["csv", "json"]))
     .addOption(new Option("--csv", "as CSV").conflicts("json"))
     .option("--json", "as a JSON list (the default, unless the file's name ends in .csv)")
     .option("-o, --out <file>", "write a file, and print its path")
     .action(on(async () => (await import("./looking.js")).exportStep));
+  add("ui", "see and steer the runs of this folder in a browser")
+    .option("--port <n>", "on 127.0.0.1 (default: 0, which is any free one)", port)
+    .option("--no-open", "only print the link")
+    .action(on(async () => (await import("./ui.js")).ui));
   add("verify [run]", "re-check a run's receipt, or one in a file")
     .option("--rerun", "run its mechanical gates again, commands included")
     .action(on(async () => (await import("./receipts.js")).verify));
@@ -181,4 +187,9 @@ export function createProgram(): Command {
 function amount(value: string): number {
   if (/^\d+(\.\d+)?$/.test(value)) return Number(value);
   throw new InvalidArgumentError("It must be a number, 0 or more.");
+}
+
+function port(value: string): number {
+  if (/^\d{1,5}$/.test(value) && Number(value) < 2 ** 16) return Number(value);
+  throw new InvalidArgumentError("It must be a whole number from 0 to 65535.");
 }

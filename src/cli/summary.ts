@@ -26,7 +26,7 @@ export function headline({ run, status, scripted, limit, sampled }: RunStatus): 
   return `Run ${run} ${status === "failed" ? "has failed" : `is ${status}`}${notes.length > 0 ? ` (${notes.join("; ")})` : ""}.`;
 }
 
-export function accounts({ run, usage, unconfirmed, tally, workers, workedMs, branch }: RunStatus): string[] {
+export function accounts({ run, status, usage, unconfirmed, tally, workers, workedMs, branch }: RunStatus): string[] {
   const lines: string[] = [];
   if (usage.calls > 0) lines.push(`Used: ${describeUsage(usage)}, in ${formatDuration(workedMs)} of work.`);
   if (Object.keys(workers).length > 1) {
@@ -52,7 +52,7 @@ export function accounts({ run, usage, unconfirmed, tally, workers, workedMs, br
   if (tally.kept > 0) lines.push(`Kept from earlier: ${count(tally.kept, "answer")}.`);
   if (branch && branch.head !== branch.base)
     lines.push(
-      `Changes: on the branch ${branch.name}. See them with \`belay diff ${run}\`, and take them with \`belay apply ${run}\`.`,
+      `Changes: on the branch ${branch.name}. See them with \`belay diff ${run}\`, and take them with \`belay apply ${run}${status === "done" ? "" : " --partial"}\`.`,
     );
   return lines;
 }

@@ -69,7 +69,7 @@ export function follow(state: State, scope: Scope, node: Node, outcome: Outcome,
       reason: ruling.reason,
     });
   if (route.to === "fail") {
-    const reason = [why, outcome.reason ?? ruling.reason].filter(Boolean).join(": ");
+    const reason = ruling.reason ? `${ruling.reason} (${why})` : [why, outcome.reason].filter(Boolean).join(": ");
     const failure: Outcome = { status: "failed", reason, root: outcome.root ?? node.path, fatal: true, redo: true };
     record(state, node, entryOf(node.path, failure));
     slotOf(scope, id).latest = outcome.artifact ?? slotOf(scope, id).latest;

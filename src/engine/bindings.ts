@@ -28,26 +28,31 @@ export type Traces = Pick<Origin, "change" | "transcript">;
 const NOTHING: Given = {};
 
 export function compute(run: Run, node: Node, expression: Expression, given = NOTHING): Awaitable<Json> {
-  return andThen(bind(run, node, expression.names, given), (bindings) => evaluate(expression, bindings));
+  return andThen(bind(run, node, expression, given), (bindings) => evaluate(expression, bindings));
 }
 
 export function bind(
   run: Run,
   node: Node,
-  names: string[],
+  expression: Expression,
   given = NOTHING,
   bindings: JsonObject = {},
+  from = 0,
 ): Awaitable<JsonObject> {
-  for (const name of names) {
+  const { names } = expression;
+  for (let at = from; at < names.length; at++) {
+    const name = names[at] as string;
     if (Object.hasOwn(bindings, name)) continue;
     let value: Awaitable<Json> | undefined = own(given.first, name);
     if (value === undefined && given.traces) value = traceOf(run, node, name, given.traces);
     if (value === undefined && name === node.step.id) value = own(given.last, name);
     if (value === undefined) value = lookUp(run, node, name);
     if (value === undefined) value = own(given.last, name);
-    if (value === undefined && name === "branch") value = describeBranch(run);
+    if (value === undefined && name === "branch") value = describeBranch(run, expression);
     if (value instanceof Promise)
-      return value.then((read) => bind(run, node, names, given, { ...bindings, [name]: read }));
+      return value.then((read) =>
+        bind(run, node, expression, given, Object.assign(bindings, { [name]: read }), at + 1),
+      );
     bindings[name] = value ?? null;
   }
   return bindings;

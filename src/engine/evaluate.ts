@@ -103,7 +103,7 @@ async function openLoop(run: Run, loop: Loop): Promise<Opened> {
 }
 
 async function keysOf(run: Run, loop: Loop, key: Expression, items: Json[]): Promise<string[]> {
-  const bindings = await bind(run, loop, key.names, { first: { item: null, index: null } });
+  const bindings = await bind(run, loop, key, { first: { item: null, index: null } });
   const firstAt = new Map<string, number>();
   for (const [index, item] of items.entries()) {
     const text = run.mask(asText(evaluate(key, Object.assign(bindings, { item, index }))));

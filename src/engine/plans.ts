@@ -14,6 +14,7 @@ import { type Compiled, type CompileOptions, compile, compileText } from "../pla
 import { BUILT_IN } from "../plan/library.js";
 import type { Plan, Step } from "../plan/plan.js";
 import { commandsOf, whyNotHeld } from "./command-rules.js";
+import { commandsOffBranch } from "./files/warnings.js";
 import { formatOf } from "./formats.js";
 import { openLibrary, pathOf } from "./library.js";
 import type { Run } from "./run.js";
@@ -51,6 +52,7 @@ export async function loadPlan(site: Site, plan: unknown, anyFunction = false): 
   if (file === undefined) compiled = compile(plan, options);
   else if (format) compiled = compile(await (await format.load())(file, options.readFile, site, warnings), options);
   else compiled = compileText(readText(site.dir, file), options);
+  if (!format) for (const fault of commandsOffBranch(compiled.plan)) warnings.push({ file, ...fault });
   return { plan: compiled.plan, source: { file, format: format?.name, plan: compiled.source, files }, warnings };
 }
 
@@ -71,13 +73,20 @@ export async function loadPatch(run: Run, amendment: unknown): Promise<Patch & P
   return { ...patch, files: Object.fromEntries(Object.entries(used).filter(([path]) => !Object.hasOwn(files, path))) };
 }
 
-/** A model may have written it, so it gets no worker, function, tool or access that the plans around it do not give. */
+/** Unless it is `trusted`, a model may have written it, so it gets no worker, function, tool or access that the plans around it do not give. */
 export async function compileComputed(run: Run, scope: Scope, value: Json): Promise<Plan> {
   let depth = 0;
   for (let above = scope.parent; above !== undefined; above = above.parent) if (above.kind === "scope") depth++;
   if (depth > LIMITS.planDepth) throw new BelayError("BAD_INPUT", `plans nest at most ${LIMITS.planDepth} deep`);
+  const { action } = scope.step;
+  const trusted = "computed" in action && action.trusted;
+  const options = await (trusted ? optionsFor(run.site, undefined, {}) : confinedOptions(run, scope));
+  return (typeof value === "string" ? compileText(value, options) : compile(value, options)).plan;
+}
+
+function confinedOptions(run: Run, scope: Scope): CompileOptions {
   const allowed = workersOf(run.state.root.plan, run.state.settings.worker);
-  const options: CompileOptions = {
+  return {
     ...readersOf(run.site, {}),
     file: `the plan for ${scope.path}`,
     untrusted: {
@@ -92,13 +101,12 @@ export async function compileComputed(run: Run, scope: Scope, value: Json): Prom
         ? undefined
         : { message: `This plan may not use the worker "${name}".`, fix: `Choose from: ${allowed.join(", ")}.` },
   };
-  return (typeof value === "string" ? compileText(value, options) : compile(value, options)).plan;
 }
 
 /** Every worker that a plan can call on. */
 export function workersOf(plan: Plan, fallback: string): string[] {
   const named = (step: Step): string[] =>
-    step.action.verb === "ask" || "computed" in step.action
+    step.action.verb === "ask" || ("computed" in step.action && !step.action.trusted)
       ? [
           ...(step.vote?.workers ?? [step.worker ?? fallback]),
           ...step.escalate,

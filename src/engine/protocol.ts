@@ -16,6 +16,7 @@ import type { Brief } from "../workers/worker.js";
 import { act } from "./act.js";
 import { givesUp } from "./asking.js";
 import { nextBrief } from "./briefs.js";
+import { startingPoint } from "./files/branch.js";
 import { handOut } from "./hand-out.js";
 import { historyOf } from "./history.js";
 import type { Result } from "./jobs.js";
@@ -149,8 +150,9 @@ export function renew(run: Run, path: string, token: string): Promise<string> {
   });
 }
 
-export function release(run: Run, path: string, token: string): Promise<void> {
-  return act(run, () => report(run, heldTask(run, path, token).lease as Lease, { kind: "released" }));
+export async function release(run: Run, path: string, token: string): Promise<void> {
+  await act(run, () => report(run, heldTask(run, path, token).lease as Lease, { kind: "released" }));
+  if (run.state.branch) await (await import("./files/hosts.js")).takeBack(run, token);
 }
 
 export interface Decision {
@@ -174,7 +176,16 @@ export function decide(run: Run, path: string, approved: boolean, { note = "", o
       if (output === undefined && task.step.schema) {
         throw new BelayError("BAD_INPUT", `Later steps need the output of ${task.path}. Give it as JSON with --file.`);
       }
-      result = { kind: "output", value: output ?? { stdout: "", stderr: "" } };
+      if (task.step.access === "write")
+        throw new BelayError(
+          "REFUSED",
+          `The files that ${task.path} changed were not recorded. Run it again with \`belay retry ${run.id} ${shellWord(task.path)}\`, or reject it.`,
+        );
+      result = {
+        kind: "output",
+        value: output ?? { stdout: "", stderr: "" },
+        change: task.step.access && startingPoint(run, task),
+      };
     }
     return report(run, lease(run, task, PERSON_LANE, "person"), result);
   });

@@ -7,9 +7,10 @@ import { graphOf } from "../core/graph.js";
 import { nameOf } from "../core/nodes.js";
 import type { Ref } from "../core/records.js";
 import type { Amendment } from "../plan/amend.js";
-import type { Plan } from "../plan/plan.js";
+import type { Plan, Step } from "../plan/plan.js";
 import { act } from "./act.js";
 import { beginBranch, needsBranch } from "./files/branch.js";
+import { refuseEditUnderWork } from "./files/edits.js";
 import { resolveInputs } from "./inputs.js";
 import { checkOverrides, type Overrides } from "./options.js";
 import type { Loaded, Source } from "./plans.js";
@@ -76,6 +77,7 @@ export async function retry(run: Run, { step, plan, worker, budget }: RetryOptio
         `${step ?? `Run ${run.id}`} has nothing that failed, so there is nothing to retry.${next}`,
       );
     }
+    if (edited) await refuseEditUnderWork(run, (id) => graphOf(edited.plan).get(id)?.step, true);
     const newBudget =
       JSON.stringify(edited?.plan.budget) === JSON.stringify(state.root.plan.budget) ? {} : edited?.plan.budget;
     run.emit({ type: "resumed", worker, budget: { ...newBudget, ...budget }, keyVariables: await keyVariablesOf(run) });
@@ -122,6 +124,9 @@ export async function stageAmendment(run: Run, amendment: Amendment): Promise<vo
       `The amendment is for revision ${amendment.base}, and run ${run.id} is at ${state.revision}. Look at the plan as it is now, and set \`base: ${state.revision}\`.`,
     );
   }
+  const edited = (id: string): Step | undefined =>
+    drop.includes(id) ? undefined : (steps.find((step) => step.id === id) ?? graphOf(state.root.plan).get(id)?.step);
+  if (amendment.replace || amendment.drop) await refuseEditUnderWork(run, edited, false);
   const keyVariables = await keyVariablesOf(run);
   await branchFor(run, { ...state.root.plan, steps });
   if (keyVariables.length > state.settings.keyVariables.length) run.emit({ type: "resumed", keyVariables });

@@ -33,7 +33,7 @@ export async function waitsOf(run: Run, driven: boolean): Promise<Wait[]> {
     const budget = Object.entries(more).map(([measure, amount]) => ` --budget ${measure}=${amount}`);
     const wait: Wait = {
       cause,
-      reason: cause === "budget" ? reason : `${lane}: ${reason}`,
+      reason: cause === "budget" || lane.startsWith(":") ? reason : `${lane}: ${reason}`,
       next: resume + budget.join(""),
     };
     waits.push(
@@ -48,7 +48,10 @@ export async function waitsOf(run: Run, driven: boolean): Promise<Wait[]> {
         ? {
             cause: "unknown",
             step: path,
-            reason: `${path}: ${hold.reason}. If it did, say so with \`belay approve ${target}${file}\`; if not, run it again`,
+            reason:
+              step.access === "write"
+                ? `${path}: ${hold.reason}. Run it again if that is safe, or reject it`
+                : `${path}: ${hold.reason}. If it did, say so with \`belay approve ${target}${file}\`; if not, run it again`,
             next: `belay retry ${target}`,
           }
         : {

@@ -38,10 +38,14 @@ export function accessOf(source: StepSource, place: Place, { untrusted, reading 
 export function freezeGlobs(globs: string | readonly string[], holes: Holes, place: Place): Template[] {
   return asList(globs).map((glob, i) => {
     const here = Array.isArray(globs) ? place.at(i) : place;
-    if (/^!?(\/|~|[a-z]:[\\/])/i.test(glob))
-      here.fault(`"${glob}" is not a path inside the project.`, "Write it from the working folder, as in src/**.");
+    checkGlob(glob, here);
     return holes.template(glob, here);
   });
+}
+
+function checkGlob(glob: string, place: Place): void {
+  if (/^!?(\/|~|[a-z]:[\\/])/i.test(glob))
+    place.fault(`"${glob}" is not a path inside the project.`, "Write it from the working folder, as in src/**.");
 }
 
 export function freezeTools({ source, place }: Draft, options: CompileOptions): string[] | undefined {
@@ -74,6 +78,7 @@ export function freezeWorkspace(raw: Json, place: Place): Workspace {
   const holes = new Holes(new Scope({ steps: new Map() }, undefined, new Map()));
   if (JSON.stringify(raw).includes("{{"))
     place.fault("The workspace is made before any step runs, so it takes no holes.", "Write the values out.");
+  for (const glob of asList(protect)) checkGlob(glob, place.at("protect"));
   return {
     ...(setup && { setup: freezeCommand(setup, holes, place.at("setup")) }),
     copy: asList(copy),

@@ -1,6 +1,8 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { loadPlan } from "../../src/engine/plans.js";
+import { openSite } from "../../src/engine/site.js";
 import { openEngine, type Request, type Worker } from "../../src/index.js";
 import { sandboxProblem } from "../../src/workspace/sandbox/sandbox.js";
 import { folder, write } from "../support/cli.js";
@@ -172,6 +174,61 @@ describe.skipIf(!process.env.CI && (await sandboxProblem()))("a run's branch (ne
     expect(log()).toEqual([]);
   });
 
+  test("a change may not break the gate of another step that landed meanwhile", async () => {
+    const landed = latch();
+    const { run, log } = await rig(async ({ step }) => {
+      if (step === "y") await landed.opened;
+      return `touch ${step}`;
+    });
+    const plan = `
+      steps:
+        x: { ask: Go., access: write, gates: [command: "! test -e x -a -e y"] }
+        y: { ask: Go., access: write, attempts: 1 }`;
+    const done = await run(plan, { onEvent: ({ step }) => step === "x" && landed.open() });
+    expect([done.reason, log().length]).toEqual([expect.stringContaining("merged with other work"), 1]);
+  });
+
+  test("a plan is not edited from under work that is on the branch, though failed items may be reworded", async () => {
+    const { run, engine } = await rig(({ step, messages }) =>
+      step === "s[1]" && !JSON.stringify(messages).includes("Please") ? "true" : `touch '${step}'`,
+    );
+    const plan = (one, ask) =>
+      `steps: { ${one} s: { each: [0, 1], ask: ${ask}, with: { n: item }, access: write, attempts: 1 } }`;
+    const one = "one: { ask: Go., access: write },";
+    await run(plan(one, "Go."));
+    for (const edited of ["", "one: { ask: Go on., access: write },", "one: { ask: Go., write: other },"])
+      await expect(engine.retry("r", { plan: yaml(plan(edited, "Go.")) })).rejects.toThrow(/changes one.*--reuse r/);
+    expect((await engine.retry("r", { plan: yaml(plan(one, "Please go.")) })).status).toBe("done");
+  });
+
+  test.each([
+    ["Belay's settings", "touch belay.yml", "access: write", /belay.yml.*protected/],
+    ["a file that the scope leaves out", "echo > a.txt", 'write: ["**", "!a.txt"]', /a.txt.*outside/],
+    ["a folder that the setup makes", "touch b made/new", "access: write", /made.new cannot be committed/],
+    ["a manifest, so that the setup fails", "echo {} > package.json", "access: write", /setup exited/],
+  ])("a change to %s is refused", async (_, script, reach, reason) => {
+    const { run } = await rig(() => script);
+    const workspace = "{ setup: mkdir -p made && touch made/x && ! test -e package.json }";
+    expect(
+      (await run(`{ workspace: ${workspace}, steps: { s: { ask: Go., attempts: 1, ${reach} } } }`)).reason,
+    ).toMatch(reason);
+  });
+
+  test("what a gate prints of a copied file is masked, and a hang at the base can be mended", async () => {
+    const { dir, run, asked } = await rig(({ attempt }) => `touch try${attempt}`);
+    write(dir, { ".env": "DSN=Zx81kQ7pLm42Vb90Rt\n" });
+    const done = await run(`
+      workspace: { copy: .env }
+      steps:
+        s:
+          ask: Go.
+          access: write
+          timeout: 4s
+          gates: [{ command: "cat .env; test -e try2 || { test -e try1 && exit 1; sleep 60; }", red_first: true }]`);
+    expect(done.reason).toBeNull();
+    expect(asked[1].messages.at(-1).content).toContain("DSN=[masked DSN]");
+  });
+
   test("a host is lent a worktree, and its change is gated like any other", async () => {
     const { run, engine, at } = await rig(() => "");
     await run("steps: { s: { ask: Go., write: a.txt, worker: host } }");
@@ -195,6 +252,16 @@ describe.skipIf(!process.env.CI && (await sandboxProblem()))("a run's branch (ne
     expect((await run(plan("write"), { inputs: inputs({ access: "write" }) })).status).toBe("done");
     expect([at("made"), existsSync(join(dir, "made"))]).toEqual(["w", false]);
   });
+});
+
+test("a command that would test the checkout in place of the branch is pointed out", async () => {
+  const steps = {
+    fix: { run: "true", access: "write" },
+    test: { needs: "fix", run: "npm test" },
+    push: { needs: "fix", run: "echo {{ branch.name }}" },
+  };
+  const { warnings } = await loadPlan(openSite({ dir: folder() }), { steps });
+  expect(warnings).toMatchObject([{ at: "steps.test", message: expect.stringContaining("change of fix") }]);
 });
 
 test("a folder that is no git repository is told so, and no run is made", async () => {

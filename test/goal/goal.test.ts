@@ -65,7 +65,7 @@ describe.skipIf(!process.env.CI && (await sandboxProblem()))("belay do, on a scr
       work: (call) => {
         if (call.text.includes("Look around.")) return "It is a greeting.";
         if (call.text.includes("Add notes.")) return writes("notes.txt", "n\n")(call);
-        return writes("greeting.txt", call.text.includes("Write farewell.") ? "farewell\n" : "goodbye\n")(call);
+        return writes("greeting.txt", call.text.includes("Write goodbye.") ? "goodbye\n" : "farewell\n")(call);
       },
     });
     const done = await pursue({ check });
@@ -76,7 +76,8 @@ describe.skipIf(!process.env.CI && (await sandboxProblem()))("belay do, on a scr
       "work#2.step_3: Write goodbye.\nwork.step_2: Add notes.",
     );
 
-    const [page] = readdirSync(join(dir, ".memory/pitfalls"));
+    expect(git(dir, "status", "--short")).toBe("");
+    const page = readdirSync(join(dir, ".memory/pitfalls")).find((name) => name.endsWith(".md"));
     expect(readFileSync(join(dir, ".memory/pitfalls", page), "utf8")).toMatch(
       /summary: In planning, the step "Write farewell."/,
     );
@@ -101,8 +102,8 @@ describe.skipIf(!process.env.CI && (await sandboxProblem()))("belay do, on a scr
     });
     const failed = await pursue();
     expect(failed).toMatchObject({ status: "failed", result: null });
-    expect(failed.reason).toMatch(/final audit found unmet: The greeting says goodbye/);
-    expect(count("outline")).toBe(3);
+    expect(failed.reason).toMatch(/not in|does not occur|quote/i);
+    expect([count("outline"), count("audit")]).toEqual([2, 7]);
   });
 
   test("a check holds even when the plan changes nothing, and neither it nor a protected file can be edited", async () => {
@@ -120,6 +121,38 @@ describe.skipIf(!process.env.CI && (await sandboxProblem()))("belay do, on a scr
     const failed = await pursue({ check, protect: ["docs"] });
     expect(failed).toMatchObject({ status: "failed", tally: { refusals: { command: 1, protect: 6 } } });
     expect(git(dir, "diff", "main", "belay/r")).toBe("");
+  });
+
+  test("the project's own check holds a goal that needs a change, whatever kind of step the planner chose", async () => {
+    const { pursue, asked } = await project(
+      {
+        part: () => part("generate"),
+        work: () => "I fixed it, and the tests pass.",
+        diagnosis: () => ({ json: { verdict: "planning" } }),
+      },
+      { ...PROJECT, Makefile: "test:\n\tsh check.sh\n" },
+    );
+    expect(await pursue()).toMatchObject({ status: "failed", reason: expect.stringContaining("No file was changed") });
+    expect(asked.audit).toBeUndefined();
+  });
+
+  test("a protected path may be absolute, and a planner's glob reaches no secret or ignored file", async () => {
+    const { dir, pursue, asked } = await project(
+      {
+        outline: ({ nth }) => steps(`Sum up, plan ${nth}.`, "Write goodbye."),
+        part: ({ nth }) =>
+          [part("generate", "config/*"), part("change"), part("generate", "out/*")][nth - 1] ??
+          part("change", "docs/a"),
+      },
+      { ...PROJECT, ".gitignore": "out\n", "docs/a": "" },
+    );
+    write(dir, { "config/credentials.json": "{}", "out/built.js": "" });
+    expect((await pursue({ protect: [join(dir, "docs")] })).reason).toContain("docs/a is protected");
+    expect([asked.outline[1].prompt, asked.outline[2].prompt]).toEqual([
+      expect.stringContaining("secrets"),
+      expect.stringContaining("git ignores"),
+    ]);
+    expect(asked.work).toBeUndefined();
   });
 
   test("a person sees the plan and its budget first, and may send it back", async () => {

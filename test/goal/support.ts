@@ -30,7 +30,7 @@ export const part = (kind: string, ...files: string[]) => ({ json: { kind, files
 
 /** A model that does everything right. */
 const ABLE: Required<Script> = {
-  criteria: () => ({ json: { criteria: ["The greeting says goodbye."] } }),
+  criteria: () => ({ json: { criteria: ["The greeting says goodbye."], files_change: true } }),
   outline: () => ({ json: { steps: ["Write goodbye."] } }),
   part: () => part("change", "greeting.txt"),
   review: () => ({ json: { verdict: "pass", issues: [] } }),

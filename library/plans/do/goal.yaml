@@ -5,8 +5,8 @@ inputs:
   goal: string
   checks: string[]
   protect: string[]
-  # A check that the user gave holds even if nothing was changed. One that was only found in the project does not.
-  always_check: boolean
+  # A check that the user gave always holds. One that was only found in the project does not hold for a mere question.
+  checks_given: boolean
   confirm: boolean
   budget: string
   survey: object
@@ -15,23 +15,26 @@ steps:
   criteria:
     ask: >-
       State what must be true once the goal is reached, as one to three short criteria that can be checked by reading
-      the result. Use only what the goal asks for.
+      the result. Use only what the goal asks for. Say whether files must change, or an answer is all that is wanted.
     with: { goal: inputs.goal }
     schema:
       type: object
-      required: [criteria]
+      required: [criteria, files_change]
       additionalProperties: false
-      properties: { criteria: { type: array, minItems: 1, maxItems: 5, items: { type: string, minLength: 1, maxLength: 300 } } }
+      properties:
+        criteria: { type: array, minItems: 1, maxItems: 5, items: { type: string, minLength: 1, maxLength: 300 } }
+        files_change: { type: boolean }
     max_tokens: 400
     examples:
       - with: { goal: Make parse() in dates.py accept empty text. }
-        output: { criteria: ["parse() in dates.py accepts empty text."] }
+        output: { criteria: ["parse() in dates.py accepts empty text."], files_change: true }
       - with: { goal: "Summarise notes.txt in French, and list who attended." }
-        output: { criteria: [There is a summary in French., The people who attended are listed.] }
+        output: { criteria: [There is a summary in French., The people who attended are listed.], files_change: false }
 
   planning:
     with:
       criteria: criteria.criteria
+      must_change: inputs.checks_given || (criteria.files_change && inputs.survey.repository)
       done: latest(trouble).?done.orValue([])
       setbacks: >-
         (latest(trouble) == null ? [] : ["An earlier plan failed: " + latest(trouble).reason])
@@ -39,16 +42,19 @@ steps:
     steps: {}
     result: draft
 
-  # A new plan is made within the same budget and criteria, so that a night's run does not stop to ask again.
+  held_to:
+    value: 'inputs.checks_given || planning.parts.exists(p, p.kind == "change") ? inputs.checks : []'
+
+  # A night's run does not stop to ask again, unless a new plan wants a worker or a server that no approved one had.
   confirm:
-    when: inputs.confirm && latest(confirm).?verdict != "approved"
+    when: inputs.confirm && (latest(approved) == null || !planning.means.all(m, m in latest(approved)))
     approve: |-
       Run this plan? It is saved as {{ planning.file }}.
 
       {{ planning.summary }}
 
       It is done when:
-      {{ join((inputs.checks.map(c, "`" + c + "` passes.") + inputs.protect.map(p, p + " is unchanged.") + criteria.criteria).map(c, "- " + c), "\n") }}
+      {{ join((held_to.map(c, "`" + c + "` passes.") + inputs.protect.map(p, p + " is unchanged.") + criteria.criteria).map(c, "- " + c), "\n") }}
 
       Budget, planning included: {{ inputs.budget }}
     route_on: 'output.verdict == "rejected" && output.note != "" ? "revise" : output.verdict'
@@ -56,15 +62,19 @@ steps:
       rejected: fail
       revise: { to: planning, limit: 3 }
 
-  work:
+  approved:
     needs: confirm
+    value: distinct(latest(approved).orValue([]) + planning.means)
+
+  work:
+    needs: approved
     use: { plan: planning.plan }
     access: write
     keep: true
     routes: { failed: trouble }
 
   checks:
-    when: outcome(work).status == "accepted" && (inputs.always_check || size(branch.?files.orValue([])) > 0)
+    when: outcome(work).status == "accepted" && size(held_to) > 0
     value: branch.?head
     access: read
     routes: { failed: trouble }
@@ -78,11 +88,11 @@ steps:
 
   audit:
     each: criteria.criteria
-    tolerate: true
     with: { large: size(deliverable.changes) > 60000 }
     steps:
       shown:
         when: "!inputs.large"
+        routes: { failed: stop }
         with: { work: 'trim(deliverable.changes + "\n" + string(deliverable.answer))', criterion: item }
         <<: &auditing
           ask: >-
@@ -91,21 +101,24 @@ steps:
           output: { evidence: string, verdict: [met, unmet] }
           max_tokens: 400
           gates:
+            - assert: output.verdict == "unmet" || size(trim(output.evidence)) >= min(4, size(deliverable.changes + string(deliverable.answer)))
+              message: Copy a whole line as the evidence.
             - quote:
                 text: output.evidence
                 in: 'output.verdict == "met" ? [deliverable.changes, deliverable.answer, string(deliverable.answer)] : output.evidence'
       explored:
-        when: inputs.large
+        # For work that is too long to be shown.
+        when: inputs.large || (branch.?head != null && outcome(shown).status == "failed")
         access: read
-        with: { changed_files: branch.files, answer: deliverable.answer, criterion: item }
+        with: { changed_files: branch.?files, answer: deliverable.answer, criterion: item }
         <<: *auditing
-    result: shown.orValue(explored)
+    result: explored.orValue(shown)
 
   proof:
     value:
       verdict: 'audit.all(a, a.?verdict == "met") ? "met" : "unmet"'
       criteria: >-
-        (outcome(checks).status == "accepted" ? inputs.checks : []).map(c,
+        held_to.map(c,
           {"criterion": "`" + c + "` passes.", "met": true, "by": "command", "evidence": "It passed on commit " + branch.head + "."})
         + inputs.protect.map(p,
           {"criterion": p + " is unchanged.", "met": true, "by": "gate", "evidence": "No accepted commit touches it."})

@@ -1,6 +1,6 @@
 # From a goal to a checked and audited plan. The planner never writes a plan: it lists steps, then makes a few closed
 # choices for one step at a time, and Belay assembles the rest. The choices in `parts` are filled in from what was found.
-# It is given inputs.goal, checks, always_check, protect and survey; criteria; done, the steps that stand; and setbacks.
+# It is given inputs.goal, checks, protect and survey; criteria; must_change; done, the steps that stand; and setbacks.
 # What it gives is `draft`.
 steps:
   outline:
@@ -28,7 +28,7 @@ steps:
   parts:
     each: outline.steps
     ask: |-
-      Choose the kind of this step, and name the files or globs that it works on. The kinds:
+      Choose the kind of this step, and name the files or globs that it works on, new ones too. The kinds:
       {{ inputs.survey.guide }}
     with:
       files: inputs.survey.files
@@ -43,7 +43,7 @@ steps:
       goal: inputs.goal
       checks: inputs.checks
       protect: inputs.protect
-      must_change: inputs.always_check
+      must_change: inputs.must_change
       survey: inputs.survey
       setbacks: inputs.setbacks
       done: inputs.done

@@ -4,7 +4,7 @@ import type { Json, JsonObject } from "../../base/json.js";
 import { allSteps } from "../../core/graph.js";
 import type { Change } from "../../core/records.js";
 import type { Task } from "../../core/state.js";
-import type { Plan } from "../../plan/plan.js";
+import type { Expression, Plan } from "../../plan/plan.js";
 import { fill } from "../../plan/template.js";
 import type { Notice } from "../../workers/worker.js";
 import { branchOf } from "../../workspace/git/refs.js";
@@ -36,7 +36,7 @@ export async function beginBranch(
   if (problem) throw new BelayError("BAD_SETUP", problem);
   if (leftOut.length > 0) notify({ message: `Left out of the run's branch, as secret: ${leftOut.join(", ")}.` });
   const { workshopOf } = await import("./workshop.js");
-  await (await import("./gates.js")).tryGates(await workshopOf(run, plan, commit), plan, notify);
+  await (await import("./trial.js")).tryGates(await workshopOf(run, plan, commit), plan, notify);
   await repository.keep(run.id, "base", commit);
   await repository.createBranch(run.id, from?.head ?? commit);
   return commit;
@@ -74,10 +74,11 @@ export async function describeChange(run: Run, { base, commit }: Change): Promis
   return { files: changes.map(({ path }) => path), diff };
 }
 
-/** The value of `branch`, which is null in a run with no files. */
-export async function describeBranch(run: Run): Promise<Json> {
+/** The value of `branch`, which is null in a run with no files. An expression that needs no more gets only its commits. */
+export async function describeBranch(run: Run, { source }: Expression): Promise<Json> {
   const { branch } = run.state;
   if (!branch) return null;
-  const changed = await describeChange(run, { base: branch.base, commit: branch.head });
+  const whole = /\bbranch\b(?!\.\??(name|base|head)\b)/.test(JSON.stringify(source));
+  const changed = whole && (await describeChange(run, { base: branch.base, commit: branch.head }));
   return { name: branchOf(run.id), ...branch, ...changed };
 }

@@ -27,7 +27,7 @@ export async function collect(run: Run, task: Task, result: Result): Promise<Res
   const worktree = await workshop.repository.reclaim(token);
   if (!worktree) return { kind: "failed", reason: "its worktree is gone; claim the step again" };
   const { holes = {} } = await inputsOf(run, task.inputs);
-  return workshop.save(authorOf(task, holes), worktree, base, result);
+  return workshop.save(authorOf(task, holes), worktree, { base, commit: base }, result);
 }
 
 export async function takeBack(run: Run, token: string): Promise<void> {

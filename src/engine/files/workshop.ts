@@ -1,9 +1,11 @@
 /** What one process needs to work on a run's files. */
 import { messageOf } from "../../base/errors.js";
+import { createMask } from "../../base/secrets.js";
 import type { Change } from "../../core/records.js";
 import { CommandGates } from "../../gates/code/command.js";
 import type { Plan, Workspace } from "../../plan/plan.js";
 import { fill } from "../../plan/template.js";
+import { valuesOfCopies } from "../../workspace/git/copies.js";
 import type { Repository, Worktree } from "../../workspace/git/repository.js";
 import { type Result, UNUSED } from "../jobs.js";
 import type { Run } from "../run.js";
@@ -52,6 +54,16 @@ export class Workshop {
     return { run: this.run, base: this.base, commit, workspace, signal };
   }
 
+  /** Rejects if a worktree at that commit cannot be set up. */
+  async trySetup(commit: string, signal: AbortSignal): Promise<void> {
+    if (this.workspace.setup) await (await this.repository.take(this.wish(commit, signal))).release();
+  }
+
+  /** Masks the secrets of the files that only gates are given, in what a gate has printed. */
+  async conceal(text: string): Promise<string> {
+    return createMask({}, [], await valuesOfCopies(this.repository.git.layout, this.workspace.copy))(text);
+  }
+
   /**
    * Does `work` on the files as `from` left them. What a writer leaves is committed however it ended, so that a refused
    * or interrupted attempt can still be looked at.
@@ -71,7 +83,7 @@ export class Workshop {
     let result: Result | undefined;
     try {
       result = await work(worktree);
-      result = writes ? await this.save(author, worktree, from.base, result) : { ...result, change: from };
+      result = writes ? await this.save(author, worktree, from, result) : { ...result, change: from };
       return result;
     } finally {
       const commit = result?.kind === "turn" ? result.change?.commit : undefined;
@@ -80,11 +92,19 @@ export class Workshop {
     }
   }
 
-  async save({ step, tries, subject }: Author, worktree: Worktree, base: string, result: Result): Promise<Result> {
+  async save({ step, tries, subject }: Author, worktree: Worktree, from: Change, result: Result): Promise<Result> {
+    const { base } = from;
     const message = `${step}: ${subject}\n\nBelay-Run: ${this.run}\nBelay-Step: ${step}\n`;
     try {
       const commit = await worktree.commit({ parent: base, message });
-      if (commit) await this.repository.keep(this.run, `${step}@${tries}`, commit);
+      // An attempt has one side ref, and not one for each of its turns.
+      if (commit)
+        await this.repository.keep(
+          this.run,
+          `${step}@${tries}`,
+          commit,
+          from.commit === base ? undefined : from.commit,
+        );
       return { ...result, change: { base, commit: commit ?? base } };
     } catch (error) {
       return { kind: "failed", reason: messageOf(error), usage: result.usage, transcript: result.transcript };

@@ -6,6 +6,7 @@ import { stringify } from "yaml";
 import { BelayError, messageOf } from "../../base/errors.js";
 import { assemble, isChange, type Makings, standalone } from "../../formats/goal/assemble.js";
 import { chosen, describeParts, type Part, type Survey } from "../../formats/goal/parts.js";
+import { matcher } from "../../gates/code/paths.js";
 import { runFolder } from "../../journal/folder.js";
 import { findFiles } from "../../workers/read/find.js";
 import { loadPlan, readText } from "../plans.js";
@@ -15,7 +16,7 @@ interface Choices {
   goal: string;
   checks: string[];
   protect: string[];
-  /** The user's check can only come to pass through a change. */
+  /** The goal, or the user's check, can only be met through a change. */
   must_change: boolean;
   survey: Survey;
   setbacks: string[];
@@ -48,7 +49,8 @@ export async function draft(site: Site, choices: Choices, { run }: CallContext):
   await mkdir(folder, { recursive: true });
   await writeFile(join(folder, "plan.yaml"), stringify(saved, { aliasDuplicateObjects: false, lineWidth: 120 }));
   const file = relative(site.dir, join(folder, "plan.yaml"));
-  return { faults, plan, parts, file, summary: describeParts(parts), answers: !isChange(parts.at(-1) as Part) };
+  const means = parts.flatMap(({ worker, tools }) => [worker, tools].flatMap((name) => chosen(name) ?? []));
+  return { faults, plan, parts, file, means, summary: describeParts(parts), answers: !isChange(parts.at(-1) as Part) };
 }
 
 /** Choices that have only one sensible answer are not left to the planner. */
@@ -67,22 +69,32 @@ function goesByFile({ files }: Part): boolean {
   return files.length > 1 || files.some((file) => picomatch.scan(file).isGlob);
 }
 
-async function faultsOf(site: Site, parts: Part[], at: number, { protect, done }: Choices): Promise<string[]> {
+async function faultsOf(site: Site, parts: Part[], at: number, { protect, done, survey }: Choices): Promise<string[]> {
   const part = parts[at] as Part;
   const { task, files } = part;
   const fault = (text: string): string => `In "${task}", ${text}`;
   if (parts.slice(done.length, at).some((other) => other.task === task)) return [`"${task}" is there twice.`];
   const outside = files.find((file) => isAbsolute(file) || file.split("/").includes(".."));
   if (outside) return [fault(`${outside} is outside the project.`)];
-  const guarded = protect.filter((glob) => !glob.startsWith("!")).flatMap((glob) => [glob, `${glob}/**`]);
-  if (isChange(part) && files.length > 0 && files.every((file) => picomatch.isMatch(file, guarded, { dot: true })))
+  const isProtected = matcher(protect.filter((glob) => !glob.startsWith("!")));
+  if (isChange(part) && files.length > 0 && files.every(isProtected))
     return [fault(`${files.join(", ")} is protected, and may not be changed.`)];
   // A change may make its files, and so may one before a step that looks at the branch.
   if (!part.each_file && parts.slice(0, at + 1).some(isChange)) return [];
   try {
-    if (files.length > 0) await findFiles({ dir: site.dir, patterns: files, confined: true });
-    return [];
+    if (files.length === 0) return [];
+    const { paths } = await findFiles({ dir: site.dir, patterns: files, confined: true });
+    // A file that is named outright is meant, even if git ignores it.
+    const known = new Set(survey.repository ? [...(await filesOf(site)), ...files] : paths);
+    const ignored = paths.find((path) => !known.has(path));
+    return ignored ? [fault(`the files take in ${ignored}, which git ignores. Name them more narrowly.`)] : [];
   } catch (error) {
     return [fault(`the files are wrong: ${messageOf(error)}`)];
   }
+}
+
+/** Those that a run's branch would begin with. */
+export async function filesOf(site: Site): Promise<string[]> {
+  const repository = await site.repository();
+  return repository.list((await repository.snapshot()).commit);
 }

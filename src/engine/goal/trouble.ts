@@ -1,4 +1,5 @@
 /** `belay.trouble` and `belay.lesson`: what went wrong with a goal's plan, and keeping that for the next planner. */
+import { existsSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { sha256 } from "../../base/hash.js";
@@ -111,8 +112,11 @@ export async function lesson(site: Site, { goal, trouble, verdict }: Lesson, { r
       ].join("\n"),
     });
     await mkdir(folder, { recursive: true });
+    // Lessons quote what gates printed, and are no part of the user's project.
+    const ignoring = join(folder, ".gitignore");
+    if (!existsSync(ignoring)) await writeFile(ignoring, "lesson-*.md\n.gitignore\n");
     await writeFile(
-      join(folder, `${slugOf(goal).slice(0, 50)}-${sha256(`${verdict} ${trouble.task}`).slice(0, 6)}.md`),
+      join(folder, `lesson-${slugOf(goal).slice(0, 50)}-${sha256(`${verdict} ${trouble.task}`).slice(0, 6)}.md`),
       page,
     );
   }

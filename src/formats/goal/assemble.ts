@@ -1,4 +1,5 @@
 /** A planner's choices as a plan. The steps go one after another, and each is given the answers of those before it. */
+import { quote } from "../../plan/literal.js";
 import type { PlanSource, StepSource } from "../../plan/source.js";
 import { escapeHoles } from "../../plan/template.js";
 import { chosen, type Part } from "./parts.js";
@@ -30,7 +31,7 @@ export function assemble({ goal, parts, checks, skills }: Makings): PlanSource {
     if (listed) steps[listed] = { read: files.map(escapeHoles) };
     const given = each
       ? { file: browses ? "item.path" : "item" }
-      : files.length > 0 && { files: listed ?? files.map(literal) };
+      : files.length > 0 && { files: listed ?? files.map(quote) };
     steps[id] = {
       ...(at > 0 && { needs: stepOfPart(at - 1) }),
       ...(each && listed && { each: listed, key: "item.path" }),
@@ -39,8 +40,8 @@ export function assemble({ goal, parts, checks, skills }: Makings): PlanSource {
       with: {
         goal: "inputs.goal",
         ...answers,
-        ...(part.setbacks.length > 0 && { setbacks: part.setbacks.map(literal) }),
-        ...(skill && { skill: literal(skills[skill] as string) }),
+        ...(part.setbacks.length > 0 && { setbacks: part.setbacks.map(quote) }),
+        ...(skill && { skill: quote(skills[skill] as string) }),
         ...given,
       },
       ...(browses && { access: changes ? "write" : "read" }),
@@ -78,8 +79,4 @@ export function isChange({ kind }: Part): boolean {
 
 export function commandGate(line: string): { command: string } {
   return { command: escapeHoles(line) };
-}
-
-export function literal(text: string): string {
-  return JSON.stringify(text);
 }

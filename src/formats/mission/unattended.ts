@@ -1,6 +1,8 @@
 /** A task as a step that a model does, made from the same parts as the steps of `belay do`. */
+
+import { quote } from "../../plan/literal.js";
 import type { StepSource } from "../../plan/source.js";
-import { assemble, isChange, literal, stepOfPart } from "../goal/assemble.js";
+import { assemble, isChange, stepOfPart } from "../goal/assemble.js";
 import type { Part } from "../goal/parts.js";
 import type { Ledger } from "./ledger.js";
 import { type MissionTask, PROOF } from "./record.js";
@@ -54,7 +56,7 @@ export function unattendedStep(ledger: Ledger, task: MissionTask, part: Part | t
     with: { ...work.with, earlier_work: answers },
     gates: gatesOf({ ...task, acceptance }, crew.reviewer),
   };
-  return { with: { goal: literal(goal) }, steps, result: WORK, tolerate: true };
+  return { with: { goal: quote(goal) }, steps, result: WORK, tolerate: true };
 }
 
 /** An expression for the answers of the tasks that it depends on. What they changed is on the branch. */

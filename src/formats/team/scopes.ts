@@ -1,6 +1,6 @@
 /** `--allowedScope` and `--forbiddenScope` as globs. */
-import { isAbsolute, posix, relative } from "node:path";
 import { BelayError } from "../../base/errors.js";
+import { within } from "../paths.js";
 
 /** Files for secrets and .git are out of every step's reach already, whatever scope is given. */
 const FORBIDDEN = "node_modules";
@@ -26,13 +26,4 @@ function entriesOf(written: string): string[] {
     .split(/,(?![^{]*\})/)
     .map((entry) => entry.trim())
     .filter(Boolean);
-}
-
-function within(dir: string, entry: string, flag: string): string {
-  const path = posix.normalize(isAbsolute(entry) ? relative(dir, entry) : entry);
-  if (!/^(\.\.|~)(\/|$)/.test(path)) return path;
-  throw new BelayError(
-    "BAD_INPUT",
-    `${flag} names ${entry}, which is outside ${dir}. Write paths from there, as in src/.`,
-  );
 }

@@ -2,6 +2,7 @@
 import { stripVTControlCharacters } from "node:util";
 import { sha256 } from "../../base/hash.js";
 import { LIMITS } from "../../base/limits.js";
+import { formatDuration } from "../../base/words.js";
 import type { Change } from "../../core/records.js";
 import type { Repository } from "../../workspace/git/repository.js";
 import type { ProcessResult } from "../../workspace/process.js";
@@ -25,6 +26,8 @@ export interface CommandSpec {
   /** Where the command writes JUnit XML: a path or a glob. */
   report?: string;
   redFirst?: boolean;
+  /** For each run of the command. A hang at the base is then a failure there, which a change may mend. */
+  timeoutMs?: number;
 }
 
 /** Lends a clean, writable, sandboxed checkout. */
@@ -187,11 +190,16 @@ function noReport({ written, report }: CommandSpec): string {
 
 async function start(
   room: Room,
-  { argv, env, stdin }: CommandSpec,
+  { argv, env, stdin, timeoutMs }: CommandSpec,
   signal: AbortSignal,
 ): Promise<Exclude<ProcessResult, { kind: "aborted" }>> {
-  const result = await room.run({ argv, env, stdin, signal });
-  if (result.kind === "aborted") throw signal.reason;
+  const late = new AbortController();
+  const timer = timeoutMs === undefined ? undefined : setTimeout(() => late.abort(), timeoutMs);
+  const result = await room.run({ argv, env, stdin, signal: AbortSignal.any([signal, late.signal]) });
+  clearTimeout(timer);
+  signal.throwIfAborted();
+  if (result.kind === "aborted")
+    return { kind: "overflow", reason: `it did not finish within its timeout of ${formatDuration(timeoutMs ?? 0)}` };
   if (result.kind === "unstartable" && result.sandbox) throw new NoSandbox(result.reason);
   return result;
 }

@@ -9,7 +9,7 @@ import { fold, type Matcher, matcher } from "./paths.js";
 import { WAY_OUT } from "./rules.js";
 
 export interface FileRules {
-  /** Globs. With none, anywhere in the working folder may change. */
+  /** Globs. With none, anywhere in the working folder may change. One that starts with `!` leaves files out. */
   write: string[];
   /** Globs. One that starts with `!` lifts a default protection, and never one that is listed here. */
   protect: string[];
@@ -36,7 +36,10 @@ export async function checkFiles(repository: Repository, change: Change, rules: 
     return { gate: "change", verdict: failWith(["No file was changed"], advice) };
   }
 
-  const inScope = matcher(rules.write.length > 0 ? rules.write : ["."], (path) => path.normalize("NFC"));
+  const allowed = rules.write.filter((glob) => !glob.startsWith("!"));
+  const isAllowed = matcher(allowed.length > 0 ? allowed : ["."], (path) => path.normalize("NFC"));
+  const isLeftOut = matcher(negated(rules.write));
+  const inScope: Matcher = (path) => isAllowed(path) && !isLeftOut(path);
   const scope = rules.write.length > 0 ? `what may be changed (${rules.write.join(", ")})` : "the working folder";
   const checks: [FilesVerdict["gate"], Guard][] = [
     ["write", async (file) => whyUnfit(file) ?? (inScope(file.path) ? undefined : `is outside ${scope}`)],
@@ -54,6 +57,10 @@ export async function checkFiles(repository: Repository, change: Change, rules: 
   return { gate: "protect", verdict: { result: "pass" } };
 }
 
+function negated(globs: string[]): string[] {
+  return globs.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1));
+}
+
 /** What no scope allows. */
 function whyUnfit({ path, status, outside, submodule }: FileChange): string | undefined {
   if (OFF_LIMITS(path)) return "is in a folder that belongs to Belay or to git";
@@ -66,7 +73,7 @@ function whyUnfit({ path, status, outside, submodule }: FileChange): string | un
 async function guardProtected(repository: Repository, change: Change, rules: FileRules): Promise<Guard> {
   const listed = rules.protect.filter((glob) => !glob.startsWith("!"));
   const isListed = matcher(listed);
-  const isLifted = matcher(rules.protect.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1)));
+  const isLifted = matcher(negated(rules.protect));
   const defaults = await guardsOf(repository, change, rules);
 
   const guard: Guard = async (file) => {

@@ -4,11 +4,14 @@ import { BelayError } from "../../base/errors.js";
 import { formatDuration, formatUsd, grouped } from "../../base/words.js";
 import { DEFAULT_BUDGET } from "../../core/budget.js";
 import { chooseChecks } from "../../engine/checks.js";
+import { filesOf } from "../../engine/goal/draft.js";
 import { checkOverrides, type Overrides } from "../../engine/options.js";
 import { readText } from "../../engine/plans.js";
 import type { Site } from "../../engine/site.js";
 import { commandGate } from "../../formats/goal/assemble.js";
 import { partExamples, partSchema, type Survey } from "../../formats/goal/parts.js";
+import { within } from "../../formats/paths.js";
+import { matcher } from "../../gates/code/paths.js";
 import type { Budget } from "../../plan/plan.js";
 import type { PlanSource, StepSource } from "../../plan/source.js";
 import { survey } from "./survey.js";
@@ -21,6 +24,8 @@ export interface GoalOptions extends Overrides {
   /** Globs that may not change. */
   protect?: string[];
   setup?: string;
+  /** Hosts that sandboxed commands may reach. */
+  network?: string[];
   /** Plans and audits. By default the run's worker. */
   planner?: string;
   /** Runs the plan without showing it to a person first. */
@@ -38,7 +43,10 @@ export async function planGoal(
   options: GoalOptions,
   notify: (message: string) => void,
 ): Promise<Goal> {
-  const { check, protect = [], planner } = options;
+  const { check, planner, network } = options;
+  const protect = (options.protect ?? []).map((glob) =>
+    glob.replace(/[^!].*/s, (path) => within(site.dir, path, "--protect")),
+  );
   if (goal.trim() === "" || goal.length > GOAL_CHARACTERS) {
     const fix = `Say in up to ${grouped(GOAL_CHARACTERS)} characters what is to be done, and put longer material in a file.`;
     throw new BelayError("BAD_INPUT", `The goal is ${goal.trim() === "" ? "blank" : "too long"}. ${fix}`);
@@ -52,8 +60,11 @@ export async function planGoal(
   if (!found.repository) notify("This folder is no git repository, so its files can be read but not changed.");
   else if (checks.length === 0)
     notify("There is no check to run, so only a model will judge the result. Add one with --check.");
-  if (setup || protect.length > 0)
-    found.workspace = { ...(setup && { setup }), ...(protect.length > 0 && { protect }) };
+  if (setup || network || protect.length > 0)
+    found.workspace = { ...(setup && { setup }), ...(network && { network }), ...(protect.length > 0 && { protect }) };
+  const paths = protect.length > 0 ? await filesOf(site) : [];
+  for (const glob of protect.filter((one) => !one.startsWith("!") && !paths.some(matcher([one]))))
+    notify(`--protect ${glob} matches no file, so it only keeps such files from being made.`);
 
   const plan = libraryPlan(site, "goal");
   const steps = plan.steps as Record<"planning" | "work" | "checks", StepSource>;
@@ -68,7 +79,7 @@ export async function planGoal(
       goal: goal.trim(),
       checks,
       protect: protect.filter((glob) => !glob.startsWith("!")),
-      always_check: Boolean(check && checks.length > 0),
+      checks_given: Boolean(check && checks.length > 0),
       confirm: !options.yes,
       budget: describeBudget({ ...DEFAULT_BUDGET, ...options.budget }),
       survey: found,

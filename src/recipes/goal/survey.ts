@@ -3,6 +3,7 @@ import { glob } from "tinyglobby";
 import { parse } from "yaml";
 import { BelayError } from "../../base/errors.js";
 import { count } from "../../base/words.js";
+import { filesOf } from "../../engine/goal/draft.js";
 import { openLibrary } from "../../engine/library.js";
 import { readText } from "../../engine/plans.js";
 import type { Site } from "../../engine/site.js";
@@ -26,7 +27,7 @@ export async function survey(
     if (!(error instanceof BelayError)) throw error;
   });
   const paths = repository
-    ? await repository.list((await repository.snapshot()).commit)
+    ? await filesOf(site)
     : await glob("**", { cwd: site.dir, ignore: ["**/node_modules"], deep: 6 });
   const [workers, servers] = [await otherWorkers(site, worker), await serversOf(site, notify)];
   const skills = (await findSkills(site)).filter(({ file }) => file !== undefined);

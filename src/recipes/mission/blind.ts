@@ -5,9 +5,9 @@ import { own } from "../../base/json.js";
 import { HOST_LANE } from "../../core/leases.js";
 import { checkOverrides } from "../../engine/options.js";
 import type { Run } from "../../engine/run.js";
-import { literal } from "../../formats/goal/assemble.js";
 import { BLIND_REVIEW_FILE, calibrationGap } from "../../formats/mission/blind.js";
 import { type BlindReview, DECISIONS, type Hashed } from "../../formats/mission/record.js";
+import { quote } from "../../plan/literal.js";
 import { defineTool, type ToolContext } from "../tool.js";
 import { readDeliverable } from "./deliverable.js";
 import { describeBlindReview } from "./describe.js";
@@ -41,6 +41,7 @@ export const blindReview = defineTool({
   description:
     "Have Belay show the deliverable and the criteria, and nothing else, to a fresh model. Writes blind_review.md.",
   input,
+  isFailure: (reply) => reply.startsWith("Blind review: failed"),
   async run(context, args) {
     for (const key of ["avg_rating", "self_rating"] as const) {
       const rating = args[key] ?? 1;
@@ -132,8 +133,8 @@ export async function requestBlindReview(
     if (pending && isSame(pending)) return;
     const step = `blind_review_${run.state.revision}`;
     const given = {
-      criteria: successCriteria.map(literal),
-      deliverable: deliverable.map((file) => ({ path: literal(file.path), text: literal(file.text) })),
+      criteria: successCriteria.map(quote),
+      deliverable: deliverable.map((file) => ({ path: quote(file.path), text: quote(file.text) })),
       reviewers,
     };
     await mission.amend({ add: { [step]: { use: "belay:mission/blind-review", with: given, tolerate: true } } });

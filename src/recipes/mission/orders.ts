@@ -2,16 +2,19 @@
  * What Belay as captain adds to a mission's plan: planning, the tasks that come of it, and models to do them.
  * Whatever changes the mission here is for use inside a transaction.
  */
+
+import type { JsonObject } from "../../base/json.js";
 import type { Artifact } from "../../core/records.js";
 import { loadEdited, readText } from "../../engine/plans.js";
 import { sourceOf } from "../../engine/source.js";
 import { amendedTo } from "../../engine/steer.js";
-import { isChange, literal } from "../../formats/goal/assemble.js";
+import { isChange } from "../../formats/goal/assemble.js";
 import { chosen, type Part, type Survey } from "../../formats/goal/parts.js";
 import { type MissionTask, PROOF } from "../../formats/mission/record.js";
 import { stepOfTask } from "../../formats/mission/steps.js";
 import { partOf, unattendedStep } from "../../formats/mission/unattended.js";
-import type { ExpressionSource, StepSource } from "../../plan/source.js";
+import { literal } from "../../plan/literal.js";
+import type { StepSource } from "../../plan/source.js";
 import { fit, planningSteps } from "../goal/goal.js";
 import type { Mission } from "./mission.js";
 import { add, type NewTask, newTask } from "./plan.js";
@@ -64,20 +67,20 @@ export async function plan(mission: Mission, { survey, planner, check }: Charter
     goal: whole ? goal : `${aim.replaces?.title}\nIt is part of: ${goal}`,
     criteria,
     checks: [],
-    always_check: whole && check?.given === true,
+    must_change: whole && check?.given === true,
     protect: [],
     survey,
     done: [],
     setbacks: [...done, ...aim.setbacks],
   };
-  const step: StepSource = { with: quoted(given) as StepSource["with"], steps, result: "draft.parts", tolerate: true };
+  const step: StepSource = {
+    with: literal(given as object as JsonObject) as StepSource["with"],
+    steps,
+    result: "draft.parts",
+    tolerate: true,
+  };
   const name = planningStep(mission);
   await mission.amend(run.state.root.slots.has(name) ? { replace: { [name]: step } } : { add: { [name]: step } });
-}
-
-/** A value as an expression that gives it. */
-function quoted(value: unknown): ExpressionSource {
-  return JSON.parse(JSON.stringify(value), (_, part) => (typeof part === "string" ? literal(part) : part));
 }
 
 /** A task for each of a plan's parts, in order, and then a proof that they have reached the aim. */

@@ -19,9 +19,8 @@ export function asChoice(request: Request): Request {
   const stuck = stuckOn(turns);
   const choices: [string, JsonSchema][] = [
     ...tools.filter(({ name }) => name !== stuck).map((tool): [string, JsonSchema] => [tool.name, tool.schema]),
-    ["answer", schema ?? { type: "string" }],
   ];
-  if (hasTried(tools, turns)) choices.push(["blocked", { type: "string" }]);
+  if (hasTried(tools, turns)) choices.push(["answer", schema ?? { type: "string" }], ["blocked", { type: "string" }]);
   return {
     ...request,
     messages: [{ role: "system", content: told + menuOf(tools, schema) }, ...asked, ...turns.map(messageOf)],
@@ -58,7 +57,7 @@ function plainest(tool: ToolSpec): ToolSpec {
   };
 }
 
-/** Offered a way out before it has tried to write anything, a small model takes it, and makes up the reason. */
+/** Allowed to end before it has tried to write anything, a small model does, and makes up a success or an obstacle. */
 function hasTried(tools: ToolSpec[], turns: Turn[]): boolean {
   const results = turns.flatMap((turn) => (turn.role === "tools" ? turn.results : []));
   return (

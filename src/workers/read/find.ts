@@ -1,7 +1,8 @@
 /** Turns the patterns of a `read` step into files. */
 import { readdir, realpath, stat } from "node:fs/promises";
-import { isAbsolute, join, relative, resolve, sep } from "node:path";
+import { basename, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { suggest } from "../../base/words.js";
+import { isSecretFile } from "../../workspace/git/secret-files.js";
 import { badFile } from "./refuse.js";
 
 export interface Search {
@@ -99,12 +100,13 @@ async function confine({ dir, confined }: Search, path: string): Promise<void> {
       .split(sep)
       .some((part) => part.startsWith("."));
   const written = resolve(dir, path);
-  if (isHidden(dir, written)) throw outOfBounds(path);
+  if (isHidden(dir, written) || isSecretFile(path)) throw outOfBounds(path);
   const real = await realpath(written).catch(() => undefined);
-  if (real && isHidden(await realpath(dir), real)) throw outOfBounds(path);
+  if (real && (isHidden(await realpath(dir), real) || isSecretFile(basename(real)))) throw outOfBounds(path);
 }
 
 function outOfBounds(path: string): Error {
-  const problem = "a plan that a model wrote may read no hidden file, and none outside the working folder";
+  const problem =
+    "a plan that a model wrote may read no hidden file, none for secrets, and none outside the working folder";
   return badFile(path, undefined, problem, "Read it in your own plan, and pass it in under `with`.");
 }

@@ -1,5 +1,6 @@
-import { copyFile } from "node:fs/promises";
+import { copyFile, readFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { parseEnv } from "node:util";
 import { glob, isDynamicPattern } from "tinyglobby";
 import { BelayError } from "../../base/errors.js";
 import { makeFolder, remove } from "./files.js";
@@ -29,4 +30,16 @@ export async function bringCopies(layout: Layout, patterns: string[], root: stri
     }
   }
   return copies;
+}
+
+/** What those files hold, by name: their variables, and each word for files of any other kind. */
+export async function valuesOfCopies(layout: Layout, patterns: string[]): Promise<[name: string, value: string][]> {
+  const cwd = join(layout.top, layout.prefix);
+  const values: [string, string][] = [];
+  for (const file of patterns.length > 0 ? await glob(patterns, { cwd, dot: true, ignore: ["**/.git/**"] }) : []) {
+    const text = await readFile(join(cwd, file), "utf8");
+    for (const word of text.split(/\\n|[\s"',=]+/)) values.push([file, word]);
+    values.push(...(Object.entries(parseEnv(text)) as [string, string][]));
+  }
+  return values;
 }

@@ -8,6 +8,9 @@ import { fromWorkingFolder, isState, matcher } from "./paths.js";
 import type { Slot } from "./pool.js";
 import { scopeOf, stage, withIndex } from "./stage.js";
 
+/** Tools keep caches in these, and nobody means to commit them. */
+const INSTALLED = /(^|\/)(node_modules|\.?venv|__pycache__)\//;
+
 /**
  * Undefined if nothing was touched since the checkout. To `salvage` is to take what can be taken from work that would
  * be refused, because the worktree is about to be wiped.
@@ -31,6 +34,12 @@ export async function record(git: Git, slot: Slot, touched: string[], salvage: b
   const edited = touched.filter((path) => isWithin(path, submodules) && !lookAt(join(root, path))?.isDirectory());
   const [inSubmodule] = await unignored(git, slot, edited);
   if (inSubmodule) refuse(inSubmodule, "it is in a submodule, which is another repository. Leave that as it was.");
+
+  const strays = touched.filter(
+    (path) => isWithin(path, made) && !INSTALLED.test(path) && lookAt(join(root, path))?.isFile(),
+  );
+  const [stray] = await unignored(git, slot, strays);
+  if (stray) refuse(stray, "the setup makes it, or its folder. Leave it alone, or have git ignore it.");
 
   const isCopy = matcher(layout, use.workspace.copy);
   const scope = scopeOf(touched.filter((path) => !isWithin(path, made)));

@@ -12,11 +12,12 @@ const branchRef = (run: string): string => `refs/heads/${branchOf(run)}`;
 const sideRefs = (run: string): string => `refs/${branchOf(run)}/`;
 
 /** The ref ends with the start of the commit's id, so a name that is used twice loses nothing. */
-export async function keep(git: Git, run: string, name: string, commit: string): Promise<string> {
+export async function keep(git: Git, run: string, name: string, commit: string, supersedes = commit): Promise<string> {
   const words = name.match(/\w+/g)?.join("-").slice(0, 100) ?? "work";
-  const ref = `${sideRefs(run)}${words}-${commit.slice(0, 10)}`;
-  await git.bytes(["update-ref", ref, commit]);
-  return ref;
+  const refOf = (id: string): string => `${sideRefs(run)}${words}-${id.slice(0, 10)}`;
+  const input = `update ${refOf(commit)} ${commit}\n${supersedes === commit ? "" : `delete ${refOf(supersedes)}\n`}`;
+  await git.bytes(["update-ref", "--stdin"], { input });
+  return refOf(commit);
 }
 
 export async function createBranch(git: Git, run: string, commit: string): Promise<void> {

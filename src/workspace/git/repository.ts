@@ -76,8 +76,9 @@ export class Repository {
   }
 
   /** A patch, whose paths are from the top as git's always are. */
-  async diff(from: string, to: string, format: "patch" | "binary" | "stat" = "patch"): Promise<string> {
+  async diff(from: string, to: string, format: "patch" | "text" | "binary" | "stat" = "patch"): Promise<string> {
     const flags = ["-r", "-M", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none", `--${format}`];
+    if (format === "text") flags.push("--patch");
     return (await this.git.bytes(["diff-tree", ...flags, from, to])).toString();
   }
 
@@ -90,9 +91,9 @@ export class Repository {
     return code === 0 ? stdout.toString() : undefined;
   }
 
-  /** Puts the commit on a side ref, and returns that ref. The name may be any text. */
-  async keep(run: string, name: string, commit: string): Promise<string> {
-    const ref = await keep(this.git, run, name, commit);
+  /** Puts the commit on a side ref, in place of one that it `supersedes` under that name. The name may be any text. */
+  async keep(run: string, name: string, commit: string, supersedes?: string): Promise<string> {
+    const ref = await keep(this.git, run, name, commit, supersedes);
     this.#kept.add(`${run} ${commit}`);
     return ref;
   }

@@ -42,7 +42,7 @@ async function confirm(run: Run, step: string, question: string): Promise<"yes" 
   terminal.close();
   const answer = typed?.trim();
   if (!answer) return "later";
-  const approved = /^y(es)?$/i.test(answer);
-  await decide(run, step, approved, { note: /^(y|yes|n|no)$/i.test(answer) ? "" : answer });
+  const approved = /^(y|yes|ok|okay|sure|go)[.!]?$/i.test(answer);
+  await decide(run, step, approved, { note: approved || /^no?[.!]?$/i.test(answer) ? "" : answer });
   return approved ? "yes" : "no";
 }
