@@ -106,6 +106,14 @@ test("a review outlasts the call that asked for it", async () => {
   await until(async () => (await view()).blindReview?.decision === "accept");
 });
 
+test("a deliverable is shown whole up to its limit, and refused past it", async () => {
+  const { review, dir, judge } = await reviewed(() => GOOD);
+  write(dir, { "big.md": "A line.\n".repeat(125_000), "bigger.md": "x".repeat(1_000_001) });
+  await expect(review({ submission_path: "bigger.md" })).rejects.toThrow(/over 1,000,000 bytes/);
+  await review({ submission_path: "big.md" });
+  expect(judge.requests[0].data.deliverable[0].text).toHaveLength(1_000_000);
+});
+
 test("nothing hidden, secret or outside the working folder is sent to a reviewer", async () => {
   const { review, dir, judge } = await reviewed(() => GOOD);
   symlinkSync(join(folder({ "x.txt": "private" }), "x.txt"), join(dir, "link.txt"));

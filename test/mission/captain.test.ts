@@ -1,4 +1,5 @@
 import { describe, expect, onTestFinished, test } from "vitest";
+import { applyRun } from "../../src/engine/changes.js";
 import { drive } from "../../src/engine/driver.js";
 import { verifyRun } from "../../src/engine/verify.js";
 import { captain } from "../../src/recipes/mission/captain.js";
@@ -56,7 +57,8 @@ describe("Belay as captain, on a scripted model", () => {
         work: (call) => writes("greeting.txt", call.text.includes("Write goodbye.") ? "goodbye\n" : "farewell\n")(call),
       };
       const { run, view, asked, dir, site, call } = await unattended(script, {}, true);
-      expect(await run({ check: ["sh check.sh"], setup: "true" })).toMatchObject({ completed: true });
+      const ending = await run({ check: ["sh check.sh"], setup: "true" });
+      expect(ending.completed).toBe(true);
       const { tasks, blindReview } = await view();
       expect(tasks.map(({ status, replaces }) => [status, replaces])).toEqual([
         ["rejected", null],
@@ -69,6 +71,8 @@ describe("Belay as captain, on a scripted model", () => {
       expect([...asked.review, ...asked.blind].join()).not.toContain("it all works");
       expect(blindReview).toMatchObject({ decision: "accept", selfReported: false });
       expect([git(dir, "show", "belay/m:greeting.txt"), git(dir, "diff")]).toEqual(["goodbye", ""]);
+      await ending.run.catchUp();
+      expect((await applyRun(ending.run)).written).toEqual(["greeting.txt"]);
       expect([await call("check", { final: true }), (await verifyRun(site, "m")).problems]).toEqual([
         "mission_check: PASS",
         [],

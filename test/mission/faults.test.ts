@@ -193,7 +193,7 @@ describe("replanning is real", () => {
   });
 
   test.each([
-    ["success", /still active: b/],
+    ["success", /still open: b/],
     ["budget-or-success", /completed[\s\S]*outcome is partial[\s\S]*1 task left unfinished: b/],
   ])("spent hours stop the work, and the policy %s decides the end", async (termination_policy, ending) => {
     const { add, accept, claim, call, audit, selfReview, time } = await mission({
@@ -207,7 +207,8 @@ describe("replanning is real", () => {
     await audit("a");
     await expect(call("complete")).rejects.toThrow(/still active/);
     time.ahead = HOUR;
-    await expect(call("heartbeat", { task_id: "b", worker: "ann" })).rejects.toThrow(/hours are spent/);
+    await expect(call("heartbeat", { task_id: "b", worker: "ann" })).rejects.toThrow(/claim lost/);
+    await expect(claim("b")).rejects.toThrow(/budget of 1h is spent/);
     expect(await call("complete").catch(String)).toMatch(ending);
     expect(await call("status")).toContain("(SPENT)");
   });

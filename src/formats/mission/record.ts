@@ -6,7 +6,7 @@ export const STATUSES = ["open", "active", "needs_review", "accepted", "rejected
 export const POLICIES = ["success", "budget-or-success"] as const;
 export const DECISIONS = ["reject", "borderline", "accept"] as const;
 /** Work that the captain must hand to someone else. A mission with any of it has a deliverable to review. */
-export const DELEGATED_KINDS = ["research", "engineering", "review", "deliverable-style"] as const;
+const DELEGATED_KINDS = ["research", "engineering", "review", "deliverable-style"] as const;
 export const KINDS = [...DELEGATED_KINDS, "synthesis", "bookkeeping", "coordination"] as const;
 export const CAPTAIN = "captain";
 export const PROOF = "proof";

@@ -68,7 +68,10 @@ class Desk {
     }
   }
 
-  /** Has the engine do the leased work of one step. Past `patienceMs` it returns, and the work goes on. */
+  /**
+   * Has the engine do the leased work of one step. Past `patienceMs` it returns, and the work goes on. An `impatient`
+   * drive sits out no model's outage.
+   */
   async drive(id: string, step: string, patienceMs: number | undefined, impatient = false): Promise<void> {
     const only = ({ name }: Task): boolean => name === step || name.startsWith(`${step}.`);
     const work = (async () => {

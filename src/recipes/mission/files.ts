@@ -2,6 +2,7 @@
 import { mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { BelayError, messageOf } from "../../base/errors.js";
+import { HOST_LANE } from "../../core/leases.js";
 import { BLIND_REVIEW_FILE, blindReviewText } from "../../formats/mission/blind.js";
 import { runFolder } from "../../journal/folder.js";
 import type { ToolContext } from "../tool.js";
@@ -10,14 +11,15 @@ import type { Mission } from "./mission.js";
 
 export const recordFile = (dir: string, id: string): string => join(missionFolder(dir, id), "mission.json");
 
-function pointerFile(dir: string, session: string | undefined): string {
-  const name = session === undefined ? "latest.json" : `session-latest/${encodeURIComponent(session)}.json`;
+/** A host that does not tell its sessions apart has the workspace's. */
+function pointerFile(dir: string, session = HOST_LANE): string {
+  const name = session === HOST_LANE ? "latest.json" : `session-latest/${encodeURIComponent(session)}.json`;
   return join(missionsFolder(dir), name);
 }
 
 /** The mission that a call means when it names none. */
 export function pointedAt({ site, session }: ToolContext): string | undefined {
-  for (const file of new Set([pointerFile(site.dir, session), pointerFile(site.dir, undefined)])) {
+  for (const file of new Set([pointerFile(site.dir, session), pointerFile(site.dir)])) {
     const { missionId } = readJson(file) as { missionId?: unknown };
     if (typeof missionId === "string") return missionId;
   }

@@ -146,11 +146,12 @@ function claimable(mission: Mission, task: MissionTask): Task {
   return node;
 }
 
-function expiryOf({ run }: Mission, seconds: number): number {
-  return run.now + Math.ceil(seconds * 1000);
+/** No lease outlasts the mission's hours. */
+function expiryOf({ run, ledger }: Mission, seconds: number): number {
+  return Math.ceil(Math.min(run.now + seconds * 1000, ledger.deadline));
 }
 
-export function leaseOf(mission: Mission, task: MissionTask, worker: string): Lease {
+function leaseOf(mission: Mission, task: MissionTask, worker: string): Lease {
   const held = task.status === "active" ? mission.nodeOf(task)?.lease : undefined;
   if (held && same(held.actor, worker)) return held;
   const why = held ? `holder is ${held.actor}` : `${task.id} is not active, but ${task.status}`;
@@ -167,13 +168,10 @@ export const heartbeat = defineTool({
   run: (context, { task_id, worker, lease_seconds, mission_id }) =>
     withMission(context, mission_id, (mission) =>
       mission.change(async () => {
-        const { run, ledger } = mission;
         const task = mission.task(task_id);
-        const { token, expires: until = 0 } = leaseOf(mission, task, worker);
-        if (run.now >= ledger.deadline)
-          throw refusal(`The mission's hours are spent. Submit or release ${task.id} by ${isoTime(until)}.`);
+        const { token } = leaseOf(mission, task, worker);
         const expires = expiryOf(mission, lease_seconds);
-        run.emit({ type: "renewed", token, expires });
+        mission.run.emit({ type: "renewed", token, expires });
         await mission.note({ event: "task-heartbeat", taskId: task.id, worker, expiresAt: expires });
         return `The lease on ${task.id} now lasts until ${isoTime(expires)}.`;
       }),
