@@ -1,10 +1,9 @@
-// Builds the library and the command into dist/.
+// Builds the library, the command and the viewer's page into dist/.
 import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "rolldown";
 
-/** Built in, because nearly every command needs them and finding their files takes longer than the command's work. */
-const BUILT_IN = ["@marcbachmann/cel-js", "commander", "fastest-levenshtein"];
-
+// Whatever is not a dependency is built in: what nearly every command needs, since finding its files takes longer than
+// the command's work, and the viewer's libraries, of which little is used.
 const { dependencies, peerDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 const installed = Object.keys({ ...dependencies, ...peerDependencies });
 const common = {
@@ -24,9 +23,13 @@ const withoutChildProcess = {
 };
 
 rmSync("dist", { recursive: true, force: true });
-await build({ ...common, input: "src/index.ts", output: { dir: "dist", chunkFileNames: "library/[name].js" } });
+const library = build({
+  ...common,
+  input: "src/index.ts",
+  output: { dir: "dist", chunkFileNames: "library/[name].js" },
+});
 // The command is CommonJS, which starts in about half the time.
-await build({
+const command = build({
   ...common,
   input: { cli: "src/cli/main.ts" },
   plugins: [withoutChildProcess],
@@ -39,10 +42,28 @@ await build({
     minify: { mangle: false },
   },
 });
+const page = build({
+  input: "web/main.tsx",
+  tsconfig: "web/tsconfig.json",
+  checks: { moduleLevelDirective: false },
+  output: { file: "dist/viewer/page.js", format: "iife", minify: true },
+});
+const built = await Promise.all([library, command, page]);
 chmodSync("dist/cli.cjs", 0o755);
+const styles = readdirSync("web/styles")
+  .sort()
+  .map((file) => readFileSync(`web/styles/${file}`, "utf8"));
+writeFileSync("dist/viewer/page.css", styles.join("").replaceAll("\r", ""));
 
-const licenceOf = (name) => {
-  const file = readdirSync(`node_modules/${name}`).find((entry) => entry.startsWith("LICENSE"));
-  return `${name}\n\n${readFileSync(`node_modules/${name}/${file}`, "utf8")}`;
+const modules = built.flatMap(({ output }) => output.flatMap((chunk) => chunk.moduleIds ?? []));
+const packages = new Map(
+  modules.flatMap((id) => {
+    const [folder, name] = /^.*node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(id.replaceAll("\\", "/")) ?? [];
+    return name ? [[name, folder]] : [];
+  }),
+);
+const licenceOf = ([name, folder]) => {
+  const file = readdirSync(folder).find((entry) => /^licen[cs]e/i.test(entry));
+  return `${name}\n\n${readFileSync(`${folder}/${file}`, "utf8")}`;
 };
-writeFileSync("dist/BUILT-IN-LICENSES.txt", BUILT_IN.map(licenceOf).join("\n\n"));
+writeFileSync("dist/BUILT-IN-LICENSES.txt", [...packages].sort().map(licenceOf).join("\n\n"));

@@ -6,7 +6,7 @@ import { finished, pipeline } from "node:stream/promises";
 import { BelayError } from "../base/errors.js";
 import { type ExportRow, exportRows } from "../engine/export.js";
 import type { Passage } from "../engine/jobs.js";
-import { openRun } from "../engine/run.js";
+import { openRun, type Run } from "../engine/run.js";
 import { type Attempt, showStep } from "../engine/show.js";
 import type { Site } from "../engine/site.js";
 import { EXIT, indent, type JsonFlag, print, printJson, readable, streamOf } from "./output.js";
@@ -81,16 +81,25 @@ function describeAttempt({
   return [head, ...details.flatMap((detail) => (detail ? indent(detail) : []))].join("\n");
 }
 
-export async function exportStep(
-  site: Site,
-  flags: JsonFlag & { csv?: boolean; out?: string },
-  id: string,
-  step: string,
-): Promise<number> {
-  const rows = await exportRows(await openRun(site, id), step);
-  const csv = flags.csv || (!flags.json && flags.out?.toLowerCase().endsWith(".csv"));
-  const write = async (out: NodeJS.WritableStream): Promise<void> =>
-    csv ? (await import("../engine/csv.js")).writeCsv(rows, out) : pipeline(jsonList(rows()), out, { end: false });
+type ExportFlags = JsonFlag & { csv?: boolean; html?: boolean; out?: string };
+type Writer = (out: NodeJS.WritableStream) => Promise<void>;
+
+async function writerOf(run: Run, { csv, json, html, out = "" }: ExportFlags, step?: string): Promise<Writer> {
+  if (step === undefined && (html || (!csv && !json && /\.html?$/i.test(out)))) {
+    const report = await (await import("../ui/report.js")).renderReport(run);
+    return (to) => pipeline([report], to, { end: false });
+  }
+  if (html) throw new BelayError("BAD_INPUT", `A report holds the whole run. Leave out "${step}".`);
+  if (step === undefined)
+    throw new BelayError("BAD_INPUT", "Name a step, or add --html for a report of the whole run.");
+  const rows = await exportRows(run, step);
+  return csv || (!json && /\.csv$/i.test(out))
+    ? async (to) => (await import("../engine/csv.js")).writeCsv(rows, to)
+    : (to) => pipeline(jsonList(rows()), to, { end: false });
+}
+
+export async function exportStep(site: Site, flags: ExportFlags, id: string, step?: string): Promise<number> {
+  const write = await writerOf(await openRun(site, id), flags, step);
   const path = flags.out === undefined ? undefined : resolve(site.dir, flags.out);
   // Written beside its place and then moved there, so that a failure leaves the last export as it was.
   const draft = `${path}.${process.pid}.part`;

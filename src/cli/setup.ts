@@ -8,15 +8,21 @@ import { stepsIn } from "../core/graph.js";
 import type { Site } from "../engine/site.js";
 import { listRuns } from "../engine/status.js";
 import { stateFolder } from "../journal/folder.js";
+import { toMermaid } from "../plan/mermaid.js";
 import { type Probe, probeWorker } from "../workers/registry.js";
 import { EXIT, type JsonFlag, print, printJson, say, table } from "./output.js";
 
-export async function check(site: Site, { json }: JsonFlag, file: string): Promise<number> {
+export async function check(
+  site: Site,
+  { json, graph }: JsonFlag & { graph?: boolean },
+  file: string,
+): Promise<number> {
   const { plan, warnings = [] } = await (await import("../engine/plans.js")).loadPlan(site, file, true);
   for (const warning of warnings) say(`Warning: ${describeFault(warning)}`);
   const steps = plan.steps.flatMap((step) => [...stepsIn(step)]).length;
-  if (json) printJson({ valid: true, name: plan.name, steps, warnings });
-  else print(`${file} has no faults: ${count(steps, "step")}.`);
+  const mermaid = graph ? toMermaid(plan) : undefined;
+  if (json) printJson({ valid: true, name: plan.name, steps, warnings, graph: mermaid });
+  else print(mermaid ?? `${file} has no faults: ${count(steps, "step")}.`);
   return EXIT.done;
 }
 

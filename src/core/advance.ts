@@ -7,6 +7,7 @@ import type { Step } from "../plan/plan.js";
 import { amend } from "./amend.js";
 import { fail, offer } from "./attempts.js";
 import { book, DEFAULT_BUDGET, openAccount } from "./budget.js";
+import { beginCourse, noteEffects, noteOpened, takeReading } from "./course.js";
 import type { Event, Opened, Started } from "./events.js";
 import { finish, route } from "./flow.js";
 import { beginLease, chargeWorker, DRIVER_LEASE_MS, dequeue, enqueue, isOpen } from "./leases.js";
@@ -59,6 +60,7 @@ export function begin({ plan, source, inputs, settings, budget, scripted }: Star
       votes: { decided: 0, split: 0, samples: 0 },
       refusals: {},
     },
+    course: beginCourse(now),
     index: emptyIndex(),
   };
   const birth = { path: "", name: "", step: ROOT_STEP, parent: undefined, index: undefined, keep: undefined };
@@ -72,8 +74,10 @@ export function begin({ plan, source, inputs, settings, budget, scripted }: Star
 export function advance(state: State, event: Event, now: number): Effect[] {
   const effects: Effect[] = [];
   state.index.effects = effects;
+  takeReading(state, now);
   passTime(state, now);
   apply(state, event);
+  noteEffects(state, effects);
   return effects;
 }
 
@@ -195,6 +199,7 @@ function apply(state: State, event: Event): void {
 
 function open(state: State, node: Node, event: Opened): void {
   node.inputs = event.inputs;
+  noteOpened(state, node, event.plan);
   if (node.kind === "task") {
     openTask(state, node, event);
   } else if (node.kind === "loop") {

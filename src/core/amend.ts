@@ -1,4 +1,5 @@
 import type { Plan, Step } from "../plan/plan.js";
+import { dropTrail } from "./course.js";
 import type { Amended } from "./events.js";
 import { finish } from "./flow.js";
 import { graphOf, vertexOf } from "./graph.js";
@@ -80,6 +81,7 @@ function reslot(state: State, root: Scope, steps: Step[], drop: string[]): void 
   for (const id of drop) {
     unsettle(state, root, id);
     root.slots.delete(id);
+    dropTrail(state.course, id);
     root.unsettled--;
   }
   for (const { id } of steps) {

@@ -7,7 +7,7 @@ import { enqueue, indexLease, isOpen, setTimer } from "./leases.js";
 import { stepOf } from "./scopes.js";
 import { emptyIndex, type Node, type Slot, type State } from "./state.js";
 
-export const SNAPSHOT_VERSION = 2;
+export const SNAPSHOT_VERSION = 3;
 
 /** A node without its links upward, with arrays for its maps and sets. */
 type Flat = Record<string, unknown>;

@@ -6,6 +6,7 @@
  * and the state only points at them.
  */
 import type { Budget, Plan, Step } from "../plan/plan.js";
+import type { Course } from "./course.js";
 import type {
   Answer,
   Artifact,
@@ -326,6 +327,7 @@ export interface State {
   stalls: Record<string, Stall>;
   drivers: Record<string, Driver>;
   tally: Tally;
+  course: Course;
   index: Index;
 }
 

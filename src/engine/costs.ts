@@ -50,10 +50,10 @@ function add(total: Spend, { incomplete, ...counts }: Spend): Spend {
   return total;
 }
 
-function costOf([name, spend]: [string, Spend]): Cost {
+export function costOf([name, spend]: [string, Spend]): Cost {
   return { name, ...usageOf(spend), pricedUsd: Number(spend.usd.toFixed(10)) };
 }
 
-function dearestFirst(a: Cost, b: Cost): number {
+export function dearestFirst(a: Cost, b: Cost): number {
   return b.pricedUsd - a.pricedUsd || b.inputTokens + b.outputTokens - (a.inputTokens + a.outputTokens);
 }

@@ -7,17 +7,27 @@ import type { Run } from "./run.js";
 
 /** A step's entries, oldest first, a page at a time. Pages without the text `containing` may be left out. */
 export async function* entriesOf(run: Run, name: string, containing?: string, after?: number): AsyncIterable<Entry[]> {
-  const recent = [...(run.recent.get(name) ?? [])];
-  for await (const { row, body } of run.log.pages(name, run.checkpoint, containing, after)) {
+  for await (const { entries } of pagesOf(run, name, containing, after)) yield entries;
+}
+
+/** The same with each page's row. The entries since the last checkpoint have the first row that could hold them. */
+export async function* pagesOf(
+  run: Run,
+  name: string,
+  containing?: string,
+  after?: number,
+): AsyncIterable<{ row: number; entries: Entry[] }> {
+  const [recent, { checkpoint }] = [[...(run.recent.get(name) ?? [])], run];
+  for await (const { row, body } of run.log.pages(name, checkpoint, containing, after)) {
     let entries: Entry[];
     try {
       entries = JSON.parse(body);
     } catch {
       throw damaged(run.site.dir, `in run ${run.id}, the history of ${name} at row ${row} cannot be read`);
     }
-    yield entries;
+    yield { row, entries };
   }
-  if (recent.length > 0) yield recent;
+  if (recent.length > 0) yield { row: checkpoint + 1, entries: recent };
 }
 
 export function isSample({ path }: Entry): boolean {

@@ -124,7 +124,7 @@ export function stepsOf(state: State): StepStatus[] {
   return state.root.plan.steps.map(({ id }) => stepStatus(id, state.root.slots.get(id) as Slot));
 }
 
-function stepStatus(step: string, { round, node, outcome }: Slot): StepStatus {
+export function stepStatus(step: string, { round, node, outcome }: Slot): StepStatus {
   if (node === undefined) return { step, status: outcome?.status ?? "waiting", round, reason: outcome?.reason };
   const items =
     node.kind === "loop" ? { done: node.next - node.items.size, failed: node.failed, total: node.count } : undefined;

@@ -28,6 +28,7 @@ let starting: Promise<unknown> = Promise.resolve();
 
 /** A plan's own budget holds only as far as it is below the default and what is left of the day's. */
 export async function startWithin(policy: Policy, site: Site, loaded: Loaded, options: StartOptions): Promise<Run> {
+  if (policy.confined) refuseWayOut(loaded);
   const start = async (): Promise<Run> => {
     const wanted = { ...loaded.plan.budget, ...options.budget };
     const paid = await isPaid(site, loaded, options.worker);
@@ -48,7 +49,22 @@ export async function startWithin(policy: Policy, site: Site, loaded: Loaded, op
   return run;
 }
 
-export async function keepMoving(policy: Policy, run: Run): Promise<void> {
+/** Each of these reaches past the sandbox. A setup runs as the user, on files that the agent may have edited. */
+function refuseWayOut({ plan }: Loaded): void {
+  const { setup, network, copy = [] } = plan.workspace ?? {};
+  const wish = setup
+    ? `to run \`${setup.written}\` outside the sandbox`
+    : network
+      ? "the network"
+      : copy.length > 0 && `the files ${copy.join(", ")}`;
+  if (!wish) return;
+  throw new BelayError(
+    "REFUSED",
+    `Nothing was started: it needs ${wish}, which only the user can grant. Ask them to start it, by \`belay run\` or \`belay do\` with --detach. You can then follow it and work on it.`,
+  );
+}
+
+export async function keepMoving(policy: Pick<Policy, "attend">, run: Run): Promise<void> {
   const { state } = run;
   if (state.status === "running" && hasWork(state) && !isDriven(state)) await policy.attend(run);
 }

@@ -1,0 +1,103 @@
+/** Runs at a glance. Nothing here reads a step's history, so a long run opens as fast as a short one. */
+import { BelayError } from "../../base/errors.js";
+import { type Reading, readingOf } from "../../core/course.js";
+import type { Spend, State } from "../../core/state.js";
+import type { Budget } from "../../plan/plan.js";
+import { type Cost, costOf, dearestFirst } from "../costs.js";
+import { openRun, type Run, recentRuns } from "../run.js";
+import type { Site } from "../site.js";
+import { type RunStatus, statusOf } from "../status.js";
+import { drawGraph, type Graph, trailOf } from "./graph.js";
+
+const LISTED_COSTS = 100;
+
+export interface RunSummary extends Omit<RunStatus, "result" | "steps" | "workers"> {
+  spent: Cost;
+  /** Of its top-level steps. `share` counts a loop that is under way by its items. */
+  progress: { settled: number; steps: number; share: number };
+  /** The items of its top-level loops that have begun. */
+  items: { settled: number; failed: number; total: number };
+  /** When anything last happened. */
+  lastAt: number;
+  /** The recipe that keeps it, as the command that shows how to go on. */
+  keeper: string | null;
+  owner: string;
+}
+
+export interface Overview extends RunSummary {
+  graph: Graph;
+  readings: Reading[];
+  /** The dearest first. */
+  costs: Record<"steps" | "workers", { rows: Cost[]; omitted: number }>;
+  /** A budget under which it could go on, if it has run out. */
+  suggested: Budget;
+  hasResult: boolean;
+}
+
+export interface RunList {
+  runs: RunSummary[];
+  /** Runs that the journal cannot give. They must not hide the rest. */
+  unreadable: { run: string; reason: string }[];
+  more: boolean;
+}
+
+export async function viewRuns(site: Site, limit: number): Promise<RunList> {
+  const ids = await recentRuns(site, limit + 1);
+  const list: RunList = { runs: [], unreadable: [], more: ids.length > limit };
+  for (const id of ids.slice(0, limit)) {
+    try {
+      list.runs.push(await summarise(await openRun(site, id)));
+    } catch (error) {
+      if (!(error instanceof BelayError)) throw error;
+      list.unreadable.push({ run: id, reason: error.message });
+    }
+  }
+  return list;
+}
+
+export async function viewOverview(run: Run): Promise<Overview> {
+  const { state } = run;
+  return {
+    ...(await summarise(run)),
+    graph: drawGraph(state),
+    readings: [...state.course.readings, readingOf(state)],
+    costs: { steps: dearest(state.steps), workers: dearest(state.workers) },
+    suggested: Object.assign({}, ...Object.values(state.stalls).map(({ more }) => more)),
+    hasResult: state.result !== undefined && state.root.plan.result !== undefined,
+  };
+}
+
+async function summarise(run: Run): Promise<RunSummary> {
+  const { state } = run;
+  const { result, workers, steps, ...status } = await statusOf(run, false);
+  const settled = state.root.slots.size - state.root.unsettled;
+  const underWay = steps.reduce((sum, { items }) => sum + (items?.total ? items.done / items.total : 0), 0);
+  return {
+    ...status,
+    spent: costOf([run.id, state.account.spent]),
+    progress: { settled, steps: steps.length, share: (settled + underWay) / Math.max(1, steps.length) },
+    items: itemsOf(state),
+    lastAt: state.now,
+    keeper: state.settings.keeper ?? null,
+    owner: state.settings.owner,
+  };
+}
+
+function itemsOf(state: State): RunSummary["items"] {
+  const sum = { settled: 0, failed: 0, total: 0 };
+  for (const [id, { node }] of state.root.slots) {
+    const { items, counts } = trailOf(state, id);
+    const total = node ? (node.kind === "loop" ? node.count : 0) : (items?.count ?? 0);
+    if (total === 0) continue;
+    const { accepted = 0, skipped = 0, failed = 0, blocked = 0 } = counts;
+    sum.settled += accepted + skipped + failed + blocked;
+    sum.failed += failed + blocked;
+    sum.total += total;
+  }
+  return sum;
+}
+
+function dearest(totals: Record<string, Spend>): Overview["costs"]["steps"] {
+  const all = Object.entries(totals).map(costOf).sort(dearestFirst);
+  return { rows: all.slice(0, LISTED_COSTS), omitted: Math.max(0, all.length - LISTED_COSTS) };
+}

@@ -1,0 +1,23 @@
+/** What a person can do to a run from the page. Each is the command of the same name. */
+import { z } from "zod";
+import { decide } from "../engine/protocol.js";
+import type { Run } from "../engine/run.js";
+import { cancel, reopen, retry } from "../engine/steer.js";
+import { read } from "./views.js";
+
+const verdict = z.strictObject({ step: z.string(), note: z.string().optional(), output: z.json().optional() });
+const budget = z.record(z.string(), z.number()).optional();
+
+export const ACTIONS = {
+  approve: (run: Run, body: unknown) => answer(run, true, read(verdict, body)),
+  reject: (run: Run, body: unknown) => answer(run, false, read(verdict, body)),
+  retry: (run: Run, body: unknown) => retry(run, read(z.strictObject({ step: z.string().optional(), budget }), body)),
+  resume: (run: Run, body: unknown) => reopen(run, read(z.strictObject({ budget }), body)),
+  cancel: (run: Run) => cancel(run),
+};
+
+export type Action = keyof typeof ACTIONS;
+
+function answer(run: Run, approved: boolean, { step, ...decision }: z.infer<typeof verdict>): Promise<void> {
+  return decide(run, step, approved, decision);
+}

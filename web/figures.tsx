@@ -1,0 +1,110 @@
+/** The four figures at the head of a run. */
+import type { ComponentChildren, VNode } from "preact";
+import { count, formatDuration, formatUsd, grouped } from "../src/base/words.js";
+import type { RunSummary } from "../src/engine/view/overview.js";
+import { Meter } from "./parts.js";
+import { compact, costText, dateText, standing, type Tone, tokensOf } from "./words.js";
+
+const NEARLY_SPENT = 0.9;
+
+/** In items where there are any, since they are most of the work. */
+export function progressOf({ items, progress }: RunSummary): [done: string, of: string] {
+  return items.total > 0
+    ? [grouped(items.settled), `of ${count(items.total, "item")}`]
+    : [grouped(progress.settled), `of ${count(progress.steps, "step")}`];
+}
+
+/** The measure of spend that is nearest to its limit. */
+export function budgetOf({ budget, spent, unconfirmed }: RunSummary): { share: number; tone: Tone; limit: string } {
+  const { usd, tokens, calls } = budget;
+  const measures: [used: number, most: number | undefined, text: (most: number) => string][] = [
+    [
+      spent.pricedUsd + (unconfirmed.usd ?? 0),
+      usd,
+      (most) => `${spent.usd === null ? "· budget" : "of"} ${formatUsd(most)}`,
+    ],
+    [
+      tokensOf(spent) + tokensOf(unconfirmed),
+      tokens,
+      (most) => `· ${compact(tokensOf(spent))} of ${compact(most)} tokens`,
+    ],
+    [spent.calls + unconfirmed.calls, calls, (most) => `· ${grouped(spent.calls)} of ${count(most, "call")}`],
+  ];
+  const [{ share, limit } = { share: 0, limit: "" }] = measures
+    .flatMap(([used, most, text]) =>
+      most === undefined ? [] : { share: most > 0 ? used / most : 0, limit: text(most) },
+    )
+    .sort((a, b) => b.share - a.share);
+  return { share, limit, tone: share >= NEARLY_SPENT ? "needs" : "idle" };
+}
+
+export function Figures({ run }: { run: RunSummary }): VNode {
+  const { progress, items, spent, unconfirmed, tally, workedMs, budget } = run;
+  const [[done, of], { share, tone, limit }] = [progressOf(run), budgetOf(run)];
+  const refusals = Object.entries(tally.refusals).sort(([, a], [, b]) => b - a);
+  const refused = refusals.reduce((sum, [, times]) => sum + times, 0);
+  const { decided, split } = tally.votes;
+  const mostMs = (budget.hours ?? 0) * 3_600_000;
+  return (
+    <div class="figures">
+      <Figure
+        title="Progress"
+        value={done}
+        unit={of}
+        meter={<Meter share={progress.share} tone={standing(run.status)[1]} />}
+      >
+        {items.failed > 0 && <span class="bad toned">{grouped(items.failed)} failed · </span>}
+        {items.total > 0
+          ? `${progress.settled} of ${count(progress.steps, "step")}`
+          : `${count(tally.accepted, "answer")} accepted`}
+        {tally.kept > 0 && ` · ${grouped(tally.kept)} kept from earlier`}
+      </Figure>
+      <Figure title="Spend" value={costText(spent)} unit={limit} meter={<Meter share={share} tone={tone} />}>
+        {count(spent.calls, "call")} · {compact(spent.inputTokens)} tokens in, {compact(spent.outputTokens)} out
+        {unconfirmed.calls > 0 &&
+          ` · ${count(unconfirmed.calls, "call")} unconfirmed (${costText(unconfirmed)} at most)`}
+      </Figure>
+      <Figure
+        title="Work"
+        value={formatDuration(workedMs)}
+        unit={mostMs > 0 ? `of ${formatDuration(mostMs)}` : ""}
+        meter={<Meter share={workedMs / mostMs} tone={workedMs >= NEARLY_SPENT * mostMs ? "needs" : "idle"} />}
+      >
+        Began {dateText(run.startedAt)}
+      </Figure>
+      <Figure
+        title="Refused"
+        value={grouped(refused)}
+        unit={refused === 1 ? "attempt" : "attempts"}
+        meter={<Meter share={refused / (refused + tally.accepted)} tone="idle" />}
+      >
+        {[
+          ...refusals.map(([gate, times]) => `${grouped(times)} ${gate === "attempt" ? "unusable" : `by ${gate}`}`),
+          ...(tally.escalations > 0 ? [`${grouped(tally.escalations)} escalated`] : []),
+          ...(decided + split > 0 ? [`${count(decided, "vote")} decided`] : []),
+        ].join(" · ") || "No gate has refused anything"}
+      </Figure>
+    </div>
+  );
+}
+
+interface FigureProps {
+  title: string;
+  value: string;
+  unit: string;
+  meter: VNode;
+  children: ComponentChildren;
+}
+
+function Figure({ title, value, unit, meter, children }: FigureProps): VNode {
+  return (
+    <section aria-label={title}>
+      <h2>{title}</h2>
+      <p>
+        <strong>{value}</strong> <span class="dim">{unit}</span>
+      </p>
+      {meter}
+      <p class="dim small">{children}</p>
+    </section>
+  );
+}

@@ -1,0 +1,76 @@
+/** One step: its rounds, its items or the steps inside it, and every attempt. */
+import type { VNode } from "preact";
+import { formatDuration, grouped } from "../src/base/words.js";
+import type { Span } from "../src/core/course.js";
+import type { Overview } from "../src/engine/view/overview.js";
+import type { StepView } from "../src/engine/view/step.js";
+import type { Query } from "../src/ui/address.js";
+import { useView } from "./api.js";
+import { Attempt } from "./attempt.js";
+import { PlanGraph } from "./graph.js";
+import { Items, Rows } from "./items.js";
+import { Badge, Card, Empty, Loaded, Text } from "./parts.js";
+import { stepLink } from "./place.js";
+import { standing, statusIn } from "./words.js";
+
+export function StepPage({ run, query }: { run: Overview; query: Query }): VNode {
+  const answer = useView(run.run, "step", { path: query.path });
+  return <Loaded answer={answer}>{(step) => <Step run={run} step={step} query={query} />}</Loaded>;
+}
+
+function Step({ run, step, query }: { run: Overview; step: StepView; query: Query }): VNode {
+  const { path, status, reason, traits, rounds, loop, graph, result, attempts, below, omitted } = step;
+  const nested = traits.includes("steps") || traits.includes("use");
+  return (
+    <div class="stack">
+      <div class="heading">
+        <h2 class="path">{path}</h2>
+        <Badge status={statusIn(run, status)} />
+        <span class="dim">{traits.join(" · ")}</span>
+      </div>
+      {reason && reason !== attempts.at(-1)?.reason && <p class="reason">{reason}</p>}
+      {rounds.some(({ route }, at) => route || at > 0) && <Rounds run={run.run} rounds={rounds} path={path} />}
+      {loop && <Items run={run} step={step} query={query} />}
+      {attempts.map((attempt, at) => (
+        <Attempt key={at} run={run} attempt={attempt} open={at === attempts.length - 1 || attempts.length <= 3} />
+      ))}
+      {result && (
+        <Card title="Result">
+          <div class="body">
+            <Text text={result} />
+          </div>
+        </Card>
+      )}
+      {below.length > 0 && (
+        <Card
+          title={nested ? "Its steps" : "Samples and checks"}
+          aside={omitted > 0 && `${grouped(omitted)} more are not listed`}
+        >
+          <Rows run={run} rows={below} header={nested ? "Step" : "Call"} />
+        </Card>
+      )}
+      {graph && <PlanGraph run={run} graph={graph} />}
+      {status === "waiting" && attempts.length === 0 && (
+        <Empty>It starts once the steps that it names have settled.</Empty>
+      )}
+    </div>
+  );
+}
+
+function Rounds({ run, rounds, path }: { run: string; rounds: Span[]; path: string }): VNode {
+  // A retry does a round again under the same path.
+  const latest = new Map(rounds.map((round) => [round.path as string, round]));
+  return (
+    <nav class="filters" aria-label="Rounds">
+      {[...latest].map(([other, { began, ended, status, route }]) => (
+        <a key={other} href={stepLink(run, other)} aria-current={other === path ? "page" : undefined}>
+          Round {/#(\d+)$/.exec(other)?.[1] ?? 1}{" "}
+          <span class="dim">
+            {route ? `${route.verdict} → ${route.to}` : status && standing(status)[0]}
+            {ended !== undefined && ` · ${formatDuration(ended - began)}`}
+          </span>
+        </a>
+      ))}
+    </nav>
+  );
+}
