@@ -5,6 +5,7 @@ import { messageOf } from "../base/errors.js";
 import { closeSite, openSite, type Site } from "../engine/site.js";
 import { holdFor } from "../mcp/hold.js";
 import { allTies, type Ties, tiesOf } from "../mcp/ties.js";
+import { closeMissions } from "../recipes/mission/desk.js";
 import { deliverDue } from "../recipes/remind/deliver.js";
 import { EXIT, printJson, say } from "./output.js";
 
@@ -34,6 +35,7 @@ export async function stopHook({ dir, env }: Site): Promise<number> {
     // Exit code 2 would hold the agent, for as long as the fault lasts.
     return EXIT.failed;
   } finally {
+    await closeMissions(site);
     await closeSite(site);
   }
 }

@@ -52,18 +52,22 @@ function actionOf({ before, after, kept }: Change): string {
 
 /** Only what differs is shown, since the rest of a file of settings may hold keys. */
 function changedLines({ before, after }: Change): string[] {
-  const only = (mark: string, text: string, other: string): string[] => {
-    const [lines, others] = [text.split(/\r?\n/), other.split(/\r?\n/)];
-    let [start, end] = [0, 0];
-    while (start < lines.length && lines[start] === others[start]) start++;
-    while (start + end < Math.min(lines.length, others.length) && lines.at(-1 - end) === others.at(-1 - end)) end++;
-    const unchanged = new Set(others.slice(start, others.length - end));
-    return lines
-      .slice(start, lines.length - end)
-      .filter((line) => line && !unchanged.has(line))
-      .map((line) => `${mark} ${line}`);
-  };
-  return [...only("-", before, after), ...only("+", after, before)];
+  // A file may be one long line, so its brackets and commas end pieces too.
+  const [old = [], fresh = []] = [before, after].map((text) =>
+    text.split(/(?=\r?\n)|(?<=\{)|(?<=\},)|(?<=\[)(?=[{\]])/),
+  );
+  const shorter = Math.min(old.length, fresh.length);
+  let [start, end] = [0, 0];
+  while (start < shorter && old[start] === fresh[start]) start++;
+  while (start + end < shorter && old.at(-1 - end) === fresh.at(-1 - end)) end++;
+  const lines = (mark: string, pieces: string[]): string[] =>
+    (
+      pieces
+        .slice(start, pieces.length - end)
+        .join("")
+        .match(/.+/g) ?? []
+    ).map((line) => `${mark} ${line}`);
+  return [...lines("-", old), ...lines("+", fresh)];
 }
 
 /** Without a terminal, the command itself is the consent. */

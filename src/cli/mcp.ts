@@ -4,6 +4,7 @@ import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js"
 import type { Site } from "../engine/site.js";
 import { leaveWorking } from "../mcp/attend.js";
 import { createServer } from "../mcp/server.js";
+import { closeMissions } from "../recipes/mission/desk.js";
 import { EXIT, say, streamOf } from "./output.js";
 
 interface Flags {
@@ -18,6 +19,6 @@ export async function mcp(site: Site, { tools = [], dailyUsd = 20, sandbox }: Fl
   await server.connect(new StdioServerTransport(process.stdin, streamOf("stdout")));
   await Promise.race([once(process.stdin, "end"), once(process, "SIGTERM"), once(process, "SIGINT")]);
   await server.close();
-  await (await import("../recipes/mission/desk.js")).closeMissions(site);
+  await closeMissions(site);
   return EXIT.done;
 }

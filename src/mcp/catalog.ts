@@ -2,6 +2,7 @@
 import { BelayError } from "../base/errors.js";
 import { suggest } from "../base/words.js";
 import type { Tool } from "../recipes/tool.js";
+import { resumable } from "./caller.js";
 import type { Policy } from "./policy.js";
 
 const GROUPS: Record<string, (policy: Policy) => Promise<Tool[]>> = {
@@ -37,9 +38,9 @@ export function groupsNamed(names: string[]): string[] {
 export async function toolsOf(groups: string[], policy: Policy): Promise<Tool[]> {
   const [steering, working] = [await import("./steering.js"), await import("./working.js")];
   return [
-    steering.startTool(policy),
+    resumable(steering.startTool(policy)),
     steering.statusTool,
-    working.nextTool(policy),
+    resumable(working.nextTool(policy)),
     working.submitTool(policy),
     working.leaseTool,
     steering.steerTool(policy),

@@ -14,6 +14,7 @@ import { HOST_LANE } from "../core/leases.js";
 import type { Site } from "../engine/site.js";
 import { deliverDue } from "../recipes/remind/deliver.js";
 import { callTool, type Tool } from "../recipes/tool.js";
+import { keepIndex } from "../recipes/wiki/shelf.js";
 import { patienceOf } from "./caller.js";
 import { groupsNamed, READ_ONLY, toolsOf } from "./catalog.js";
 import { servePlugin } from "./plugin.js";
@@ -63,6 +64,7 @@ export async function createServer(site: Site, options: ServerOptions): Promise<
     call(params).then(resultOf, (error) => ({ ...resultOf([refusalOf(error)]), isError: true })),
   );
   servePlugin(server, site);
+  server.onclose = keepIndex(site.dir);
   return server;
 }
 

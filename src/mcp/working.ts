@@ -1,12 +1,11 @@
 /** The tools with which an agent does a run's steps. */
-import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { BelayError } from "../base/errors.js";
 import type { Json, JsonSchema } from "../base/json.js";
 import * as protocol from "../engine/protocol.js";
 import { openRun } from "../engine/run.js";
 import { refuseIfKept } from "../engine/steer.js";
-import { defineTool, type Tool } from "../recipes/tool.js";
+import { defineTool, type Tool, type ToolContext } from "../recipes/tool.js";
 import { readBlocked, readReply } from "../workers/reply.js";
 import { actorOf, patienceOf } from "./caller.js";
 import { keepMoving, type Policy } from "./policy.js";
@@ -14,14 +13,12 @@ import { awaitRun, claimable, isAtRest, standingOf } from "./standing.js";
 import { tie } from "./ties.js";
 
 /** Long enough for quick steps and gates, so that the agent need not pay for a turn to ask again. */
-const MOMENT_MS = 3_000;
+const momentOf = (context: ToolContext): number => Math.min(3_000, patienceOf(context));
 
 const lease = { run: z.string(), step: z.string(), token: z.string().describe("From belay_next") };
 
-export function nextTool(policy: Policy): Tool {
-  /** Setting up a step's worktree can take longer than a call may. The next call takes over the wait. */
-  const unclaimed = new Map<string, Promise<protocol.ClaimedStep[]>>();
-  return defineTool({
+export const nextTool = (policy: Policy): Tool =>
+  defineTool({
     name: "belay_next",
     description:
       "Claims a run's next steps that are yours to do. Each comes with its prompt, a token, and a folder to work in if it changes files. With none, says why.",
@@ -32,35 +29,17 @@ export function nextTool(policy: Policy): Tool {
     }),
     async run(context, { run: id, limit, capabilities }) {
       const [run, actor] = [await openRun(context.site, id), actorOf(context)];
-      const claim = async (): Promise<protocol.ClaimedStep[]> => {
-        const steps = await protocol.claim(run, { actor, limit, capabilities });
-        await keepMoving(policy, run);
-        if (steps.length > 0 || isAtRest(run)) return steps;
-        await awaitRun(
-          run,
-          Math.min(MOMENT_MS, patienceOf(context)),
-          () => isAtRest(run) || claimable(run, actor) !== undefined,
-        );
-        return protocol.claim(run, { actor, limit, capabilities });
-      };
-      const key = `${run.id} ${actor}`;
-      const claiming = unclaimed.get(key) ?? claim();
-      unclaimed.delete(key);
-      const steps = await Promise.race([claiming, sleep(patienceOf(context), undefined, { ref: false })]);
+      let steps = await protocol.claim(run, { actor, limit, capabilities });
       tie(context.site.dir, actor, run.id);
-      if (steps === undefined) {
-        unclaimed.set(key, claiming);
-        return JSON.stringify({
-          run: run.id,
-          steps: [],
-          next: "A step's folder is being set up. Call belay_next again.",
-        });
+      await keepMoving(policy, run);
+      if (steps.length === 0 && !isAtRest(run)) {
+        await awaitRun(run, momentOf(context), () => isAtRest(run) || claimable(run, actor) !== undefined);
+        steps = await protocol.claim(run, { actor, limit, capabilities });
       }
       if (steps.length === 0) return JSON.stringify({ ...(await standingOf(run, actor)), steps });
       return JSON.stringify({ run: run.id, steps: steps.map(({ brief: _brief, ...step }) => step) });
     },
   });
-}
 
 export const submitTool = (policy: Policy): Tool =>
   defineTool({
@@ -84,7 +63,7 @@ export const submitTool = (policy: Policy): Tool =>
           const node = run.state.index.nodes.get(step);
           return node?.kind !== "task" || node.candidate?.origin.token !== token;
         };
-        await awaitRun(run, Math.min(MOMENT_MS, patienceOf(context)), () => isJudged() || isAtRest(run));
+        await awaitRun(run, momentOf(context), () => isJudged() || isAtRest(run));
         if (isJudged()) verdict = await submit();
       }
       const { status: runStatus, result, next } = await standingOf(run, actorOf(context));

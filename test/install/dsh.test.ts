@@ -11,7 +11,20 @@ test.skipIf(lacking(AGENTS.dsh.files))(
   "dsh loads the plugin and its presets, is held, and is woken after a restart",
   async () => {
     const replies = [];
-    const model = await scriptedModel([() => replies.shift() ?? "Resting."]);
+    const requests = [];
+    const engineer = { replies: [], heard: [] };
+    const model = await scriptedModel([
+      async (request) => {
+        if (request.messages[0].content.includes("You are an engineer")) {
+          engineer.heard.push(request);
+          await until(() => engineer.replies.length > 0);
+          return engineer.replies.shift();
+        }
+        requests.push(request);
+        const reply = replies.shift() ?? "Resting.";
+        return typeof reply === "function" ? reply(request) : reply;
+      },
+    ]);
     const { launch, root } = await installed(["dsh"], {
       "home/.dsh/cordis.patch.yml": "- { id: session-title-llm, disabled: true }\n",
     });
@@ -37,11 +50,11 @@ test.skipIf(lacking(AGENTS.dsh.files))(
       };
       /** Gives the requests that the model gets, once it has had one more than it has replies for. */
       const talk = async (sessionId, ...script) => {
-        const from = model.requests.length;
+        const from = requests.length;
         replies.push(...script);
         await rpc("api", "session.prompt", { sessionId, mode: "queue", content: [{ type: "text", text: "Go." }] });
-        await until(() => model.requests.length > from + script.length);
-        return model.requests.slice(from);
+        await until(() => requests.length > from + script.length);
+        return requests.slice(from);
       };
       const begin = async (agentPreset) => (await rpc("api", "session.create", { cwd: root, agentPreset })).sessionId;
       return { ...host, rpc, talk, begin, page: async () => (await fetch(address())).text() };
@@ -65,6 +78,13 @@ test.skipIf(lacking(AGENTS.dsh.files))(
       "All done.",
       call("bash", { command: "until [ -e go ]; do sleep 0.05; done", description: "Wait", run_in_background: true }),
       call("schedule_reminder", { note: "See to the job", delay_seconds: 3000, subject: "bash-1" }),
+      call("engineer", { description: "End the job", prompt: "End the job.", run_in_background: true }),
+      (request) =>
+        call("schedule_reminder", {
+          note: "Ask the engineer",
+          delay_seconds: 3300,
+          subject: /[\w-]{36,}/.exec(request.messages.at(-1).content)[0],
+        }),
       call("schedule_reminder", { note: "Check the ropes", delay_seconds: 3600 }),
     );
     expect(turns[0].messages[0].content).toContain("You are the captain");
@@ -73,17 +93,22 @@ test.skipIf(lacking(AGENTS.dsh.files))(
       expect.stringContaining("Mission m is not complete"),
     ]);
     const header = async () => (await dsh.rpc("belay", "reminders", { sessionId })).map(({ note }) => note).join();
-    await until(async () => (await header()) === "See to the job,Check the ropes");
+    await until(async () => (await header()) === "See to the job,Ask the engineer,Check the ropes");
     expect(await dsh.page()).toContain("belay-dsh");
-    await dsh.talk(sessionId, call("bash", { command: "touch go", description: "End the job" }));
+    engineer.replies.push(
+      call("reviewer", { description: "Review", prompt: "Review." }),
+      call("bash", { command: "touch go", description: "End the job" }),
+      "Ended.",
+    );
     await until(async () => (await header()) === "Check the ropes");
+    expect(engineer.heard[1].messages.at(-1).content).toMatch(/depth/);
 
     await dsh.stop();
     const [{ id }] = (await belay(root, ["remind", "list", "--json"])).json().reminders;
     await belay(root, ["remind", "retry", id]);
     await web();
     const woken = () =>
-      model.requests.find(({ messages }) =>
+      requests.find(({ messages }) =>
         messages.some(({ role, content }) => role === "user" && /^Reminder sched-.*: Check the ropes$/.test(content)),
       );
     await until(woken);

@@ -168,7 +168,7 @@ test("any path survives being written to TOML", () => {
 });
 
 test("the command shows what it will change, and none of the user's other settings", async () => {
-  const dir = folder({ ".mcp.json": '{\n  "mcpServers": {\n    "docs": { "env": { "TOKEN": "private" } }\n  }\n}\n' });
+  const dir = folder({ ".mcp.json": '{"mcpServers":{"docs":{"env":{"TOKEN":"private"}}}}' });
   const { stdout, stderr } = await belay(dir, ["install", "claude", "--dry-run", "--daily-usd", "3"]);
   expect(stdout).toMatch(
     /^change \.mcp\.json\n {2}\+ +"belay": {.*"--daily-usd".*create \.claude\/settings\.json.*stop-hook.*create \.claude\/skills\/belay\/SKILL\.md/s,

@@ -1,7 +1,8 @@
 import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { appendFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { allTies } from "../../src/mcp/ties.js";
 import { AGENTS, KEY, lacking, rawModel, scriptedModel } from "../agents/support.js";
 import { belay } from "../support/cli.js";
 import { DUMMY_KEY, startModelServer } from "../support/model-server.js";
@@ -149,6 +150,8 @@ test.skipIf(lacking(AGENTS.claude.files))(
       },
     );
     await check(host, () => model.requests.map(({ messages }) => JSON.stringify(messages)));
+    // The hook needs this after a /clear.
+    expect(allTies(root)).toMatchObject([{ call: expect.any(String) }]);
   },
 );
 
@@ -171,7 +174,7 @@ test.skipIf(lacking(AGENTS.codex.files))("Codex completes a mission, and is held
       .writeHead(200, { "content-type": "text/event-stream" })
       .end(events.map((event) => `data: ${JSON.stringify(event)}\n\n`).join(""));
   });
-  const { launch, check } = await project(["codex", "--user"], {
+  const { launch, check, home, root } = await project(["codex"], {
     "home/.codex/config.toml": `model = "gpt-5"
 model_provider = "mock"
 approval_policy = "never"
@@ -189,6 +192,7 @@ request_max_retries = 0
 stream_max_retries = 0
 `,
   });
+  appendFileSync(join(home, ".codex/config.toml"), `[projects.${JSON.stringify(root)}]\ntrust_level = "trusted"\n`);
   // These stand for a person's answers to Codex's own questions about the hook and the tools.
   const consent = ["--dangerously-bypass-hook-trust", "-c", 'mcp_servers.belay.default_tools_approval_mode="approve"'];
   const args = [

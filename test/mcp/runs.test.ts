@@ -82,7 +82,7 @@ test("a slow gate goes on after its submit has returned", async () => {
     steps: { a: { ask: "Hi?", worker: "host", gates: [{ command: "until [ -e go ]; do sleep 0.05; done" }] } },
     result: "a",
   };
-  const { call, start, settle, dir } = await served({ files: { "p.yaml": plan }, patienceMs: 200 });
+  const { call, start, settle, dir } = await served({ files: { "p.yaml": plan } });
   const { run } = await start({ plan: "p.yaml" });
   const [{ step, token }] = (await call("belay_next", { run })).steps;
   expect(await call("belay_submit", { run, step, token, output: "Hi." })).toMatchObject({
@@ -93,30 +93,29 @@ test("a slow gate goes on after its submit has returned", async () => {
   expect(await settle(run)).toMatchObject({ status: "done", result: "Hi." });
 });
 
-test.skipIf(lacking())(
-  "a worktree that is slow to set up is handed over by a later call, and its change is kept",
-  async () => {
-    const plan = {
-      workspace: { setup: "sleep 0.3" },
-      steps: { a: { ask: "Write b.", worker: "host", write: ["b.txt"] } },
-    };
-    const { call, start, settle } = await served({ ...repository({ "p.yaml": plan }), patienceMs: 1 });
-    const { run } = await start({ plan: "p.yaml" });
-    let reply = await call("belay_next", { run });
+test.skipIf(lacking())("a slow setup outlasts its call, and is not begun twice", async () => {
+  const plan = {
+    workspace: { setup: "sleep 0.3" },
+    steps: { a: { ask: "Write b.", worker: "host", write: ["b.txt"] } },
+  };
+  const { call, settle } = await served({ ...repository({ "p.yaml": plan }), patienceMs: 1 });
+  const insist = async (tool, args) => {
+    let reply = await call(tool, args);
     expect(reply.next).toContain("being set up");
-    await until(async () => {
-      reply = await call("belay_next", { run });
-      return reply.steps.length > 0;
-    });
-    const [{ step, token, workspace }] = reply.steps;
-    write(workspace, { "b.txt": "b" });
-    await call("belay_submit", { run, step, token, output: "Done." });
-    expect(await settle(run)).toMatchObject({
-      status: "done",
-      next: `The user can take the changes with \`belay apply ${run}\`.`,
-    });
-  },
-);
+    while (!reply.run) reply = await call(tool, args);
+    return reply;
+  };
+  const { run } = await insist("belay_start", { plan: "p.yaml" });
+  await settle(run);
+  const [{ step, token, workspace }] = (await insist("belay_next", { run })).steps;
+  expect((await call("belay_status")).runs).toHaveLength(1);
+  write(workspace, { "b.txt": "b" });
+  await call("belay_submit", { run, step, token, output: "Done." });
+  expect(await settle(run)).toMatchObject({
+    status: "done",
+    next: `The user can take the changes with \`belay apply ${run}\`.`,
+  });
+});
 
 test("a goal begins with its planning", async () => {
   const { call, start } = await served();
@@ -229,6 +228,11 @@ describe("an agent cannot", () => {
       ["belay_submit", { step: "s", token: "t", output: 1 }],
     ])
       await expect(call(tool, { run: "m", ...args })).rejects.toThrow("commands of its own");
+  });
+
+  test.each([{ setup: "npm ci" }, { network: true }, { copy: [".env"] }])("grant its plan %j", async (workspace) => {
+    const { start } = await served({ files: { "p.yaml": { ...SUM, workspace } }, confined: true });
+    await expect(start({ plan: "p.yaml" })).rejects.toThrow("only the user can grant");
   });
 
   test.skipIf(lacking())("use a plan to reach files or keys outside the project", async () => {

@@ -10,12 +10,13 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { openSite } from "../../src/engine/site.js";
 import { parsePage, renderPage } from "../../src/formats/wiki/page.js";
 import { PageIndex } from "../../src/formats/wiki/ranking.js";
 import { callTool } from "../../src/recipes/tool.js";
 import { pagesFor, searchWiki } from "../../src/recipes/wiki/search.js";
+import { keepIndex } from "../../src/recipes/wiki/shelf.js";
 import { wikiLint, wikiSearch, wikiWrite } from "../../src/recipes/wiki/tools.js";
 import { belay, folder, write } from "../support/cli.js";
 
@@ -102,10 +103,14 @@ describe("search", () => {
 
   test("sees at once what is edited, added, moved or removed by hand", async () => {
     const { dir, find } = wiki({ "methods/a": "apple" });
+    onTestFinished(keepIndex(dir));
     const at = (name) => join(dir, ".memory", name);
     expect(await find("apple")).toEqual(["methods/a"]);
     writeFileSync(at("methods/a.md"), "melon");
     expect([await find("apple"), await find("melon")]).toEqual([[], ["methods/a"]]);
+    renameSync(at("methods/a.md"), at("methods/z.md"));
+    expect(await find("melon")).toEqual(["methods/z"]);
+    renameSync(at("methods/z.md"), at("methods/a.md"));
     write(dir, { ".memory/new/deep/b.md": "melon" });
     expect(await find("melon")).toEqual(["methods/a", "new/deep/b"]);
     renameSync(at("new"), at("moved"));
@@ -132,7 +137,7 @@ describe("search", () => {
     const edits = fc.array(fc.tuple(fc.constantFrom("a", "b", "c", "d"), fc.option(words)), { maxLength: 20 });
     fc.assert(
       fc.property(edits, (all) => {
-        const [edited, fresh] = [new PageIndex(), new PageIndex()];
+        const [edited, fresh] = [new PageIndex(), new PageIndex(["ant", "数据"])];
         for (const [path, text] of all) text === null ? edited.remove(path) : edited.put(path, parsePage(text, path));
         for (const [path, text] of new Map(all)) if (text !== null) fresh.put(path, parsePage(text, path));
         expect(edited.search(["ant", "数据"], 2)).toEqual(fresh.search(["ant", "数据"], 9).slice(0, 2));

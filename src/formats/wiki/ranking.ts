@@ -30,6 +30,12 @@ export class PageIndex {
   readonly #weights: number[] = [];
   #scores = new Float64Array(0);
   #totalLength = 0;
+  readonly #only: Set<string> | undefined;
+
+  /** An index for one search need hold `only` its terms, which takes a fraction of the time. */
+  constructor(only?: string[]) {
+    this.#only = only && new Set(only);
+  }
 
   put(path: string, page: Page): void {
     this.remove(path);
@@ -37,6 +43,7 @@ export class PageIndex {
     const held: Postings[] = [];
     const add = (terms: string[], weight: number): void => {
       for (const term of terms) {
+        if (this.#only?.has(term) === false) continue;
         let postings = this.#postings.get(term);
         if (!postings) {
           postings = { slots: [], counts: [] };

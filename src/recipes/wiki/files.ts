@@ -19,10 +19,13 @@ export function listPages(dir: string, onFolder?: (path: string) => void, folder
   onFolder?.(folder);
   return (unlessGone(() => readdirSync(join(dir, folder), { withFileTypes: true })) ?? []).flatMap((entry) => {
     const path = `${folder}/${entry.name}`;
-    if (entry.name.startsWith(".")) return [];
-    if (entry.isDirectory()) return listPages(dir, onFolder, path);
-    return entry.isFile() && /\.md$/i.test(entry.name) ? [path] : [];
+    if (isPageName(entry.name)) return entry.isFile() ? [path] : [];
+    return entry.isDirectory() && !entry.name.startsWith(".") ? listPages(dir, onFolder, path) : [];
   });
+}
+
+export function isPageName(name: string): boolean {
+  return /^[^.].*\.md$/i.test(name);
 }
 
 export function readPage(dir: string, path: string): Page | undefined {

@@ -36,7 +36,7 @@ export async function pagesFor(
 }
 
 async function find(dir: string, terms: string[], limit: number, required: string[] = []): Promise<Found[]> {
-  return (await indexOf(dir)).search(terms, limit, required).flatMap((hit) => {
+  return (await indexOf(dir, [...terms, ...required])).search(terms, limit, required).flatMap((hit) => {
     const page = readPage(dir, hit.path);
     return page ? [{ ...page, ...hit }] : [];
   });

@@ -1,84 +1,111 @@
 /** An index of the wiki that keeps up with its files. It is in memory only: the files are the truth. */
-import { type FSWatcher, statfsSync, statSync, watch } from "node:fs";
+import { type FSWatcher, lstatSync, statfsSync, statSync, watch } from "node:fs";
 import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { WIKI_FOLDER } from "../../formats/wiki/page.js";
 import { PageIndex } from "../../formats/wiki/ranking.js";
-import { listPages, PAGE_BYTES, readPage, unlessGone } from "./files.js";
+import { isPageName, listPages, PAGE_BYTES, readPage, unlessGone } from "./files.js";
 
 /**
  * Linux's ext4, XFS, Btrfs, ZFS, F2FS, tmpfs and overlay queue a notice before a write returns, so silence proves that
  * nothing changed. Elsewhere notices are late or never come, and each search looks at every file's times.
  */
 const PROMPT_FILE_SYSTEMS = [0xef53, 0x58465342, 0x9123683e, 0x2fc12fc1, 0xf2f52010, 0x01021994, 0x794c7630];
+/** Well short of the number at which the kernel begins to drop notices. */
+const MOST_NOTICES = 1_000;
 /** A file changed this lately could change again without its times showing it. */
 const CLOCK_GRAIN_MS = 2_000;
 
-let latest: Shelf | undefined;
+const kept = new Map<string, Shelf>();
 
-/** The index of a folder's wiki as it is at this moment. */
-export async function indexOf(dir: string): Promise<PageIndex> {
+/** For a process that will search many times: the first search indexes every word. Returns how to let go of that. */
+export function keepIndex(dir: string): () => void {
+  const shelf = new Shelf(dir, new PageIndex());
+  kept.set(dir, shelf);
+  return () => {
+    shelf.unwatch();
+    kept.delete(dir);
+  };
+}
+
+/** An index of the folder's wiki as it is at this moment, which has at least these terms. */
+export async function indexOf(dir: string, terms: string[]): Promise<PageIndex> {
+  const shelf = kept.get(dir);
+  if (!shelf) return new Shelf(dir, new PageIndex(terms)).sweep();
   // The second turn of the event loop comes after a poll, in which any waiting notice is heard.
   await setImmediate();
   await setImmediate();
-  if (latest?.dir !== dir) {
-    latest?.unwatch();
-    latest = new Shelf(dir);
-  }
-  return latest.index();
+  return shelf.refresh();
 }
 
 class Shelf {
-  readonly dir: string;
-  readonly #index = new PageIndex();
-  #stamps = new Map<string, string>();
-  #watchers: FSWatcher[] = [];
-  /** The inode of the wiki's folder, while the index is known to be true of it. */
-  #trueOf: number | undefined;
+  readonly #dir: string;
+  readonly #index: PageIndex;
+  readonly #stamps = new Map<string, string>();
+  readonly #watchers: FSWatcher[] = [];
+  /** The inode of the wiki's folder, while the pages in `#noticed` are known to be all that have changed in it. */
+  #watched: number | undefined;
+  #noticed: string[] = [];
 
-  constructor(dir: string) {
-    this.dir = dir;
+  constructor(dir: string, index: PageIndex) {
+    this.#dir = dir;
+    this.#index = index;
   }
 
-  index(): PageIndex {
-    const inode = unlessGone(() => statSync(join(this.dir, WIKI_FOLDER)))?.ino;
-    if (inode === undefined || inode !== this.#trueOf) this.#sweep(inode);
+  refresh(): PageIndex {
+    const inode = unlessGone(() => statSync(join(this.#dir, WIKI_FOLDER)))?.ino;
+    const [noticed, isWatched] = [new Set(this.#noticed.splice(0)), inode !== undefined && inode === this.#watched];
+    // If a page cannot be read, the next search starts over.
+    this.#watched = undefined;
+    let complete = true;
+    if (isWatched) for (const path of noticed) this.#look(path);
+    else {
+      this.unwatch();
+      this.sweep((folder) => {
+        complete &&= this.#watch(folder);
+      });
+    }
+    if (complete) this.#watched = inode;
+    return this.#index;
+  }
+
+  sweep(onFolder?: (folder: string) => void): PageIndex {
+    const paths = new Set(listPages(this.#dir, onFolder));
+    for (const path of this.#stamps.keys()) if (!paths.has(path)) this.#forget(path);
+    for (const path of paths) this.#look(path);
     return this.#index;
   }
 
   unwatch(): void {
     for (const watcher of this.#watchers.splice(0)) watcher.close();
-    this.#trueOf = undefined;
+    this.#watched = undefined;
   }
 
-  #sweep(inode: number | undefined): void {
-    this.unwatch();
-    let watched = true;
-    const stamps = new Map<string, string>();
-    const paths = listPages(this.dir, (folder) => {
-      watched &&= this.#watch(join(this.dir, folder));
-    });
-    for (const path of paths) {
-      const stats = statSync(join(this.dir, path), { throwIfNoEntry: false });
-      if (!stats || stats.size > PAGE_BYTES) continue;
-      const stamp = `${stats.ino} ${stats.size} ${stats.ctimeMs}`;
-      if (this.#stamps.get(path) !== stamp) {
-        const page = readPage(this.dir, path);
-        if (!page) continue;
-        this.#index.put(path, page);
-      }
-      stamps.set(path, Date.now() - stats.ctimeMs < CLOCK_GRAIN_MS ? "" : stamp);
-    }
-    for (const path of this.#stamps.keys()) if (!stamps.has(path)) this.#index.remove(path);
-    this.#stamps = stamps;
-    if (watched) this.#trueOf = inode;
+  #look(path: string): void {
+    const stats = unlessGone(() => lstatSync(join(this.#dir, path)));
+    const stamp = `${stats?.ino} ${stats?.size} ${stats?.ctimeMs}`;
+    if (stamp === this.#stamps.get(path)) return;
+    const page = stats?.isFile() && stats.size <= PAGE_BYTES && readPage(this.#dir, path);
+    if (stats && page) {
+      this.#index.put(path, page);
+      this.#stamps.set(path, Date.now() - stats.ctimeMs < CLOCK_GRAIN_MS ? "" : stamp);
+    } else this.#forget(path);
+  }
+
+  #forget(path: string): void {
+    this.#index.remove(path);
+    this.#stamps.delete(path);
   }
 
   #watch(folder: string): boolean {
+    const full = join(this.#dir, folder);
+    const hear = (_event: string, name: string | null): void => {
+      // Anything but a page may be a folder, with any number of pages.
+      if (!name || !isPageName(name) || this.#noticed.push(`${folder}/${name}`) > MOST_NOTICES) this.unwatch();
+    };
     try {
-      if (process.platform !== "linux" || !PROMPT_FILE_SYSTEMS.includes(statfsSync(folder).type)) return false;
-      const doubt = (): void => this.unwatch();
-      this.#watchers.push(watch(folder, { persistent: false }, doubt).on("error", doubt));
+      if (process.platform !== "linux" || !PROMPT_FILE_SYSTEMS.includes(statfsSync(full).type)) return false;
+      this.#watchers.push(watch(full, { persistent: false }, hear).on("error", () => this.unwatch()));
       return true;
     } catch {
       // The folder is gone, or the user's allowance of watches is spent.

@@ -6,6 +6,7 @@ window.__ModuleLoader__.load({
     const POLL_MS = 2000;
     const MENU = {
       position: "absolute",
+      right: 0,
       zIndex: 100,
       width: 340,
       maxHeight: 400,

@@ -1,6 +1,17 @@
 import { type Command, Option } from "commander";
 import { addTo, on } from "../../define.js";
 
+/** Looking at a reminder's subject may open a mission, which must be closed before the site is. */
+function handler(name: keyof typeof import("./remind.js")): ReturnType<typeof on> {
+  return on(async () => {
+    const [handlers, { closeMissions }] = [
+      await import("./remind.js"),
+      await import("../../../recipes/mission/desk.js"),
+    ];
+    return (site, flags, word: never) => handlers[name](site, flags, word).finally(() => closeMissions(site));
+  });
+}
+
 export function addRemindCommands(program: Command): void {
   const remind = program.command("remind").description("set reminders that survive restarts");
   const add = (usage: string, description: string): Command =>
@@ -10,11 +21,11 @@ export function addRemindCommands(program: Command): void {
     .option("--delay-seconds <n>", "after this many seconds", Number)
     .option("--at <time>", "at an ISO time, or the next local HH:MM[:SS]")
     .option("--subject <id>", "a run, mission or task; if it settles first, the reminder is cancelled")
-    .action(on(async () => (await import("./remind.js")).schedule));
-  add("list", "list them, the soonest first").action(on(async () => (await import("./remind.js")).list));
-  add("cancel <id>", "remove one").action(on(async () => (await import("./remind.js")).cancel));
-  add("retry <id>", "make one due now").action(on(async () => (await import("./remind.js")).retry));
+    .action(handler("schedule"));
+  add("list", "list them, the soonest first").action(handler("list"));
+  add("cancel <id>", "remove one").action(handler("cancel"));
+  add("retry <id>", "make one due now").action(handler("retry"));
   add("due", "print those that are due, which delivers them")
     .option("--wait", "if none is due, wait for the next")
-    .action(on(async () => (await import("./remind.js")).due));
+    .action(handler("due"));
 }
