@@ -1,10 +1,12 @@
 /** A team as a plan: stages in order, then rounds of review, final gate and fix. */
+
 import { count } from "../../base/words.js";
 import type { PlanSource, StepSource } from "../../plan/source.js";
+import { escapeHoles } from "../../plan/template.js";
 import { type Choice, isGated, writes } from "./choice.js";
 import { judges, type Pipeline, type Role, type Stage } from "./definitions.js";
 import { BLOCKS } from "./handoffs.js";
-import { stepOf, type Terms, withoutHoles } from "./stages.js";
+import { stepOf, type Terms } from "./stages.js";
 
 type Named = [name: string, step: StepSource];
 
@@ -78,7 +80,7 @@ function roundOf(pipeline: Pipeline, once: Stage[], terms: Terms): Named[] {
     access: "read",
     gates: [
       ...(writes(pipeline) ? [{ assert: "size(branch.files) > 0", message: "Nothing has been changed." }] : []),
-      ...checks.map((check) => ({ command: withoutHoles(check) })),
+      ...checks.map((check) => ({ command: escapeHoles(check) })),
     ],
     ...(fixing && { routes: { failed: "standing" }, then: "standing" }),
   };

@@ -1,5 +1,7 @@
 /** A stage of a pipeline as a step of a plan. */
+
 import type { StepSource } from "../../plan/source.js";
+import { escapeHoles } from "../../plan/template.js";
 import { judges, type Role, type Stage } from "./definitions.js";
 import { ACCOUNT, ADVICE, FOUND_IN_DIFF, FOUND_IN_FILES, REVIEW } from "./handoffs.js";
 
@@ -28,7 +30,7 @@ const DIFF_CHARACTERS = 60_000;
 const DIFF = `size(branch.diff) <= ${DIFF_CHARACTERS} ? branch.diff : 'Too long to show. Read it a file at a time, with: git diff ' + branch.base + ' HEAD -- FILE'`;
 
 export function stepOf({ role, each, touching }: Stage, earlier: Stage[], terms: Terms): StepSource {
-  const { request, setup, continued } = terms;
+  const { request, continued } = terms;
   const step: StepSource = {
     ask: taskOf(role, terms, each !== undefined),
     worker: role.worker,
@@ -51,18 +53,14 @@ export function stepOf({ role, each, touching }: Stage, earlier: Stage[], terms:
     ...(each && { each: `${each}.steps`, carry: {}, allow_empty: true }),
     write: "{{ inputs.allowed }}",
     schema: ACCOUNT,
-    gates: [
-      { protect: ["{{ inputs.forbidden }}", "belay/roles", "belay/pipelines"] },
-      // A commit that cannot be set up is of no use to any later role, so it must not reach the branch.
-      ...(setup ? [{ command: "true # the setup must still work" }] : []),
-    ],
+    gates: [{ protect: "{{ inputs.forbidden }}" }],
   };
 }
 
 /** A writer's task starts with what it is to change, since that line becomes the subject of its commit. */
 function taskOf({ name, kind, ask }: Role, { request, checks }: Terms, stepwise: boolean): string {
   const writes = kind === "writer";
-  const charge = `You are the team's ${name.replaceAll("_", " ")}. ${withoutHoles(ask.trim())}`;
+  const charge = `You are the team's ${name.replaceAll("_", " ")}. ${escapeHoles(ask.trim())}`;
   const objective = "The objective: {{ inputs.objective }}";
   const opening = stepwise
     ? ["{{ item.action }}", "That step of the plan is all that you are to do now.", charge, objective]
@@ -75,14 +73,10 @@ function taskOf({ name, kind, ask }: Role, { request, checks }: Terms, stepwise:
     request.done && "It is done when: {{ inputs.done }}",
     writes &&
       checks.length > 0 &&
-      `The team's work must pass: ${withoutHoles(checks.join("; "))}\nExisting tests, and the settings of these checks, are protected unless excepted below. You may add test files.`,
+      `The team's work must pass: ${escapeHoles(checks.join("; "))}\nExisting tests, and the settings of these checks, are protected unless excepted below. You may add test files.`,
     !writes && request.allowed.length > 0 && "In scope: {{ inputs.allowed.join(', ') }}",
     !writes && request.forbidden.length > 0 && "Out of scope: {{ inputs.forbidden.join(', ') }}",
   ]
     .filter(Boolean)
     .join("\n\n");
-}
-
-export function withoutHoles(text: string): string {
-  return text.replaceAll("{{", "{{ '{{' }}");
 }
