@@ -2,12 +2,13 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { BelayError, type Fault } from "../base/errors.js";
-import { Harness, type Terms } from "../formats/contract/harness.js";
+import { Harness, TASKS, type Terms } from "../formats/contract/harness.js";
 import { type Policy, policyOf } from "../formats/contract/permissions.js";
 import { mutates } from "../formats/contract/rules.js";
+import type { Task } from "../formats/contract/schemas.js";
 import { blueprintOf, lanesOf, type Orchestration, type Settings } from "../formats/orchestrate/orchestration.js";
 import { choosePattern, type Pattern } from "../formats/orchestrate/patterns.js";
-import { type Means, orchestrationPlan } from "../formats/orchestrate/plan.js";
+import { checkOf, type Means, orchestrationPlan } from "../formats/orchestrate/plan.js";
 import { isNamedAsTest, matcher } from "../gates/code/paths.js";
 import type { PlanSource } from "../plan/source.js";
 import { chooseChecks } from "./checks.js";
@@ -49,6 +50,7 @@ export function arrange(site: Site, read: Read, { contract: path, settings, ...o
     contract: terms ? headOf(terms) : null,
     taskContract: terms?.task ?? null,
     lanes: lanesOf(blueprint, terms),
+    unrolled: terms !== undefined || blueprint.slices.length > 0,
     settings: { ...settings, maxConcurrency: settings.maxConcurrency ?? terms?.contract.maxConcurrency ?? 3 },
   };
   const warnings = [...(terms?.warnings ?? [])];
@@ -62,6 +64,7 @@ export function arrange(site: Site, read: Read, { contract: path, settings, ...o
       if (policy && means.files) await refuseReadable(site, policy);
       // A test that the task names by itself is one that it means to have changed.
       policy?.protect.push(...policy.write.flatMap((glob) => (isOneTest(glob) ? `!${glob}` : [])));
+      if (terms?.task) warnings.push(...unchecked(terms.task, writes));
       const runs = writes || terms?.task?.acceptance.some(({ verification }) => verification.command);
       const { setup } = chooseChecks(site.dir, { check: [], setup: runs ? given : (given ?? "") });
       return orchestrationPlan(task, orchestration, blueprint, { ...means, policy, setup });
@@ -78,6 +81,14 @@ export const loadContract: Loader = async (file, read, site, warnings) => {
 
 function headOf({ path, contract: { lanes: _, ...head } }: Terms): Orchestration["contract"] {
   return { ...head, path };
+}
+
+function unchecked({ id, acceptance }: Task, writes: boolean): Fault[] {
+  return acceptance.flatMap((criterion, at) => {
+    const message = `no command checks "${criterion.id}", so a run can pass without it`;
+    const fault = { file: `${TASKS}/${id}.json`, at: `acceptance[${at}]`, message, fix: "Check it yourself." };
+    return checkOf(criterion, writes) ? [] : fault;
+  });
 }
 
 function isOneTest(glob: string): boolean {

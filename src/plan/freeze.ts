@@ -65,7 +65,7 @@ export function freezePlan({ value, place }: Document, compilation: Compilation,
   const workspace = source.workspace && freezeWorkspace(source.workspace as Json, place.at("workspace"));
   if (workspace && (compilation.depth > 0 || compilation.options.untrusted))
     place.at("workspace").fault("A run has one workspace, which its outermost plan describes.", "Move it there.");
-  if (source.concurrency && compilation.depth > 0)
+  if (source.concurrency && (compilation.depth > 0 || compilation.options.untrusted))
     place.at("concurrency").fault("Only the outermost plan limits the attempts at once.", "Move it there.");
   const networked = workspace ? workspace.network !== false : compilation.networked;
   const minds = mindsOfPlan(source.minds ?? {}, place.at("minds"));

@@ -49,19 +49,19 @@ function reviewLane(task: Task, reviewer: string, earlier: ContractLane[]): Cont
     role: "review",
     toolPolicy: "review-only",
     requiredReviewer: reviewer,
-    prompt: `Judge what concerns the ${reviewer.replace(/[-_]/g, " ")}.`,
+    prompt: `You sign as ${reviewer}. Judge what falls to that role.`,
     outputPath: `.harness/reviews/${task.id}/${reviewer}.json`,
   };
 }
 
-function implementationLane({ evidencePath }: Task): ContractLane {
+function implementationLane({ scope, evidencePath }: Task): ContractLane {
   return {
     id: "implementation",
     title: "Implementation lane",
     role: "implementation",
     toolPolicy: "mutating",
     requiresEvidence: true,
-    prompt: `Make the change, so that every acceptance criterion holds. Belay writes the evidence to ${evidencePath}.`,
+    prompt: `${scope.summary} Every acceptance criterion must hold. The evidence goes to ${evidencePath}, which a run writes by itself.`,
     outputPath: `${RUNS}/<run-id>/lanes/implementation.json`,
   };
 }

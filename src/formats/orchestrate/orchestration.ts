@@ -45,6 +45,8 @@ export interface Orchestration {
   contract: (Omit<Contract, "lanes"> & { path: string }) | null;
   taskContract: Task | null;
   lanes: Lane[];
+  /** False where a model makes the slices. The lanes are then the pattern's own steps, in order. */
+  unrolled: boolean;
   settings: Settings;
 }
 

@@ -9,9 +9,9 @@ export function precedentsOf(lane: Lane, orchestration: Orchestration): Lane[] {
 }
 
 /** The lanes of a stage run side by side. */
-export function stagesOf({ pattern, lanes }: Pick<Orchestration, "pattern" | "lanes">): Lane[][] {
+function stagesOf({ pattern, lanes, unrolled }: Orchestration): Lane[][] {
   const judges = (lane: Lane): boolean => !mutates(lane) && (lane.role === "review" || lane.role === "red-team");
-  if (pattern === "pipeline") {
+  if (pattern === "pipeline" || !unrolled) {
     const end = lanes.findLastIndex(mutates) + 1;
     const early = lanes.slice(0, end);
     return [...early.filter((lane) => !judges(lane)), ...early.filter(judges), ...lanes.slice(end)].map((lane) => [

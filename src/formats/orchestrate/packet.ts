@@ -1,16 +1,15 @@
 /** An orchestration in words, for an agent that will hand out the lanes itself. */
+import { TASKS } from "../contract/harness.js";
 import type { Lane, Orchestration } from "./orchestration.js";
 import { precedentsOf } from "./order.js";
 
 export function promptOf(lane: Lane, task: string, orchestration: Orchestration): string {
-  const { pattern, contract, lanes } = orchestration;
-  // A pattern that is not written out as lanes has its steps in order.
-  const written = lane.step.startsWith("agent_");
-  const before = written ? precedentsOf(lane, orchestration) : lanes.slice(0, lanes.indexOf(lane));
+  const { pattern, contract } = orchestration;
+  const before = precedentsOf(lane, orchestration);
   return [
     `You are ${lane.id} of a team in the ${pattern} pattern.`,
     `Task: ${task}`,
-    contract?.taskId && `Task contract: ${contract.taskId}`,
+    contract?.taskId && `Task contract: ${contract.taskId} (${TASKS}/${contract.taskId}.json)`,
     contract?.featureId && `Feature: ${contract.featureId}`,
     contract && `Tool policy: ${lane.toolPolicy}`,
     contract && `Required output: ${lane.outputPath}`,

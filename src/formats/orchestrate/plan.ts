@@ -30,8 +30,7 @@ export function orchestrationPlan(
   blueprint: Blueprint,
   means: Means,
 ): PlanSource {
-  const { pattern, contract, lanes, settings } = orchestration;
-  const unrolled = contract !== null || blueprint.slices.length > 0;
+  const { pattern, contract, lanes, unrolled, settings } = orchestration;
   const steps: Record<string, StepSource> = {
     ...(unrolled ? unroll(orchestration, blueprint, means) : blueprint.steps),
     conclusion: { value: blueprint.result },

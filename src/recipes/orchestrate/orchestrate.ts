@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { BelayError, describeFault, messageOf } from "../../base/errors.js";
 import { isObject, type JsonObject } from "../../base/json.js";
+import { HOST_LANE } from "../../core/leases.js";
 import { act } from "../../engine/act.js";
 import { ORCHESTRATION } from "../../engine/formats.js";
 import { addNote } from "../../engine/notes.js";
@@ -89,10 +90,10 @@ export async function start(
     (name) => settings.outDir !== undefined && existsSync(resolve(site.dir, settings.outDir, name)),
   );
   if (taken) throw new BelayError("BAD_INPUT", `${options.outDir} already holds ${taken}. Give another --out-dir.`);
-  // The mock reads no file, so it can show a pattern in a folder that is no repository.
-  const idle = worker === MOCK;
-  const bare = idle && !lanes.some(mutates) && !(await site.repository().catch(() => undefined));
-  const plan = await prepared.plan({ files: !bare, idle, setup: options.setup });
+  // A script need read no file, so it can show a pattern in a folder that is no repository.
+  const { scripted } = worker === HOST_LANE ? { scripted: false } : await site.workers.open(worker);
+  const bare = scripted && !lanes.some(mutates) && !(await site.repository().catch(() => undefined));
+  const plan = await prepared.plan({ files: !bare, idle: worker === MOCK, setup: options.setup });
   for (const warning of prepared.warnings) say(`Warning: ${describeFault(warning)}`);
   const loaded = await loadEdited(site, { format: ORCHESTRATION, plan: JSON.parse(JSON.stringify(plan)), files });
   return startRun(site, loaded, {

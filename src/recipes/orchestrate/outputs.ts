@@ -19,7 +19,7 @@ interface Branch {
 
 /** Later runs write to the same paths, so each file says which run it is from, before any words of a model's. */
 export function makerOf(text: string): { run: string; scripted: boolean } | undefined {
-  const [, run, scripted] = /(?:"createdBy": "|^<!-- )belay run ([\w.-]+)( \(scripted\))?/.exec(text) ?? [];
+  const [, run, scripted] = /(?:"createdBy"\s*:\s*"|^<!-- )belay run ([\w.-]+)( \(scripted\))?/.exec(text) ?? [];
   return run ? { run, scripted: scripted !== undefined } : undefined;
 }
 

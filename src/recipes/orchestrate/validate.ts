@@ -40,11 +40,11 @@ export async function validateRun(run: Run, folder?: string): Promise<Validation
       errors.push(...differences(name, readIfThere(join(outDir, name)), own.get(name)));
     for (const [path, text] of outputs) {
       const found = readIfThere(join(site.dir, path));
-      const maker = found === undefined ? undefined : makerOf(found)?.run;
+      const { run: maker, scripted: mocked } = (found && makerOf(found)) || {};
       if (maker !== undefined && maker !== id && (await site.journal.find(maker)))
         warnings.push(`${path} is from run ${maker}, and so was not compared.`);
-      else if (scripted && found !== undefined && maker === undefined)
-        warnings.push(`${path} is no run's, and a scripted run does not replace it.`);
+      else if (scripted && found !== undefined && maker !== id && !mocked)
+        warnings.push(`${path} was not compared, since a scripted run does not replace it.`);
       else if (text !== undefined || maker === id) errors.push(...differences(path, found, text));
     }
   }

@@ -1,10 +1,11 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { suggest } from "../../../base/words.js";
 import { addTo, collect, list, on, wholeNumber } from "../../define.js";
 
 export function addOrchestrateCommands(program: Command): void {
   const mode = (flags: string, description: string, others: string[]): Option =>
     new Option(flags, description).conflicts([...others, "pattern", "contract", "outDir", "setup"]);
-  addTo(program, "orchestrate [task...]", "write out or run one of six team patterns, or a contract")
+  suggesting(addTo(program, "orchestrate [task...]", "write out or run one of six team patterns, or a contract"))
     .option("--pattern <name>", "pipeline, fanout, fanin, expert-pool, red-team or supervisor (default: by the task)")
     .option("--run", "run the lanes, and do not write a packet")
     .option("--contract <id>", "a contract's id or path")
@@ -34,7 +35,7 @@ export function addOrchestrateCommands(program: Command): void {
 
   const contract = program.command("contract").description("derive and check orchestration contracts");
   const add = (usage: string, description: string): Command =>
-    addTo(contract, usage, description)
+    suggesting(addTo(contract, usage, description))
       .option("--root <folder>", "the project (default: this folder)")
       .option("--config <file>", "its limits (default: .harness/config.json)");
   add("from-task [task]", "write the contract that a task contract calls for")
@@ -58,6 +59,17 @@ export function addOrchestrateCommands(program: Command): void {
     .addHelpText("after", "\nExit codes: 0 sound, 1 anything else.")
     .exitOverride(withCode1)
     .action(on(async () => (await import("./contract.js")).check));
+}
+
+/** Commander has no suggestion for a flag that is written with its value, as these usually are. */
+function suggesting(command: Command): Command {
+  return command.configureOutput({
+    outputError(text, write) {
+      const [, flag] = /unknown option '(--[^='\s]+)[^\n]*\n$/.exec(text) ?? [];
+      const known = command.options.flatMap(({ long }) => long ?? []);
+      write(flag ? `${text}${suggest(flag, known)}\n` : text);
+    },
+  });
 }
 
 /** Where this does not throw, commander exits with its own code for wrong usage, which is 1. */

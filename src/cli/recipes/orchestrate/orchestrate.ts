@@ -76,8 +76,7 @@ async function work(run: Run): Promise<number> {
       headline(now),
       ...accounts(now),
       ...objections.map(({ laneId, error, outputPath }) => `${laneId} says ${error} See ${outputPath}.`),
-      // A review stands however often the run is resumed.
-      ...obstacles(objections.length > 0 ? { ...now, next: null } : now),
+      ...(objections.length > 0 ? ["A review stands on a resume. Deal with it, and start a new run."] : obstacles(now)),
       ...validation.errors,
       `Read ${outDir}/${status === "passed" ? "synthesis" : "summary"}.md.`,
     ].join("\n"),
