@@ -37,6 +37,7 @@ export function lintPages(pages: Filed[], now: number): string[] {
   const each = (finding: string, applies: (page: Filed) => boolean): string[] =>
     pages.filter(applies).map(({ path }) => `${finding}: ${path}`);
   return [
+    ...each("not-utf-8", ({ content }) => content.includes("\uFFFD")),
     ...(pages.some(({ path }) => path === CAPABILITIES_PAGE)
       ? []
       : [`missing-capability-vocabulary: ${CAPABILITIES_PAGE}`]),

@@ -11,6 +11,7 @@ const RETIRED_WEIGHT = 0.1;
 
 export interface Hit {
   path: string;
+  page: Page;
   score: number;
 }
 
@@ -22,7 +23,7 @@ interface Postings {
 
 export class PageIndex {
   readonly #postings = new Map<string, Postings>();
-  readonly #pages = new Map<string, { slot: number; postings: Postings[] }>();
+  readonly #pages = new Map<string, { page: Page; slot: number; postings: Postings[] }>();
   readonly #freeSlots: number[] = [];
   // By slot, so that a term that is in every page is scored in one pass over plain numbers.
   readonly #paths: string[] = [];
@@ -63,7 +64,7 @@ export class PageIndex {
     add(body, 1);
     add(termsOf([page.title, ...page.tags].join(" ")), TITLE_WEIGHT);
     add(termsOf(page.summary), SUMMARY_WEIGHT);
-    this.#pages.set(path, { slot, postings: held });
+    this.#pages.set(path, { page, slot, postings: held });
     this.#paths[slot] = path;
     this.#lengths[slot] = body.length + 1;
     this.#weights[slot] = isRetired(page) ? RETIRED_WEIGHT : 1;
@@ -71,35 +72,38 @@ export class PageIndex {
   }
 
   remove(path: string): void {
-    const page = this.#pages.get(path);
-    if (!page) return;
-    for (const { slots, counts } of page.postings) {
-      const at = slots.indexOf(page.slot);
+    const entry = this.#pages.get(path);
+    if (!entry) return;
+    for (const { slots, counts } of entry.postings) {
+      const at = slots.indexOf(entry.slot);
       slots.splice(at, 1);
       counts.splice(at, 1);
     }
-    this.#totalLength -= this.#lengths[page.slot] as number;
-    this.#freeSlots.push(page.slot);
+    this.#totalLength -= this.#lengths[entry.slot] as number;
+    this.#freeSlots.push(entry.slot);
     this.#pages.delete(path);
   }
 
   /** The best pages that hold any of `terms` and all of `required`. Equal scores go by path. */
   search(terms: string[], limit: number, required: string[] = []): Hit[] {
-    const scores = this.#score(terms);
+    const [scores, weights, paths] = [this.#score(terms), this.#weights, this.#paths];
     const needed = required.map((term) => new Set(this.#postings.get(term)?.slots));
-    const hits: Hit[] = [];
+    const best: Omit<Hit, "page">[] = [];
+    const consider = (slot: number, score: number): void => {
+      if (!needed.every((slots) => slots.has(slot))) return;
+      const path = paths[slot] as string;
+      const place = best.findLastIndex((hit) => hit.score > score || (hit.score === score && hit.path < path)) + 1;
+      best.splice(place, 0, { path, score });
+      if (best.length > limit) best.pop();
+    };
     let bar = Number.MIN_VALUE;
-    for (let slot = 0; slot < this.#paths.length; slot++) {
-      const score = (scores[slot] as number) * (this.#weights[slot] as number);
-      if (score < bar || !needed.every((slots) => slots.has(slot))) continue;
-      const path = this.#paths[slot] as string;
-      const place = hits.findLastIndex((hit) => hit.score > score || (hit.score === score && hit.path < path)) + 1;
-      if (place === limit) continue;
-      hits.splice(place, 0, { path, score });
-      hits.length = Math.min(hits.length, limit);
-      if (hits.length === limit) bar = (hits.at(-1) as Hit).score;
+    for (let slot = 0; slot < paths.length; slot++) {
+      const score = (scores[slot] as number) * (weights[slot] as number);
+      if (score < bar) continue;
+      consider(slot, score);
+      bar = best[limit - 1]?.score ?? bar;
     }
-    return hits;
+    return best.map((hit) => ({ ...hit, page: this.#pages.get(hit.path)?.page as Page }));
   }
 
   #score(terms: string[]): Float64Array {

@@ -1,5 +1,4 @@
 /** The wiki's files. Paths are from the working folder, with forward slashes. */
-import { isUtf8 } from "node:buffer";
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { type Page, parsePage, WIKI_FOLDER } from "../../formats/wiki/page.js";
@@ -30,17 +29,7 @@ export function isPageName(name: string): boolean {
 
 export function readPage(dir: string, path: string): Page | undefined {
   const bytes = unlessGone(() => readFileSync(join(dir, path)));
-  return bytes && parsePage(decode(bytes).replace(/\r\n?/g, "\n"), path);
-}
-
-/** Windows editors still save UTF-16, and Chinese ones GBK. */
-function decode(bytes: Buffer): string {
-  const marked = { fffe: "utf-16le", feff: "utf-16be" }[bytes.toString("hex", 0, 2)];
-  if (marked) return new TextDecoder(marked).decode(bytes);
-  if (isUtf8(bytes)) return bytes.toString().replace(/^\uFEFF/, "");
-  // In Western text an accented letter mostly stands alone, and in GBK such bytes come in pairs.
-  const isWestern = /(?<![\x80-\xff])[\x80-\xff](?![\x80-\xff])/.test(bytes.toString("latin1"));
-  return new TextDecoder(isWestern ? "windows-1252" : "gb18030").decode(bytes);
+  return bytes && parsePage(new TextDecoder().decode(bytes).replace(/\r\n?/g, "\n"), path);
 }
 
 /** People and editors move files at any moment. */

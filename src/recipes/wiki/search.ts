@@ -1,6 +1,5 @@
 import { isRetired, nameOf, type Page } from "../../formats/wiki/page.js";
 import { queryTerms, termsOf } from "../../formats/wiki/terms.js";
-import { readPage } from "./files.js";
 import { indexOf } from "./shelf.js";
 
 /** Any goal has some of these, so they say nothing of what it is about. */
@@ -8,13 +7,12 @@ const CHORES = queryTerms(
   "add make fix write create build use update change implement new get set run work need code file project task " +
     "添加 增加 修复 实现 创建 使用 更新 修改 编写 代码 文件 项目 任务",
 );
-/** How many of the best pages are read to see whether they are about a goal. */
+/** How many of the best pages are looked at to see whether they are about a goal. */
 const CANDIDATES = 50;
 
 export interface Found extends Page {
   /** From the working folder. */
   path: string;
-  score: number;
 }
 
 /** The best first. With `domain`, only pages that have its words. */
@@ -36,10 +34,8 @@ export async function pagesFor(
 }
 
 async function find(dir: string, terms: string[], limit: number, required: string[] = []): Promise<Found[]> {
-  return (await indexOf(dir, [...terms, ...required])).search(terms, limit, required).flatMap((hit) => {
-    const page = readPage(dir, hit.path);
-    return page ? [{ ...page, ...hit }] : [];
-  });
+  const index = await indexOf(dir, [...terms, ...required]);
+  return index.search(terms, limit, required).map(({ path, page }) => ({ ...page, path }));
 }
 
 function isAbout({ title, tags, summary, content }: Page, terms: string[]): boolean {
