@@ -4,10 +4,10 @@
  */
 import { shellWord } from "../../base/words.js";
 import type { GateSource, Literal, PlanSource, StepSource } from "../../plan/source.js";
+import { escapeHoles } from "../../plan/template.js";
 import type { Policy } from "../contract/permissions.js";
 import { mutates } from "../contract/rules.js";
 import type { Task } from "../contract/schemas.js";
-import { withoutHoles } from "../team/stages.js";
 import { type Blueprint, kindOf, type Lane, type Limits, type Orchestration } from "./orchestration.js";
 import { precedentsOf } from "./order.js";
 
@@ -140,9 +140,9 @@ function laneStep(lane: Lane, before: Lane[], all: Orchestration, blueprint: Blu
   return {
     ...step,
     access: "write",
-    write: write.length > 0 ? write.map(withoutHoles) : undefined,
+    write: write.length > 0 ? write.map(escapeHoles) : undefined,
     allow_empty: means.idle || undefined,
-    gates: [{ protect: [".harness", ...protect.map(withoutHoles)] }],
+    gates: [{ protect: [".harness", ...protect.map(escapeHoles)] }],
   };
 }
 
@@ -199,5 +199,5 @@ export function checkOf({ verification }: Task["acceptance"][number], writes: bo
 
 function acceptanceGates({ acceptance }: Task, writes: boolean): GateSource[] {
   const commands = new Set(acceptance.flatMap((criterion) => checkOf(criterion, writes) ?? []));
-  return [...commands].map((command) => ({ command: withoutHoles(command) }));
+  return [...commands].map((command) => ({ command: escapeHoles(command) }));
 }
