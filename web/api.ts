@@ -124,7 +124,8 @@ export function useAnswer<T>(path: string, affected: (runs?: string[]) => boolea
 const TIMED: (keyof Views)[] = ["overview", "mission"];
 
 export function useView<Name extends keyof Views>(run: string, name: Name, query?: Query): Answer<Views[Name]> {
-  return useAnswer(address(["runs", run, name], query), (runs) => runs?.includes(run) ?? TIMED.includes(name));
+  const affected = (runs?: string[]): boolean => !query?.commit && (runs?.includes(run) ?? TIMED.includes(name));
+  return useAnswer(address(["runs", run, name], query), affected);
 }
 
 export async function act(run: string, action: Action, body: object = {}): Promise<void> {

@@ -9,7 +9,15 @@ import { Badge, Fold, Meter, Text } from "./parts.js";
 import { Patch } from "./patch.js";
 import { statusIn, usageText } from "./words.js";
 
-export function Attempt({ run, attempt, open }: { run: Overview; attempt: AttemptView; open: boolean }): VNode {
+interface Props {
+  run: Overview;
+  attempt: AttemptView;
+  /** Counted across workers and retries. */
+  number: number;
+  open: boolean;
+}
+
+export function Attempt({ run, attempt, number, open }: Props): VNode {
   const {
     status,
     reason,
@@ -30,7 +38,7 @@ export function Attempt({ run, attempt, open }: { run: Overview; attempt: Attemp
   const title = keptFrom
     ? `Kept from ${keptFrom}`
     : attempt.attempt
-      ? `Attempt ${attempt.attempt}`
+      ? `Attempt ${number}`
       : votes
         ? "The vote"
         : "Outcome";

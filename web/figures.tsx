@@ -7,11 +7,10 @@ import { compact, costText, dateText, standing, type Tone, tokensOf } from "./wo
 
 const NEARLY_SPENT = 0.9;
 
-/** In items where there are any, since they are most of the work. */
-export function progressOf({ items, progress }: RunSummary): [done: string, of: string] {
-  return items.total > 0
-    ? [grouped(items.settled), `of ${count(items.total, "item")}`]
-    : [grouped(progress.settled), `of ${count(progress.steps, "step")}`];
+/** In items while any are left, since they are most of the work, and otherwise in steps. */
+export function progressOf({ items, steps }: RunSummary): { done: string; of: string; share: number } {
+  const [{ settled, total }, noun] = items.settled < items.total ? [items, "item"] : [steps, "step"];
+  return { done: grouped(settled), of: `of ${count(total, noun)}`, share: settled / total };
 }
 
 /** The measure of spend that is nearest to its limit. */
@@ -39,8 +38,8 @@ export function budgetOf({ budget, spent, unconfirmed }: RunSummary): { share: n
 }
 
 export function Figures({ run }: { run: RunSummary }): VNode {
-  const { progress, items, spent, unconfirmed, tally, workedMs, budget } = run;
-  const [[done, of], { share, tone, limit }] = [progressOf(run), budgetOf(run)];
+  const { steps, items, spent, unconfirmed, tally, workedMs, budget } = run;
+  const [progress, { share, tone, limit }] = [progressOf(run), budgetOf(run)];
   const refusals = Object.entries(tally.refusals).sort(([, a], [, b]) => b - a);
   const refused = refusals.reduce((sum, [, times]) => sum + times, 0);
   const { decided, split } = tally.votes;
@@ -49,14 +48,16 @@ export function Figures({ run }: { run: RunSummary }): VNode {
     <div class="figures">
       <Figure
         title="Progress"
-        value={done}
-        unit={of}
+        value={progress.done}
+        unit={progress.of}
         meter={<Meter share={progress.share} tone={standing(run.status)[1]} />}
       >
-        {items.failed > 0 && <span class="bad toned">{grouped(items.failed)} failed · </span>}
-        {items.total > 0
-          ? `${progress.settled} of ${count(progress.steps, "step")}`
-          : `${count(tally.accepted, "answer")} accepted`}
+        {items.settled < items.total
+          ? `${steps.settled} of ${count(steps.total, "step")}`
+          : items.total > 0
+            ? count(items.total, "item")
+            : `${count(tally.accepted, "answer")} accepted`}
+        {items.failed > 0 && <span class="bad toned"> · {grouped(items.failed)} failed</span>}
         {tally.kept > 0 && ` · ${grouped(tally.kept)} kept from earlier`}
       </Figure>
       <Figure title="Spend" value={costText(spent)} unit={limit} meter={<Meter share={share} tone={tone} />}>

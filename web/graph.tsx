@@ -14,6 +14,9 @@ import { standing, statusIn } from "./words.js";
 /** A wide picture shrinks this far to fit, and scrolls beyond that. */
 const LEAST_SCALE = 0.75;
 
+/** A picture that is wider than this is given the whole page. */
+const COLUMN_WIDTH = 480;
+
 const curve = line<Point>(
   ({ x }) => x,
   ({ y }) => y,
@@ -27,7 +30,7 @@ export function PlanGraph({ run, graph }: { run: Overview; graph: Graph }): VNod
       {graph.boxes.length === 0 ? (
         <Empty>This plan has no steps yet. They show here as they are added.</Empty>
       ) : (
-        <div class="scroll graph">
+        <div class={`scroll graph ${width > COLUMN_WIDTH ? "broad" : ""}`}>
           <svg
             viewBox={`0 0 ${width} ${height}`}
             style={{ maxWidth: `${width}px`, minWidth: `${LEAST_SCALE * width}px` }}
@@ -57,13 +60,14 @@ function Level({ run, graph, laid }: { run: Overview; graph: Graph; laid: Layout
   return (
     <>
       {graph.arrows.map((arrow) => {
-        const drawn = laid.lines.get(keyOf(arrow));
+        const [drawn, { text, width, height }] = [laid.lines.get(keyOf(arrow)), labelOf(arrow)];
         return (
           drawn && (
             <g key={keyOf(arrow)} class={`arrow ${arrow.kind} ${arrow.taken > 0 ? "taken" : ""}`}>
               <title>{`${arrow.from} → ${arrow.to}${arrow.label ? ` on ${arrow.label}, taken ${count(arrow.taken, "time")}` : ""}`}</title>
               <path d={curve(drawn.points) ?? ""} marker-end="url(#tip)" />
-              <text {...drawn.label}>{labelOf(arrow)}</text>
+              <rect x={drawn.label.x - width / 2} y={drawn.label.y - height / 2} width={width} height={height} />
+              <text {...drawn.label}>{text}</text>
             </g>
           )
         );
@@ -109,19 +113,16 @@ function Level({ run, graph, laid }: { run: Overview; graph: Graph; laid: Layout
 }
 
 function Tally({ box: { traits, counts, total, status } }: { box: Box }): VNode {
-  const { accepted = 0, skipped = 0, failed = 0, blocked = 0 } = counts;
-  const settled = accepted + skipped + failed + blocked;
+  const { settled, failed } = counts;
+  const sofar =
+    total === undefined || settled === total ? `${grouped(settled)}×` : `${grouped(settled)} of ${grouped(total)}`;
   return (
     <>
       <p class="dim">
         <span class="one-line">{traits.join(" · ")}</span>
         <span>
-          {failed + blocked > 0 && <span class="bad toned">{grouped(failed + blocked)} failed </span>}
-          {total === undefined
-            ? settled > 0 && `×${grouped(settled)}`
-            : settled === total
-              ? `×${grouped(total)}`
-              : `${grouped(settled)}/${grouped(total)}`}
+          {(settled > 0 || total !== undefined) && sofar}
+          {failed > 0 && <span class="bad toned"> {grouped(failed)} failed</span>}
         </span>
       </p>
       {total !== undefined && status === "active" && <Meter share={settled / total} />}

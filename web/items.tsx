@@ -44,13 +44,8 @@ export function Items({ run, step: { path, loop }, query }: { run: Overview; ste
   const { show = "all", find, after } = query as Query & { show?: Filter };
   const answer = useView(run.run, "items", { path, show, find, after });
   const link = (change: Query): string => stepLink(run.run, path, { show, find, ...change });
-  const { accepted = 0, skipped = 0, failed = 0, blocked = 0, rejected = 0 } = loop?.counts ?? {};
-  const totals = {
-    all: accepted + skipped + failed + blocked,
-    failed: failed + blocked,
-    refused: rejected,
-    open: loop?.open ?? 0,
-  };
+  const { settled = 0, failed = 0, refused = 0 } = loop?.counts ?? {};
+  const totals = { all: settled, failed, refused, open: loop?.open ?? 0 };
   const search = (event: Event): void => {
     location.hash = link({ find: (event.target as HTMLInputElement).value.trim() });
   };
@@ -73,8 +68,8 @@ export function Items({ run, step: { path, loop }, query }: { run: Overview; ste
           <input
             key={find}
             type="search"
-            aria-label="Find by key"
-            placeholder="Find by key"
+            aria-label="Find an item"
+            placeholder="Find an item"
             defaultValue={find}
             onChange={search}
             data-key="/"
@@ -87,7 +82,7 @@ export function Items({ run, step: { path, loop }, query }: { run: Overview; ste
             {rows.length > 0 ? (
               <Rows run={run} rows={rows} header="Item" />
             ) : (
-              <Empty>{find ? `None of these has "${find}" in its key.` : FILTERS[show][1]}</Empty>
+              <Empty>{find ? `None of these has "${find}" in its name.` : FILTERS[show][1]}</Empty>
             )}
             <footer>
               <span class="dim">
@@ -108,7 +103,7 @@ export function Items({ run, step: { path, loop }, query }: { run: Overview; ste
 }
 
 export function Failures({ run: { run }, loop: { id, path, counts } }: { run: Overview; loop: Box }): VNode {
-  const failed = (counts.failed ?? 0) + (counts.blocked ?? 0);
+  const { failed } = counts;
   const all = (
     <a href={stepLink(run, path, { show: "failed" })} data-key="f">
       See {failed === 1 ? "it" : "them all"}

@@ -1,5 +1,9 @@
 /** The keyboard, and the choice of light or dark. Links say which keys reach them with `data-row` and `data-key`. */
 import type { VNode } from "preact";
+import { report } from "./api.js";
+
+/** A report may be opened where there is no storage. */
+const storage = report ? undefined : localStorage;
 
 const KEYS = [
   ["j k", "Next and previous row or step"],
@@ -17,11 +21,11 @@ export function switchTheme(): void {
   const { dataset } = document.documentElement;
   const dark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
   dataset.theme = dark ? "light" : "dark";
-  localStorage.setItem("theme", dataset.theme);
+  storage?.setItem("theme", dataset.theme);
 }
 
 export function listenToKeys(): void {
-  const theme = localStorage.getItem("theme");
+  const theme = storage?.getItem("theme");
   if (theme) document.documentElement.dataset.theme = theme;
   addEventListener("keydown", (event) => {
     const { key, target, ctrlKey, metaKey, altKey } = event;

@@ -4,7 +4,7 @@ import type { Graph } from "../src/engine/view/graph.js";
 
 export const BOX = { width: 208, height: 50, padding: 12 };
 const END = { width: 52, height: 24 };
-const LABEL = { character: 6.4, height: 16, most: 30 };
+const LABEL = { character: 6, height: 16, most: 30 };
 
 export interface Frame {
   x: number;
@@ -26,8 +26,9 @@ type Arrow = Graph["arrows"][number];
 
 export const keyOf = ({ from, to }: Arrow): string => `${from} ${to}`;
 
-export function labelOf({ label = "", taken }: Arrow): string {
-  return `${label.length > LABEL.most ? `${label.slice(0, LABEL.most)}…` : label}${taken > 0 ? ` ×${taken}` : ""}`;
+export function labelOf({ label = "", taken }: Arrow): { text: string; width: number; height: number } {
+  const text = `${taken > 0 ? `${taken}× ` : ""}${label.length > LABEL.most ? `${label.slice(0, LABEL.most)}…` : label}`;
+  return { text, width: LABEL.character * text.length, height: LABEL.height };
 }
 
 /** Equal for graphs with the same layout. */
@@ -46,8 +47,7 @@ export function layOut({ boxes, arrows }: Graph): Layout {
   for (const arrow of drawn) {
     if (!inners.has(arrow.to)) dagre.setNode(arrow.to, { ...END });
     // Room is left for the count, so that taking a route moves nothing.
-    const width = arrow.label && LABEL.character * labelOf({ ...arrow, taken: 10 }).length;
-    dagre.setEdge(arrow.from, arrow.to, width ? { width, height: LABEL.height, labelpos: "c" } : {});
+    dagre.setEdge(arrow.from, arrow.to, arrow.label ? { ...labelOf({ ...arrow, taken: 10 }), labelpos: "c" } : {});
   }
   layout(dagre);
   const frames: Layout["frames"] = new Map();

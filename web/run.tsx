@@ -83,13 +83,11 @@ function Run({ run, place: { view, query } }: { run: Overview; place: Place }): 
         </Card>
       ) : (
         <div class="columns">
-          <div class="stack">
-            <PlanGraph run={run} graph={run.graph} />
-          </div>
+          <PlanGraph run={run} graph={run.graph} />
           <div class="stack">
             {run.hasResult && <Result run={run.run} />}
             {loops
-              .filter(({ counts }) => counts.failed ?? counts.blocked)
+              .filter(({ counts }) => counts.failed > 0)
               .slice(0, LOOP_TABS)
               .map((loop) => (
                 <Failures key={loop.path} run={run} loop={loop} />

@@ -30,16 +30,19 @@ const COLUMNS: Column<RunSummary>[] = [
   },
   {
     header: "Progress",
-    sortBy: ({ progress }) => progress.share,
-    cell: (run) => (
-      <div class="gauge">
-        <span>
-          {progressOf(run).join(" ")}{" "}
-          {run.items.failed > 0 && <span class="bad toned">· {run.items.failed} failed</span>}
-        </span>
-        <Meter share={run.progress.share} tone={standing(run.status)[1]} />
-      </div>
-    ),
+    sortBy: (run) => progressOf(run).share,
+    cell: (run) => {
+      const { done, of, share } = progressOf(run);
+      return (
+        <div class="gauge">
+          <span>
+            {done} {of}{" "}
+            {run.items.failed > 0 && <span class="bad toned">· {count(run.items.failed, "item")} failed</span>}
+          </span>
+          <Meter share={share} tone={standing(run.status)[1]} />
+        </div>
+      );
+    },
   },
   {
     header: "Spend",

@@ -147,7 +147,7 @@ export function Calls({ run, only }: { run: Overview; only?: string }): VNode {
   );
 }
 
-function Ending({ run: { run, status, reason, next, keeper } }: { run: Overview }): VNode | null {
+function Ending({ run: { run, status, reason, next, keeper, failedAt } }: { run: Overview }): VNode | null {
   if (!next || status === "running" || status === "paused") return null;
   const title = { failed: "It failed", cancelled: "It was cancelled", done: "Done, but not all of it" }[status];
   const plain = {
@@ -160,7 +160,9 @@ function Ending({ run: { run, status, reason, next, keeper } }: { run: Overview 
     <section class={`call ${status === "failed" ? "bad" : "idle"}`} aria-label={title}>
       <h2>{title}</h2>
       <div class="wait">
-        <p class="reason">{plain[status]}</p>
+        <p class="reason">
+          <Reason run={run} step={failedAt} text={plain[status] ?? ""} />
+        </p>
         {status === "cancelled" ? (
           <Form run={run}>
             <Button action="resume">Resume</Button>
@@ -180,17 +182,11 @@ function Ending({ run: { run, status, reason, next, keeper } }: { run: Overview 
 }
 
 function Call({ run, wait }: { run: Overview; wait: Wait }): VNode {
-  const { step = "", reason, until, cause } = wait;
-  const about = step && reason.startsWith(step) ? step : "";
+  const { step, reason, until, cause } = wait;
   return (
     <div class="wait">
       <p class="reason">
-        {about && <a href={stepLink(run.run, step)}>{about}</a>}
-        {cause === "approval" ? (
-          reason.slice(about.length)
-        ) : (
-          <Sentence text={about ? reason.slice(about.length) : capital(reason)} />
-        )}
+        <Reason run={run.run} step={step} text={reason} verbatim={cause === "approval"} />
         {until && (
           <span class="dim">
             {" "}
@@ -203,8 +199,27 @@ function Call({ run, wait }: { run: Overview; wait: Wait }): VNode {
   );
 }
 
-const capital = (text: string): string =>
-  text.replace(/^(the|it|a) /, (word) => word[0]?.toUpperCase() + word.slice(1));
+/** The step that it begins with is a link. What a person is asked to approve is `verbatim`, backticks and all. */
+function Reason({
+  run,
+  step = "",
+  text,
+  verbatim,
+}: {
+  run: string;
+  step?: string;
+  text: string;
+  verbatim?: boolean;
+}): VNode {
+  const linked = step !== "result" && text.startsWith(step) ? step : "";
+  const rest = text.slice(linked.length).replace(/^(the|it|a) /, (word) => word[0]?.toUpperCase() + word.slice(1));
+  return (
+    <>
+      {linked && <a href={stepLink(run, linked)}>{linked}</a>}
+      {verbatim ? rest : <Sentence text={rest} />}
+    </>
+  );
+}
 
 function Remedy({ run, wait: { cause, step, next, reason } }: { run: Overview; wait: Wait }): VNode | null {
   if (cause === "budget") return <BudgetForm run={run} measures={Object.keys(run.suggested)} />;

@@ -32,7 +32,13 @@ function Step({ run, step, query }: { run: Overview; step: StepView; query: Quer
       {rounds.some(({ route }, at) => route || at > 0) && <Rounds run={run.run} rounds={rounds} path={path} />}
       {loop && <Items run={run} step={step} query={query} />}
       {attempts.map((attempt, at) => (
-        <Attempt key={at} run={run} attempt={attempt} open={at === attempts.length - 1 || attempts.length <= 3} />
+        <Attempt
+          key={at}
+          run={run}
+          attempt={attempt}
+          number={attempts.slice(0, at + 1).filter((one) => one.attempt).length}
+          open={at === attempts.length - 1}
+        />
       ))}
       {result && (
         <Card title="Result">

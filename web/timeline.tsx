@@ -1,6 +1,6 @@
 /** When each step was at work, under a chart of what had been spent by then. */
 import { scaleLinear, scaleTime } from "d3-scale";
-import { area, line } from "d3-shape";
+import { area, curveStepAfter, line } from "d3-shape";
 import type { VNode } from "preact";
 import { formatDuration, formatUsd, grouped } from "../src/base/words.js";
 import type { Reading, Span } from "../src/core/course.js";
@@ -58,7 +58,9 @@ export function Timeline({ run }: { run: Overview }): VNode {
               })}
             </div>
             <span class="dim">
-              {formatDuration(box.spans.reduce((sum, span) => sum + (span.ended ?? end) - span.began, 0))}
+              {box.status === "person"
+                ? "…"
+                : formatDuration(box.spans.reduce((sum, span) => sum + (span.ended ?? end) - span.began, 0))}
             </span>
           </div>
         ))}
@@ -122,11 +124,12 @@ function Chart({ readings, x }: { readings: Reading[]; x: (time: number) => numb
           class="area"
           d={
             area()
+              .curve(curveStepAfter)
               .y0(100)
               .y1(([, top]) => top)(points) ?? ""
           }
         />
-        <path class="line" d={line()(points) ?? ""} />
+        <path class="line" d={line().curve(curveStepAfter)(points) ?? ""} />
       </svg>
       <span class="dim">{text(of(last))}</span>
     </div>

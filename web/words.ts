@@ -26,6 +26,7 @@ const STANDINGS: Record<string, [word: string, Tone]> = {
   needs_review: ["checking", "busy"],
   open: ["queued", "busy"],
   waiting: ["not begun", "idle"],
+  hosted: ["with its host", "idle"],
 };
 
 export function standing(status: string): [word: string, Tone] {
@@ -33,10 +34,10 @@ export function standing(status: string): [word: string, Tone] {
 }
 
 /** A step that was under way when its run stopped is not at work. */
-export function statusIn({ status: run }: RunSummary, step: string): string {
+export function statusIn(run: RunSummary, step: string): string {
   const underWay = standing(step)[1] === "busy";
-  if (run === "cancelled" && (underWay || step === "person")) return "stopped";
-  return run === "paused" && underWay ? "paused" : step;
+  if (run.status === "cancelled" && (underWay || step === "person")) return "stopped";
+  return run.status === "paused" && underWay && runStatus(run) !== "hosted" ? "paused" : step;
 }
 
 /** The rest end by themselves, or are a host agent's to deal with. */
@@ -45,7 +46,8 @@ export function needsPerson({ cause, until, next }: Wait): boolean {
 }
 
 export function runStatus({ status, waiting }: RunSummary): string {
-  return status === "paused" && waiting.some(needsPerson) ? "person" : status;
+  if (status !== "paused") return status;
+  return waiting.some(needsPerson) ? "person" : waiting.some(({ cause }) => cause === "host") ? "hosted" : status;
 }
 
 export function tokensOf({ inputTokens, outputTokens }: Pick<Usage, "inputTokens" | "outputTokens">): number {

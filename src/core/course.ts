@@ -58,11 +58,11 @@ export function readingOf({ now, account: { spent }, tally }: State): Reading {
   return [now, spent.usd, spent.inputTokens + spent.outputTokens, tally.accepted];
 }
 
-/** Before time moves on to `now`, so that a long pause has a reading at each end. */
+/** Before time moves on to `now`, so that a reading holds all that happened at its time. */
 export function takeReading(state: State, now: number): void {
   const { course } = state;
   const last = (course.readings.at(-1) as Reading)[0];
-  if (now - last < course.everyMs || state.now <= last) return;
+  if (now <= state.now || now - last < course.everyMs) return;
   if (course.readings.push(readingOf(state)) <= KEPT_READINGS) return;
   course.readings = course.readings.filter((_, at) => at % 2 === 0);
   course.everyMs *= 2;

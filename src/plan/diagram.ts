@@ -34,7 +34,7 @@ function* labelledRoutes({ routes = {}, then }: Step): Generator<[string, Route]
   for (const [verdict, first] of Object.entries(then ? { ...routes, then } : routes)) {
     for (let route: Route | undefined = first; route; route = route.else) {
       const label = route === first ? verdict : `${verdict} past its limit`;
-      yield [route.limit === undefined ? label : `${label} ≤ ${route.limit}`, route];
+      yield [route.limit === undefined ? label : `${label} (limit ${route.limit})`, route];
     }
   }
 }

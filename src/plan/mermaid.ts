@@ -31,5 +31,5 @@ export function toMermaid(plan: Plan): string {
 
 /** A verdict can be any text, and a label is read as both Markdown and HTML. */
 function asText(label: string): string {
-  return label.replace(/[^\p{L}\p{N} ,≤-]/gu, (character) => `#${character.codePointAt(0)};`);
+  return label.replace(/[^\p{L}\p{N}  ,()-]/gu, (character) => `#${character.codePointAt(0)};`);
 }

@@ -1,5 +1,6 @@
 /** What a person can do to a run from the page. Each is the command of the same name. */
 import { z } from "zod";
+import { BelayError } from "../base/errors.js";
 import { decide } from "../engine/protocol.js";
 import type { Run } from "../engine/run.js";
 import { cancel, reopen, retry } from "../engine/steer.js";
@@ -18,6 +19,9 @@ export const ACTIONS = {
 
 export type Action = keyof typeof ACTIONS;
 
+/** A command may leave out the round. From a page that is out of date, that would answer a question unseen. */
 function answer(run: Run, approved: boolean, { step, ...decision }: z.infer<typeof verdict>): Promise<void> {
+  if (!run.state.index.nodes.has(step))
+    throw new BelayError("UNKNOWN_STEP", `${step} is not waiting. Look at the run as it is now.`);
   return decide(run, step, approved, decision);
 }

@@ -4,7 +4,7 @@ import { basename } from "node:path";
 import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { secureHeaders } from "hono/secure-headers";
-import { streamSSE } from "hono/streaming";
+import { type SSEStreamingApi, streamSSE } from "hono/streaming";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { z } from "zod";
 import { BelayError, type ErrorCode } from "../base/errors.js";
@@ -59,7 +59,7 @@ export function createApp(site: Site, keys: Keys, steering: Steering): Hono {
     c.header("WWW-Authenticate", "Bearer");
     return refuse(c, 401, "UNAUTHORIZED", "Open the link that `belay ui` printed. Each start makes a new one.");
   });
-  app.use(bodyLimit({ maxSize: BODY_BYTES, onError: (c) => refuse(c, 413, "BAD_INPUT", "The request is over 1 MB.") }));
+  app.use(bodyLimit({ maxSize: BODY_BYTES, onError: refuseLarge }));
 
   app.get("/", (c) => c.html(page));
   app.get("/open/:ticket", (c) => {
@@ -72,13 +72,7 @@ export function createApp(site: Site, keys: Keys, steering: Steering): Hono {
     return c.json({ folder: basename(site.dir), ...(await viewRuns(site, limit)) });
   });
   app.get("/api/reminders", async (c) => c.json(await withReminders(site, (all) => seenBy(all, undefined))));
-  app.get("/api/events", (c) =>
-    streamSSE(c, async (stream) => {
-      const gone = new AbortController();
-      stream.onAbort(() => gone.abort());
-      for await (const runs of changesOf(site, gone.signal)) await stream.writeSSE({ data: JSON.stringify({ runs }) });
-    }),
-  );
+  app.get("/api/events", (c) => streamSSE(c, (stream) => tellChanges(site, stream)));
   app.get("/api/runs/:run/:view?", async (c) => {
     const view = own(VIEWS, c.req.param("view") ?? "overview");
     return view ? c.json(await view(await openRun(site, c.req.param("run")), c.req.query())) : c.notFound();
@@ -101,8 +95,25 @@ export function createApp(site: Site, keys: Keys, steering: Steering): Hono {
   return app;
 }
 
+async function tellChanges(site: Site, stream: SSEStreamingApi): Promise<void> {
+  const gone = new AbortController();
+  stream.onAbort(() => gone.abort());
+  try {
+    for await (const runs of changesOf(site, gone.signal)) await stream.writeSSE({ data: JSON.stringify({ runs }) });
+  } catch (error) {
+    // The page's next request is told what is wrong with the journal.
+    if (!(error instanceof BelayError)) throw error;
+  }
+}
+
 function refuse(c: Context, status: ContentfulStatusCode, code: string, message: string): Response {
   return c.json({ error: { code, message } }, status);
+}
+
+/** The rest of the request is left unread, so its connection is of no more use. */
+function refuseLarge(c: Context): Response {
+  c.header("Connection", "close");
+  return refuse(c, 413, "BAD_INPUT", "The request is over 1 MB.");
 }
 
 function same(given = "", secret = ""): boolean {

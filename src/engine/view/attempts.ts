@@ -59,13 +59,19 @@ export async function attemptsOf(
     }
     const step = forms.find((form) => briefId(form) === (entry.answered ?? entry.brief));
     const inputs = await inputsOf(run, entry.inputs);
-    const occasion = { refusal, form: (entry.attempt ?? 1) - 1, workspace: run.state.root.plan.workspace };
+    const occasion = { refusal, form: formOf(entry, step), workspace: run.state.root.plan.workspace };
     const brief = step && "text" in step.action ? renderPrompt(briefOf(step, inputs, occasion)) : undefined;
     attempts.push({ ...(await describe(run, entry, step, brief)), status: entry.status });
     refusal = refusalAfter(entry, step, refusal);
   }
   if (live && !live.due) attempts.push(await underWay(run, live));
   return attempts;
+}
+
+/** A sample's follows from its number, as long as its step has not escalated. */
+function formOf({ path, attempt = 1 }: Entry, step: Step | undefined): number {
+  const [, sample] = /@(\d+)$/.exec(path) ?? [];
+  return sample ? Math.floor((Number(sample) - 1) / (step?.vote?.workers?.length ?? 1)) : attempt - 1;
 }
 
 /** What the next attempt was told of this one. A cross-check with no `message` tells it nothing. */

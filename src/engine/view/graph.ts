@@ -15,6 +15,14 @@ const DRAWN_STEPS = 120;
 /** `person`: only a person can move it. */
 export type Standing = StepStatus["status"] | "person";
 
+/** Of a loop's items, or of the executions of a step that is inside one. */
+export interface Counts {
+  settled: number;
+  failed: number;
+  /** Attempts. */
+  refused: number;
+}
+
 export interface Box {
   id: string;
   /** Where to see more: its latest execution, or that of the loop around it. */
@@ -24,7 +32,7 @@ export interface Box {
   reason?: string;
   round: number;
   spans: Span[];
-  counts: Trail["counts"];
+  counts: Counts;
   /** How many items it has, if it is a loop that has begun. */
   total?: number;
   inner?: Graph;
@@ -54,6 +62,11 @@ export function standingOf(node: Node): Standing {
 
 export function trailOf({ course }: State, name: string): Trail {
   return own(course.trails, name) ?? { spans: [], counts: {} };
+}
+
+export function countsOf({ counts }: Trail): Counts {
+  const { accepted = 0, skipped = 0, failed = 0, blocked = 0, rejected = 0 } = counts;
+  return { settled: accepted + skipped + failed + blocked, failed: failed + blocked, refused: rejected };
 }
 
 export function drawGraph(state: State, top: Level = { plan: state.root.plan, name: "", path: "" }): Graph {
@@ -90,8 +103,9 @@ export function drawGraph(state: State, top: Level = { plan: state.root.plan, na
 }
 
 function boxOf(state: State, level: Level, step: Step, name: string, busy: Map<string, Standing>): Box {
-  const { spans, counts, items, reason } = trailOf(state, name);
-  const box = { id: step.id, traits: traitsOf(step), spans, counts };
+  const trail = trailOf(state, name);
+  const { spans, counts, items, reason } = trail;
+  const box = { id: step.id, traits: traitsOf(step), spans, counts: countsOf(trail) };
   if (level.loop !== undefined) {
     const settled = (["failed", "blocked", "accepted", "skipped"] as const).find((status) => counts[status]);
     return { ...box, path: level.loop, status: busy.get(name) ?? settled ?? "waiting", round: 1 };

@@ -27,7 +27,7 @@ const WANTED: Record<Exclude<Filter, "open">, Entry["status"][]> = {
 export interface ItemQuery {
   path: string;
   show?: Filter;
-  /** Text that an item's key must hold. */
+  /** Text that an item's label must hold, in any case. */
   find?: string;
   /** The `next` of the page before. */
   after?: string;
@@ -64,22 +64,30 @@ export function knownItems({ state }: Run, path: string): Items | undefined {
 export async function viewItems(run: Run, { path, show = "all", find = "", after }: ItemQuery): Promise<ItemPage> {
   const items = knownItems(run, path) ?? (await historyOf(run, path)).findLast((entry) => entry.items)?.items;
   if (!items) throw new BelayError("UNKNOWN_STEP", `${path} is no loop of run ${run.id}, or has not begun.`);
-  const matches = (item: string): boolean => item.includes(find, path.length);
+  const sought = find ? await search(run, items, find.toLowerCase()) : undefined;
+  const matches = (index = -1): boolean => sought?.has(index) ?? true;
   if (show === "open") return { rows: await openRows(run, path, items, matches) };
 
   // A cursor is a row and a number of entries past it, which stays true when the latest entries become a page.
   let [before = rowOf(items.list), skipped = 0] = after?.split("-").map(Number) ?? [];
-  const containing = find ? JSON.stringify(find).slice(1, -1) : hintFor(run, path, items, show);
+  const containing = hintFor(run, path, items, show);
   const found: Entry[] = [];
   for await (const { row, entries } of pagesOf(run, items.name, containing, before)) {
     for (const [at, entry] of entries.entries()) {
-      if (at < skipped || !isItem(entry, path, items, show) || !matches(entry.path)) continue;
+      if (at < skipped || !isItem(entry, path, items, show) || !matches(entry.index)) continue;
       if (found.length === PAGE_ROWS) return { rows: await rowsOf(run, items, found), next: `${row - 1}-${at}` };
       found.push(entry);
     }
     skipped = 0;
   }
   return { rows: await rowsOf(run, items, found) };
+}
+
+async function search(run: Run, items: Items, text: string): Promise<Set<number>> {
+  const found = new Set<number>();
+  for (let index = 0; index < items.count; index++)
+    if ((await labelOf(run, items, { path: "", index })).toLowerCase().includes(text)) found.add(index);
+  return found;
 }
 
 /** Text that every page with a wanted entry holds, so that the journal can pass over the rest. */
@@ -109,11 +117,11 @@ export async function rowFor(run: Run, entry: Entry, label: string): Promise<Row
   return { path, label, index, status, detail, worker, attempt, usage };
 }
 
-async function openRows(run: Run, path: string, items: Items, matches: (path: string) => boolean): Promise<Row[]> {
+async function openRows(run: Run, path: string, items: Items, matches: (index?: number) => boolean): Promise<Row[]> {
   const loop = run.state.index.nodes.get(path) as Loop | undefined;
   const rows: Row[] = [];
   for (const item of loop?.items ?? []) {
-    if (!matches(item.path)) continue;
+    if (!matches(item.index)) continue;
     const { lease, attempt, refusal = "" } = item.kind === "task" ? item : ({} as Partial<Task>);
     const [label, status] = [await labelOf(run, items, item), standingOf(item)];
     const worker = lease?.reserve && lease.lane;

@@ -7,14 +7,14 @@ import { type Cost, costOf, dearestFirst } from "../costs.js";
 import { openRun, type Run, recentRuns } from "../run.js";
 import type { Site } from "../site.js";
 import { type RunStatus, statusOf } from "../status.js";
-import { drawGraph, type Graph, trailOf } from "./graph.js";
+import { countsOf, drawGraph, type Graph, trailOf } from "./graph.js";
 
 const LISTED_COSTS = 100;
 
 export interface RunSummary extends Omit<RunStatus, "result" | "steps" | "workers"> {
   spent: Cost;
-  /** Of its top-level steps. `share` counts a loop that is under way by its items. */
-  progress: { settled: number; steps: number; share: number };
+  /** Of the top level. */
+  steps: { settled: number; total: number };
   /** The items of its top-level loops that have begun. */
   items: { settled: number; failed: number; total: number };
   /** When anything last happened. */
@@ -32,6 +32,8 @@ export interface Overview extends RunSummary {
   /** A budget under which it could go on, if it has run out. */
   suggested: Budget;
   hasResult: boolean;
+  /** The path of the step where its failure began. */
+  failedAt?: string;
 }
 
 export interface RunList {
@@ -63,6 +65,7 @@ export async function viewOverview(run: Run): Promise<Overview> {
     readings: [...state.course.readings, readingOf(state)],
     costs: { steps: dearest(state.steps), workers: dearest(state.workers) },
     suggested: Object.assign({}, ...Object.values(state.stalls).map(({ more }) => more)),
+    failedAt: state.root.failure?.root,
     hasResult: state.result !== undefined && state.root.plan.result !== undefined,
   };
 }
@@ -70,12 +73,10 @@ export async function viewOverview(run: Run): Promise<Overview> {
 async function summarise(run: Run): Promise<RunSummary> {
   const { state } = run;
   const { result, workers, steps, ...status } = await statusOf(run, false);
-  const settled = state.root.slots.size - state.root.unsettled;
-  const underWay = steps.reduce((sum, { items }) => sum + (items?.total ? items.done / items.total : 0), 0);
   return {
     ...status,
     spent: costOf([run.id, state.account.spent]),
-    progress: { settled, steps: steps.length, share: (settled + underWay) / Math.max(1, steps.length) },
+    steps: { settled: steps.length - state.root.unsettled, total: steps.length },
     items: itemsOf(state),
     lastAt: state.now,
     keeper: state.settings.keeper ?? null,
@@ -86,12 +87,12 @@ async function summarise(run: Run): Promise<RunSummary> {
 function itemsOf(state: State): RunSummary["items"] {
   const sum = { settled: 0, failed: 0, total: 0 };
   for (const [id, { node }] of state.root.slots) {
-    const { items, counts } = trailOf(state, id);
-    const total = node ? (node.kind === "loop" ? node.count : 0) : (items?.count ?? 0);
+    const trail = trailOf(state, id);
+    const total = node ? (node.kind === "loop" ? node.count : 0) : (trail.items?.count ?? 0);
     if (total === 0) continue;
-    const { accepted = 0, skipped = 0, failed = 0, blocked = 0 } = counts;
-    sum.settled += accepted + skipped + failed + blocked;
-    sum.failed += failed + blocked;
+    const { settled, failed } = countsOf(trail);
+    sum.settled += settled;
+    sum.failed += failed;
     sum.total += total;
   }
   return sum;

@@ -1,5 +1,5 @@
 /** One step, item, sample or check, with all that lies directly below it. */
-import { isSingle, type Span, type Trail } from "../../core/course.js";
+import { isSingle, type Span } from "../../core/course.js";
 import { nestedPlan, stepsIn } from "../../core/graph.js";
 import { childrenOf, nameOf } from "../../core/nodes.js";
 import type { Entry } from "../../core/records.js";
@@ -10,7 +10,16 @@ import { entriesOf, historyOf } from "../history.js";
 import type { Run } from "../run.js";
 import { findStep } from "../show.js";
 import { type AttemptView, attemptsOf } from "./attempts.js";
-import { drawGraph, type Graph, latestSpan, type Standing, standingOf, trailOf } from "./graph.js";
+import {
+  type Counts,
+  countsOf,
+  drawGraph,
+  type Graph,
+  latestSpan,
+  type Standing,
+  standingOf,
+  trailOf,
+} from "./graph.js";
 import { knownItems, type Row, rowFor } from "./items.js";
 import { show } from "./text.js";
 
@@ -24,7 +33,7 @@ export interface StepView {
   /** The step's latest executions, if it is outside any loop. */
   rounds: Span[];
   /** For a loop. It has `counts` while it is the latest execution of its step. */
-  loop?: { total: number; open: number; counts?: Trail["counts"] };
+  loop?: { total: number; open: number; counts?: Counts };
   /** For a nested plan. */
   graph?: Graph;
   result?: string;
@@ -42,7 +51,11 @@ export async function viewStep(run: Run, path: string): Promise<StepView> {
   // The entries of a loop's items lie among its own, so these are not read if that can be helped.
   const history = known ? [] : await historyOf(run, path);
   const forms = formsOf(state, name);
-  if (!known && !node && history.length === 0 && (forms.length === 0 || !isSingle(path))) await findStep(run, path);
+  if (!known && !node && history.length === 0 && (forms.length === 0 || !isSingle(path))) {
+    // It throws, unless this is another name for an item.
+    const found = await findStep(run, path);
+    if (found.path !== path) return viewStep(run, found.path);
+  }
 
   const latest = latestSpan(trail, path);
   const last = history.at(-1) ?? (latest && { status: latest.status, reason: trail.reason });
@@ -61,7 +74,7 @@ export async function viewStep(run: Run, path: string): Promise<StepView> {
     loop: items && {
       total: items.count,
       open: node?.kind === "loop" ? node.items.size : 0,
-      counts: latest && trail.counts,
+      counts: latest && countsOf(trail),
     },
     graph: plan && latest && drawGraph(state, { plan, name, path }),
     result: result && (await show(run, result)),
