@@ -59,6 +59,11 @@ export function arrange(site: Site, read: Read, { contract: path, settings, ...o
     orchestration,
     warnings,
     async plan({ setup: given, ...means }) {
+      if (terms?.contract.requiredArtifacts.includes("evidence") && !terms.task)
+        throw new BelayError(
+          "BAD_PLAN",
+          `${path} requires evidence, and only a task says where it goes. Add a taskId.`,
+        );
       const writes = orchestration.lanes.some(mutates);
       const policy = terms?.task && policyOf(terms.task, writes, warnings);
       if (policy && means.files) await refuseReadable(site, policy);

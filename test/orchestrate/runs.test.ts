@@ -255,10 +255,12 @@ test.each([
   [{ transport: "claude-cli", mockDelayMs: 1 }, "for --transport=mock"],
   [{ contract: "lok" }, 'Did you mean "look"?'],
   [{ contract: "look" }, "read-only permissionProfile cannot contain mutating lanes"],
+  [{ contract: "./proof.json" }, "requires evidence"],
   [{ outDir: "old" }, "already holds summary.md"],
 ])("%j is refused, and starts nothing", async (flags, message) => {
   const { dir, run, has } = project();
   write(dir, { [CONTRACT]: contract([lane("a", { toolPolicy: "mutating" })]), "old/summary.md": "Mine." });
+  write(dir, { "proof.json": contract([lane("a")], { requiredArtifacts: ["evidence"] }) });
   expect(await run(flags)).toMatchObject({ code: 1, stderr: expect.stringContaining(message) });
   expect(has(".belay")).toBe(false);
 });
