@@ -51,7 +51,8 @@ export async function assign(run: Run, task: Task, lease: Lease, means: Means): 
   }
   if (action.verb === "call") {
     const given = await inputsOf(run, task.inputs, true);
-    return as("function", callFunction(site.functions[action.name] as StepFunction, given.with ?? {}));
+    const manner = action.idempotent === false ? "effect" : "function";
+    return as(manner, callFunction(site.functions[action.name] as StepFunction, given.with ?? {}));
   }
   const inputs = await inputsOf(run, task.inputs);
   const holes = inputs.holes ?? {};

@@ -2,25 +2,30 @@
 import { messageOf } from "../base/errors.js";
 import { own } from "../base/json.js";
 import { shortfall } from "../core/budget.js";
-import { CALL_LANE, HOST_LANE, MERGE_LANE, PERSON_LANE } from "../core/leases.js";
+import { CALL_LANE, COMMAND_LANE, HOST_LANE, MERGE_LANE, PERSON_LANE } from "../core/leases.js";
+import { effectOf } from "../core/nodes.js";
 import { isStalled } from "../core/outages.js";
 import type { Lease } from "../core/records.js";
 import type { Queue, State, Task } from "../core/state.js";
+import type { Others } from "../journal/postgres/lanes.js";
+import { parseName } from "../workers/name.js";
 import type { Notice } from "../workers/worker.js";
 import { assign, type Means } from "./assign.js";
 import { commandsOf } from "./command-rules.js";
 import { isPlansFault } from "./evaluate.js";
+import { isModelLane } from "./fleet/needs.js";
+import type { Role } from "./fleet/role.js";
 import type { Assignment } from "./jobs.js";
 import type { Run } from "./run.js";
 import { shortEvent } from "./shortfall.js";
 import type { Site } from "./site.js";
 
-/** Commands, reads, and calls to one MCP server at once, where the step sets no `concurrency`. */
+/** Commands, reads, and calls to one MCP server or one function with an effect at once, where the step sets no `concurrency`. */
 const PROCESSES = 8;
 
 type Prepared = Means | { failure: string } | "preparing";
 
-export function canServe({ functions, capabilities }: Site, { lane, capabilities: wanted }: Queue): boolean {
+export function canServe({ functions, capabilities }: Site, { lane, capabilities: wanted }: Pick<Queue, "lane" | "capabilities">): boolean {
   if (lane === HOST_LANE || lane === PERSON_LANE || !wanted.every((name) => capabilities.includes(name))) return false;
   return !lane.startsWith(CALL_LANE) || own(functions, lane.slice(CALL_LANE.length)) !== undefined;
 }
@@ -28,6 +33,7 @@ export function canServe({ functions, capabilities }: Site, { lane, capabilities
 export interface Dispatch {
   driver: string;
   wants: (task: Task) => boolean;
+  role?: Role;
   rehearsing: boolean;
   wake: () => void;
   notify: (notice: Notice) => void;
@@ -42,17 +48,25 @@ export class Dispatcher {
   readonly #dispatch: Dispatch;
   readonly #prepared = new Map<string, Prepared>();
   #leases = 0;
+  /** In a fleet, for the turn under way: what other runs have of each model. */
+  #others: Map<string, Others> | undefined;
 
   constructor(run: Run, dispatch: Dispatch) {
     this.#run = run;
     this.#dispatch = dispatch;
   }
 
+  get preparing(): boolean {
+    return [...this.#prepared.values()].includes("preparing");
+  }
+
   async claim(patient: boolean): Promise<Assignment[]> {
     const run = this.#run;
     const { state } = run;
     const assignments: Assignment[] = [];
+    const { role, wants } = this.#dispatch;
     this.expecting = false;
+    this.#others = undefined;
     const queues = [...state.index.queues.values()].filter(({ tasks }) => tasks.size > 0);
     for (const queue of queues.sort((a, b) => Number(b.urgent) - Number(a.urgent))) {
       const { lane, tasks } = queue;
@@ -62,7 +76,8 @@ export class Dispatcher {
         continue;
       }
       for (const task of tasks) {
-        if (!this.#dispatch.wants(task)) continue;
+        if (!wants(task) || role?.takes(queue, task) === false) continue;
+        if (role?.hasRoom() === false) break;
         if (mustQueue(state, task, run.now)) break;
         const assignment = await this.#offer(task, lane);
         if (assignment === "later") {
@@ -87,7 +102,8 @@ export class Dispatcher {
     }
     // After an outage one call goes first, since each that is lost keeps its reservation.
     const room = own(run.state.stalls, lane) ? 1 : roomIn(lane, task, means);
-    if ((run.state.index.active.get(lane) ?? 0) >= room) return "later";
+    const active = run.state.index.active.get(lane) ?? 0;
+    if (run.post ? !(await this.#fitsFleet(lane, room, active, means)) : active >= room) return "later";
     const lease: Lease = { token: `${this.#dispatch.driver}.${++this.#leases}`, actor: this.#dispatch.driver, lane };
     let assignment: Assignment;
     try {
@@ -103,8 +119,28 @@ export class Dispatcher {
       run.emit(shortEvent(task, lane, short));
       return undefined;
     }
+    // Another of the process's runs may have taken the place meanwhile.
+    if (this.#dispatch.role?.hasRoom() === false) return "later";
     run.emit({ type: "claimed", path: task.path, lease, scripted: means.model?.worker.scripted || undefined });
     return assignment;
+  }
+
+  /** What uses this machine's processor is limited on each machine, and a provider's model over all workers and runs. */
+  async #fitsFleet(lane: string, room: number, active: number, { model }: Means): Promise<boolean> {
+    const { state, post, now } = this.#run;
+    const { queues, leases } = state.index;
+    const target = model && parseName(model.name);
+    if (lane === COMMAND_LANE || (target && "kind" in target && target.kind === "local")) {
+      const isMine = ({ lease }: Task): boolean => lease?.lane === lane && lease.actor === this.#dispatch.driver;
+      return [...leases.values()].filter(isMine).length < room;
+    }
+    if (!model || active >= room) return active < room;
+    this.#others ??= await post?.others([
+      ...new Set([...queues.values()].flatMap(({ lane, tasks }) => (isModelLane(lane) && tasks.size > 0 ? lane : []))),
+    ]);
+    const { active: taken = 0, asking = 0, until } = this.#others?.get(lane) ?? {};
+    const { concurrency } = model.worker;
+    return (until ?? 0) <= now && active < Math.min(concurrency - taken, Math.ceil(concurrency / (asking + 1)));
   }
 
   /** A worker or an MCP server is set up only once it has something to do, and outside the transaction. */
@@ -148,5 +184,6 @@ function mustQueue(state: State, task: Task, now: number): boolean {
 function roomIn(lane: string, { step }: Task, { model }: Means): number {
   if (model) return model.worker.concurrency;
   if (lane === MERGE_LANE) return 1;
-  return lane.startsWith(CALL_LANE) ? Number.POSITIVE_INFINITY : (step.loop?.concurrency ?? PROCESSES);
+  const light = lane.startsWith(CALL_LANE) && effectOf(step) === undefined;
+  return light ? Number.POSITIVE_INFINITY : (step.loop?.concurrency ?? PROCESSES);
 }

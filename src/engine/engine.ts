@@ -6,6 +6,7 @@ import type { Costs } from "./costs.js";
 import { drive } from "./driver.js";
 import { follow, type RunEvent } from "./events.js";
 import { type ExportRow, exportRows } from "./export.js";
+import type { WorkOptions } from "./fleet/station.js";
 import type { ForecastOptions } from "./forecast/forecast.js";
 import type { Forecast } from "./forecast/report.js";
 import type { SampleOptions } from "./forecast/sample.js";
@@ -205,11 +206,23 @@ export class Engine {
     return this.#steer(id, (run) => steer.close(run, actor));
   }
 
+  /** Serves as `belay worker` does, with this engine's functions and models, until `signal` has drained it. */
+  work(options: WorkOptions = {}): Promise<void> {
+    return this.#track(async () =>
+      (await import("./fleet/work.js")).work(this.site, { ...options, force: this.#closing.signal }),
+    );
+  }
+
   /** Stops all work, leaving its runs to be resumed, and lets go of the journal and the models. */
   async close(): Promise<void> {
     this.#closing.abort();
     await Promise.allSettled(this.#busy);
     await closeSite(this.site);
+  }
+
+  /** For a recipe that steers a run itself. `closing` aborts when the engine closes, which then waits for the work. */
+  protected attend<T>(work: (closing: AbortSignal) => Promise<T>): Promise<T> {
+    return this.#track(() => work(this.#closing.signal));
   }
 
   async #judge<K extends Judging>(kind: K, question: Questions[K]): Promise<Judged<K>> {

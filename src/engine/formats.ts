@@ -26,6 +26,7 @@ export const ORCHESTRATION = "orchestration";
 /** The first that matches is taken. Any other folder is taken for an assembly, and told what it lacks. */
 const FORMATS: Format[] = [
   { name: ORCHESTRATION, matches: isContract, load: async () => (await import("./orchestrations.js")).loadContract },
+  { name: "skill", matches: isOrchestrator, load: async () => (await import("./skill/load.js")).loadOrchestrator },
   { name: "assembly", matches: isFolder, load: async () => (await import("./assemblies.js")).loadAssembly },
 ];
 
@@ -39,6 +40,10 @@ function isContract(path: string): boolean {
     /\.json$/i.test(path) && attempt(() => statSync(path).isFile() && statSync(path).size <= LIMITS.planBytes);
   const text = (readable && attempt(() => readFileSync(path, "utf8"))) || "";
   return /"(permissionProfile|lanes)"\s*:/.test(text) && !/"steps"\s*:/.test(text);
+}
+
+function isOrchestrator(path: string): boolean {
+  return /(^|\/)oskill\.md$/i.test(path) || existsSync(`${path}/oskill.md`);
 }
 
 function isFolder(path: string): boolean {

@@ -1,4 +1,4 @@
-import type { SITE_FUNCTIONS } from "../plan/functions.js";
+import { type SITE_FUNCTIONS, SKILL_FUNCTIONS } from "../plan/functions.js";
 import { BUILT_INS } from "../plan/verifier/built-ins.js";
 import type { Site, StepFunction } from "./site.js";
 
@@ -9,5 +9,9 @@ export function builtInFunctions(site: Site): Record<string, StepFunction> {
     "belay.trouble": async (input, context) => (await import("./goal/trouble.js")).trouble(site, input, context),
     "belay.lesson": async (input, context) => (await import("./goal/trouble.js")).lesson(site, input, context),
   };
-  return { ...(BUILT_INS as object as Record<string, StepFunction>), ...impure };
+  const skills = SKILL_FUNCTIONS.map((name): [string, StepFunction] => [
+    name,
+    async (input, context) => (await import("./skill/functions.js")).FUNCTIONS[name](site, input as never, context),
+  ]);
+  return { ...(BUILT_INS as object as Record<string, StepFunction>), ...impure, ...Object.fromEntries(skills) };
 }

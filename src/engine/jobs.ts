@@ -90,7 +90,11 @@ export function readData(site: Site, action: Extract<Action, { verb: "read" }>, 
   };
 }
 
+/** What a function throws where a model would answer `{ blocked }`. */
+export class Blocked extends Error {}
+
 export function failureOf(error: unknown): Result {
+  if (error instanceof Blocked) return { kind: "blocked", reason: error.message };
   return {
     kind: "failed",
     reason:

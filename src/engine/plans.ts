@@ -133,6 +133,8 @@ export async function openWorkersOf(site: Site, plan: Plan, fallback: string): P
       if (problem) throw new BelayError("BAD_SETUP", `${name}: ${problem}`);
     }
   }
+  // In a fleet it is the workers that have the keys.
+  if (site.database) return false;
   const names = workersOf(plan, fallback).filter((name) => name !== HOST_LANE);
   return (await Promise.all(names.map((name) => site.workers.open(name)))).some((worker) => worker.scripted);
 }

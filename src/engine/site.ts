@@ -1,6 +1,8 @@
 import { resolve } from "node:path";
 import { BelayError } from "../base/errors.js";
-import type { Journal } from "../journal/journal.js";
+import type { Place } from "../journal/folder.js";
+import { DATABASE_VARIABLE, type Journal } from "../journal/journal.js";
+import { PostgresJournal } from "../journal/postgres/journal.js";
 import { SqliteJournal } from "../journal/sqlite.js";
 import type { McpClients } from "../workers/mcp/client.js";
 import type { Worker } from "../workers/worker.js";
@@ -23,10 +25,13 @@ export interface CallContext {
 export type StepFunction = (input: any, context: CallContext) => unknown;
 
 /** Everything outside the journal that the runs of one engine stand on. */
-export interface Site {
+export interface Site extends Place {
   /** The working folder. */
   dir: string;
+  /** It lacks the database's URL, so that nothing which Belay starts can inherit that. */
   env: Record<string, string | undefined>;
+  /** What was taken out of `env`, and is masked like a key. */
+  withheld: Record<string, string>;
   journal: Journal;
   workers: Workers;
   /** Rejects with BAD_INPUT if the working folder is in no git repository. */
@@ -39,11 +44,15 @@ export interface Site {
   capabilities: readonly string[];
   /** Overrides each run's own. */
   durability: "machine" | "process" | undefined;
+  /** Each ends something that outlives its step, such as a skill's code that waits for an answer. */
+  closers: Set<() => Promise<void>>;
 }
 
 export interface EngineOptions {
   /** The working folder: it holds `.belay/` and `belay.yaml`, and commands run in it. By default the current one. */
   dir?: string;
+  /** A Postgres URL, for runs that workers share. By default BELAY_DATABASE_URL; empty keeps the journal in `dir`. */
+  databaseUrl?: string;
   /** What a commit survives. `machine`, the default, syncs each one to disk; `process` does not. */
   durability?: "machine" | "process";
   /** What `call:` steps can name. */
@@ -58,28 +67,34 @@ export interface EngineOptions {
 
 /** Touches nothing on disk. */
 export function openSite(options: EngineOptions = {}): Site {
-  const { durability, functions = {}, capabilities = [], env = process.env } = options;
+  const { durability, functions = {}, capabilities = [], env: given = process.env } = options;
   if (durability !== undefined && durability !== "machine" && durability !== "process") {
     throw new BelayError("BAD_INPUT", `There is no durability "${durability}". Choose from: machine, process.`);
   }
   const dir = resolve(options.dir ?? ".");
-  const [journal, workers] = [new SqliteJournal(dir), new Workers(dir, env, options.workers ?? {})];
+  const url = (options.databaseUrl ?? given[DATABASE_VARIABLE])?.trim();
+  const env = DATABASE_VARIABLE in given ? { ...given, [DATABASE_VARIABLE]: undefined } : given;
+  const shared = url ? new PostgresJournal(url, dir) : undefined;
+  const [journal, workers] = [shared ?? new SqliteJournal(dir), new Workers(dir, env, options.workers ?? {})];
   let repository: Repository | undefined;
   const site: Site = {
     dir,
+    database: shared?.place.database,
     env,
+    withheld: url ? { [DATABASE_VARIABLE]: url } : {},
     journal,
     workers,
     async repository() {
-      repository ??= await (await import("../workspace/git/repository.js")).openRepository(dir, env);
+      repository ??= await (await import("../workspace/git/repository.js")).openRepository(dir, env, shared !== undefined);
       return repository;
     },
     mcp: () => workers.mcp(),
     tracing: wantsTraces(process.env) ? {} : undefined,
-    clock: Date.now,
+    clock: shared?.now ?? Date.now,
     functions: { ...functions },
     capabilities,
     durability,
+    closers: new Set(),
   };
   Object.assign(site.functions, builtInFunctions(site));
   return site;
@@ -93,6 +108,7 @@ function wantsTraces(env: NodeJS.ProcessEnv): boolean {
 
 export async function closeSite(site: Site): Promise<void> {
   await (await site.tracing?.opened?.catch(() => undefined))?.close();
+  await Promise.all([...site.closers].map((close) => close()));
   await site.workers.close();
   await site.journal.close();
 }

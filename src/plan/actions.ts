@@ -1,9 +1,11 @@
 import { checkTool } from "./access.js";
 import { freezeAsk } from "./ask.js";
 import { freezeCommand, freezeEnv } from "./commands.js";
+import type { CompileOptions } from "./compile.js";
 import type { Draft } from "./draft.js";
 import type { Place } from "./faults.js";
 import { type Compilation, freezeNested } from "./freeze.js";
+import { SITE_FUNCTIONS, SKILL_FUNCTIONS } from "./functions.js";
 import type { Action, ReadFormat } from "./plan.js";
 import type { Holes, Scope } from "./scope.js";
 import { asList } from "./source.js";
@@ -16,7 +18,7 @@ const FAULTY: Action = { verb: "value", value: { source: null, names: [] } };
 
 export function freezeAction(draft: Draft, scope: Scope, holes: Holes, compilation: Compilation): Action {
   const { source, place } = draft;
-  const { untrusted, functions } = compilation.options;
+  const { untrusted } = compilation.options;
   if (source.ask !== undefined) return freezeAsk(draft, holes);
   if (source.run !== undefined) {
     const command = freezeCommand(source.run, holes, place.at("run"));
@@ -35,8 +37,8 @@ export function freezeAction(draft: Draft, scope: Scope, holes: Holes, compilati
   }
   if (source.value !== undefined) return { verb: "value", value: scope.expression(source.value, place.at("value")) };
   if (source.call !== undefined) {
-    checkFunction(source.call, functions, place.at("call"));
-    return { verb: "call", name: source.call };
+    checkFunction(source.call, compilation.options, place.at("call"));
+    return { verb: "call", name: source.call, ...(source.idempotent === false && { idempotent: false }) };
   }
   if (source.steps !== undefined) return { verb: "steps", plan: freezeNested(draft, scope, compilation) };
   if (source.use !== undefined) return freezeUse(source.use, draft, scope, compilation) ?? FAULTY;
@@ -53,8 +55,10 @@ export function freezeAction(draft: Draft, scope: Scope, holes: Holes, compilati
   return { verb: "wait", until: holes.template(text, place.at("wait")) };
 }
 
-function checkFunction(name: string, given: readonly string[] | undefined, place: Place): void {
-  const known = name.startsWith("belay.") ? Object.keys(BUILT_INS) : given;
+function checkFunction(name: string, { functions: given, untrusted }: CompileOptions, place: Place): void {
+  const known = name.startsWith("belay.")
+    ? [...Object.keys(BUILT_INS), ...(untrusted ? [] : [...SITE_FUNCTIONS, ...SKILL_FUNCTIONS])]
+    : given;
   if (!known || known.includes(name)) return;
   const fix = known.length > 0 ? place.report.suggest(name, () => known) : "Give it to openEngine() under functions.";
   place.fault(`There is no function "${name}".`, fix);

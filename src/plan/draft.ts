@@ -98,6 +98,10 @@ export function checkSchema(schema: JsonSchema, place: Place, options: CompileOp
     place.fault(`This is not valid JSON Schema: ${verdict}`, "Correct it, or use the shorthand for shapes.");
 }
 
+export function isStepName(id: string): boolean {
+  return IDENTIFIER.test(id) && !RESERVED.has(id) && !(id in Object.prototype);
+}
+
 function checkId(id: string, place: Place): void {
   if (!IDENTIFIER.test(id)) {
     const mended = id.replace(/\W+/g, "_").replace(/^(?=\d|$)/, "step_");
@@ -106,7 +110,7 @@ function checkId(id: string, place: Place): void {
       `"${id}" cannot name a step, since expressions could not refer to it.`,
       `Use ASCII letters, digits and underscores${example}.`,
     );
-  } else if (RESERVED.has(id) || id in Object.prototype) {
+  } else if (!isStepName(id)) {
     place.fault(`"${id}" is a reserved word, and cannot name a step.`, `Choose another name, such as "${id}_step".`);
   }
 }

@@ -54,7 +54,7 @@ const VERBS_OF_KEY: Partial<Record<keyof StepSource, Verb[]>> = {
   max_turns: ["ask"],
   commands: ["ask"],
   workers: ["use"],
-  idempotent: ["run", "tool"],
+  idempotent: ["run", "tool", "call"],
   as: ["read"],
   result: ["steps"],
   budget: ["steps", "use"],

@@ -66,14 +66,14 @@ export type Action =
   /** `confined`: a model wrote this plan, so it reads no hidden file and none outside the working folder. */
   | { verb: "read"; paths: Template[]; as: ReadFormat; confined?: true }
   | { verb: "value"; value: Expression }
-  | { verb: "call"; name: string }
+  | { verb: "call"; name: string; idempotent?: false }
   | { verb: "tool"; name: string; idempotent: boolean }
   /** A nested plan that sees the names around it. The step's `with` is laid over `inputs`. */
   | { verb: "steps"; plan: Plan }
   /** A plan that sees only its own names, from a file or computed in the run. The step's `with` is its `inputs`. */
   | { verb: "use"; plan: Plan }
   /** `workers` are those that the plan may name besides the ones that the run's own plan does. */
-  | { verb: "use"; computed: Expression; workers?: string[] }
+  | { verb: "use"; computed: Expression; workers?: string[]; trusted?: true }
   | { verb: "approve"; text: Template }
   | { verb: "wait"; until: Template };
 

@@ -100,7 +100,7 @@ export interface StepSource {
   call?: string;
   tool?: string;
   steps?: Record<string, StepSource>;
-  use?: string | { plan: ExpressionSource };
+  use?: string | { plan: ExpressionSource; trusted?: boolean };
   approve?: string;
   wait?: string | number;
 
@@ -199,6 +199,8 @@ const test = z.union([text, z.boolean()]);
 const map = z.record(z.string(), z.unknown());
 const command = z.union([text, z.array(z.union([z.string(), z.number()])).min(1)]);
 const duration = z.union([text, z.number().min(0)]);
+
+const trusted = z.boolean().optional().describe("No model wrote the plan, so it may do all that a file may.");
 
 const budget = z
   .strictObject({
@@ -354,7 +356,7 @@ function describeStep(steps: z.ZodType, gate: z.ZodType): z.ZodObject {
       tool: text.describe("An MCP tool, as server/name. It is given the step's with."),
       steps: steps.describe("A nested plan, which sees the names around it."),
       use: z
-        .union([text, z.strictObject({ plan: literal })])
+        .union([text, z.strictObject({ plan: literal, trusted })])
         .describe("A plan file, or an expression that gives a plan."),
       approve: text.describe("A question for a person. Takes {{ }} holes."),
       wait: duration.describe("A duration, a date and time, or HH:MM."),
@@ -413,7 +415,7 @@ function describeStep(steps: z.ZodType, gate: z.ZodType): z.ZodObject {
       env: z
         .record(z.string(), z.union([text, z.number(), z.boolean()]))
         .describe("With run: environment variables, as expressions."),
-      idempotent: z.boolean().describe("With run or tool: it is safe to run again when its outcome is unknown."),
+      idempotent: z.boolean().describe("With run, tool or call: it is safe to run again when its outcome is unknown."),
       as: z.enum(["text", "csv", "jsonl", "json", "yaml", "lines"]).describe("With read: how to parse the files."),
       result: literal.describe("With steps: the expression that gives the artifact."),
       budget: budget.describe("With steps or use: limits within those of the run."),

@@ -29,7 +29,10 @@ export function freezeUse(
         );
     checkWorkers(source.workers, place.at("workers"), compilation.options);
     const computed = scope.expression(use.plan, place.at("use", "plan"));
-    return { verb: "use", computed, ...(source.workers && { workers: asList(source.workers) }) };
+    if (use.trusted && compilation.options.untrusted)
+      place.at("use", "trusted").fault("A plan that a model wrote cannot vouch for another.", "Remove trusted.");
+    const workers = source.workers && { workers: asList(source.workers) };
+    return { verb: "use", computed, ...workers, ...(use.trusted && { trusted: true }) };
   }
   if (source.workers) place.at("workers").fault("The steps in the file name their own workers.", "Remove it.");
   const here = place.at("use");

@@ -1,7 +1,9 @@
 import { Engine as Core, type Watch } from "../engine/engine.js";
 import type { EngineOptions } from "../engine/site.js";
 import type { RunStatus } from "../engine/status.js";
+import type { Variable } from "../formats/sop/variables.js";
 import type { GoalOptions } from "./goal/goal.js";
+import type { ScriptOptions } from "./skill/host.js";
 
 export async function openEngine(options: EngineOptions = {}): Promise<Engine> {
   return new Engine(options);
@@ -14,5 +16,12 @@ export class Engine extends Core {
     const notify = (message: string): void => options.onEvent?.({ type: "notice", run: options.id ?? "", message });
     const { plan, inputs } = await (await import("./goal/goal.js")).planGoal(this.site, goal, options, notify);
     return this.run(plan, { ...options, inputs });
+  }
+
+  /** Runs LightSOPLang with a program's own commands. Rejects with a ScriptError for a fault or a limit. */
+  runScript(text: string, options: ScriptOptions = {}): Promise<{ vars: Record<string, Variable> }> {
+    return this.attend(async (closing) =>
+      (await import("./skill/script.js")).runScript(this.site, text, options, closing),
+    );
   }
 }
