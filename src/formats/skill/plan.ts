@@ -115,7 +115,7 @@ export class Planner {
           ...(fallback && { fallback: ending("fallback"), nested: this.#nests(fallback.skill) }),
         },
       },
-      met: { ...failure("itinerary.reason"), when: 'itinerary.status == "failed"' },
+      unmet: { ...failure("itinerary.reason"), when: 'itinerary.status == "failed"' },
     };
     return { steps, result: "itinerary" };
   }

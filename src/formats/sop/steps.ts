@@ -14,7 +14,7 @@ export interface Outcome {
 }
 
 /** The steps that stand beside a script's own. */
-const TAKEN = new Set(["attempt", "build", "english", "fallback", "files", "itinerary", "met", "preparation"]);
+const TAKEN = new Set(["attempt", "build", "english", "fallback", "files", "itinerary", "preparation", "unmet"]);
 const LONGEST = 64;
 
 /** A variable's own name where a step can have it. The same name always gives the same step. */
