@@ -171,6 +171,12 @@ export function createProgram(): Command {
   serving(program.command("mcp").description("serve this folder's runs to an agent, over MCP on stdio")).action(
     on(async () => (await import("./mcp.js")).mcp),
   );
+  program
+    .command("worker")
+    .description("do the steps of the runs in BELAY_DATABASE_URL, or of this folder's unattended runs")
+    .option("--concurrency <n>", "how many steps at once (default: 8)", wholeNumber)
+    .option("--capabilities <a,b>", "what this process can do, for steps that ask", list)
+    .action(on(async () => (await import("./worker.js")).worker));
   program.command("stop-hook", { hidden: true }).action(on(async () => (await import("./hook.js")).stopHook));
 
   program.commandsGroup("Recipes:");

@@ -111,7 +111,12 @@ export async function driveAloud(run: Run, options: DriveOptions): Promise<void>
   const [pause, force] = [new AbortController(), new AbortController()];
   const interrupt = (): void => {
     if (force.signal.aborted) process.exit(130);
-    if (!pause.signal.aborted) progress.note("Pausing. Press Ctrl-C again to stop without waiting.");
+    if (!pause.signal.aborted)
+      progress.note(
+        run.site.database
+          ? `Leaving. The workers go on; to stop them: belay cancel ${run.id}`
+          : "Pausing. Press Ctrl-C again to stop without waiting.",
+      );
     (pause.signal.aborted ? force : pause).abort();
   };
   const signal = options.signal ? AbortSignal.any([pause.signal, options.signal]) : pause.signal;

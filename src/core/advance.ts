@@ -10,7 +10,7 @@ import { book, DEFAULT_BUDGET, openAccount } from "./budget.js";
 import { beginCourse, noteEffects, noteOpened, takeReading } from "./course.js";
 import type { Event, Opened, Started } from "./events.js";
 import { finish, route } from "./flow.js";
-import { beginLease, chargeWorker, DRIVER_LEASE_MS, dequeue, enqueue, isOpen } from "./leases.js";
+import { beginLease, chargeWorker, dequeue, enqueue, isOpen, leaseMsOf } from "./leases.js";
 import { openLoop, untilTested } from "./loops.js";
 import { addNode, itemPath, setDue } from "./nodes.js";
 import { stall } from "./outages.js";
@@ -156,12 +156,12 @@ function apply(state: State, event: Event): void {
       stall(state, event.lane, { cause: event.cause, reason: event.reason, more: event.more, tries: 0, waitedMs: 0 });
       break;
     case "joined":
-      state.drivers[event.driver] = { holder: event.holder, expires: state.now + DRIVER_LEASE_MS, leases: 0 };
+      state.drivers[event.driver] = { holder: event.holder, expires: state.now + leaseMsOf(state), leases: 0 };
       break;
     case "beat": {
       const driver = state.drivers[event.driver];
       invariant(driver, `driver ${event.driver} has joined`);
-      driver.expires = state.now + DRIVER_LEASE_MS;
+      driver.expires = state.now + leaseMsOf(state);
       break;
     }
     case "left":

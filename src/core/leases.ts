@@ -7,8 +7,12 @@ import { awaitsTools } from "./dialogues.js";
 import type { Lease, Usage } from "./records.js";
 import type { Queue, Spend, State, Task } from "./state.js";
 
-/** A driver that holds leases and has been silent for this long has lost them. */
 export const DRIVER_LEASE_MS = 60_000;
+
+/** A driver that holds leases and has been silent for this long has lost them. */
+export function leaseMsOf({ settings }: State): number {
+  return settings.fleet?.leaseMs ?? DRIVER_LEASE_MS;
+}
 
 /** Lanes that are not a worker's name. `CALL_LANE` is followed by a function's name, and `TOOL_LANE` by a server's. */
 export const HOST_LANE = "host";
@@ -102,7 +106,7 @@ export function beginLease(state: State, task: Task, lease: Lease): void {
   const driver = lease.expires === undefined ? state.drivers[lease.actor] : undefined;
   if (driver) {
     driver.leases++;
-    driver.expires = state.now + DRIVER_LEASE_MS;
+    driver.expires = state.now + leaseMsOf(state);
   }
   if (lease.reserve) for (const account of accountsOf(state, task)) book(account.reserved, lease.reserve, 1);
 }

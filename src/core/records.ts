@@ -133,6 +133,8 @@ export interface Settings {
   keeper?: string;
   /** A model wrote its commands, so those that run in the working folder do so in a sandbox. */
   confined?: true;
+  /** If workers on other machines share the run: the folder where it began, and how long a silent driver keeps its leases. */
+  fleet?: { home: string; leaseMs: number };
   /** The run to take unchanged answers from. */
   reuse?: string;
 }

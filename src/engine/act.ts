@@ -2,12 +2,15 @@
 import { nextTimer } from "../core/timers.js";
 import { writeArtifacts } from "./artifacts.js";
 import { evaluateDue } from "./evaluate.js";
-import { deadDrivers } from "./presence.js";
+import { deadDrivers, silentDrivers } from "./presence.js";
 import type { Run } from "./run.js";
 
 /** Frees the leases of processes that have died. */
 export function reap(run: Run, except?: string): void {
   for (const driver of deadDrivers(run.state, except)) run.emit({ type: "left", driver });
+  // Leases are left to run out, which is counted against a step that kills each worker in turn.
+  for (const driver of silentDrivers(run.state, run.now))
+    if (driver !== except && run.state.drivers[driver]?.leases === 0) run.emit({ type: "left", driver });
 }
 
 export function fireOverdue(run: Run): void {

@@ -110,6 +110,7 @@ async function branchIn({ id, site, state }: Run): Promise<{ repository: Reposit
     );
   }
   const repository = await site.repository();
+  await repository.follow(id, state.branch.head);
   if (!(await repository.git.lookUp(`${state.branch.head}^{commit}`))) {
     throw new BelayError(
       "REFUSED",

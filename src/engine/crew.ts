@@ -23,8 +23,9 @@ export class Crew {
     this.#wake = wake;
   }
 
-  get idle(): boolean {
-    return this.#jobs.size === 0 && this.finished.length === 0;
+  /** Jobs in flight, and results not yet journaled. */
+  get size(): number {
+    return this.#jobs.size + this.finished.length;
   }
 
   start(assignment: Assignment): void {

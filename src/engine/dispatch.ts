@@ -25,7 +25,10 @@ const PROCESSES = 8;
 
 type Prepared = Means | { failure: string } | "preparing";
 
-export function canServe({ functions, capabilities }: Site, { lane, capabilities: wanted }: Pick<Queue, "lane" | "capabilities">): boolean {
+export function canServe(
+  { functions, capabilities }: Site,
+  { lane, capabilities: wanted }: Pick<Queue, "lane" | "capabilities">,
+): boolean {
   if (lane === HOST_LANE || lane === PERSON_LANE || !wanted.every((name) => capabilities.includes(name))) return false;
   return !lane.startsWith(CALL_LANE) || own(functions, lane.slice(CALL_LANE.length)) !== undefined;
 }

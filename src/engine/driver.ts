@@ -5,9 +5,11 @@
 import { randomBytes } from "node:crypto";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { count } from "../base/words.js";
-import { COMMAND_LANE, DRIVER_LEASE_MS, MERGE_LANE } from "../core/leases.js";
+import { COMMAND_LANE, leaseMsOf, MERGE_LANE } from "../core/leases.js";
 import type { Effect, Task } from "../core/state.js";
 import { BEAT_MS } from "../core/timers.js";
+import { LostLock } from "../journal/postgres/errors.js";
+import { PostgresLog } from "../journal/postgres/journal.js";
 import type { Notice } from "../workers/worker.js";
 import { branchOf } from "../workspace/git/refs.js";
 import { thisProcess } from "../workspace/holder.js";
@@ -17,6 +19,7 @@ import { Crew } from "./crew.js";
 import { Dispatcher } from "./dispatch.js";
 import { evaluateDue } from "./evaluate.js";
 import { eventOf, type RunEvent } from "./events.js";
+import type { Role } from "./fleet/role.js";
 import type { Assignment } from "./jobs.js";
 import { abandoned } from "./presence.js";
 import type { Rehearsal } from "./rehearsal.js";
@@ -44,10 +47,14 @@ export interface DriveOptions {
   rehearsal?: Rehearsal;
   /** Called once the run is known to have this driver. */
   onJoin?: () => void;
+  /** A worker's. In a fleet, any other driver follows. */
+  role?: Role;
 }
 
-export function drive(run: Run, options: DriveOptions = {}): Promise<void> {
-  return new Driver(run, options).drive();
+export async function drive(run: Run, options: DriveOptions = {}): Promise<void> {
+  if (options.role || !(run.log instanceof PostgresLog)) return new Driver(run, options).drive();
+  const { Follower } = await import("./fleet/follower.js");
+  return new Driver(run, { ...options, role: new Follower(run, await run.openPost(run.log), options) }).drive();
 }
 
 class Driver {
@@ -64,7 +71,11 @@ class Driver {
   #over = false;
   #merged = false;
   #busyAt = 0;
+  /** How many of the crew's results the last turn reported. They are kept until it has been stored. */
+  #reported = 0;
   #turnAt: number | undefined;
+  /** The caller has heard of the commits up to this row, should they be replayed. */
+  #toldRow = 0;
   /** The first error of the caller's `onEvent`, which must not be allowed to break a commit. */
   #thrown: { error: unknown } | undefined;
 
@@ -77,6 +88,7 @@ class Driver {
     this.#dispatcher = new Dispatcher(run, {
       driver: this.#id,
       wants: only,
+      role: options.role,
       rehearsing: options.rehearsal !== undefined,
       wake: this.#wake,
       notify: this.#notify,
@@ -86,13 +98,15 @@ class Driver {
 
   async drive(): Promise<void> {
     const run = this.#run;
-    const poll = setInterval(this.#poll, POLL_MS);
+    const { role } = this.#options;
+    const poll = setInterval(this.#poll, role?.pollMs ?? POLL_MS);
+    role?.begin({ id: this.#id, wake: this.#wake, tell: (message) => this.#notify({ message }) });
     run.listener = this.#hear;
     try {
       await this.#loop();
       await this.#writeFiles();
       await this.#tidyWorkspace();
-      await run.transact(() => {
+      await this.#transact(() => {
         if (run.state.drivers[this.#id]) run.emit({ type: "left", driver: this.#id });
         run.settleUp();
       });
@@ -102,6 +116,7 @@ class Driver {
       throw error;
     } finally {
       clearInterval(poll);
+      role?.end();
       this.#leaving.abort();
       run.listener = undefined;
     }
@@ -112,7 +127,8 @@ class Driver {
     let [yieldedAt, filedAt, joined] = [performance.now(), performance.now(), false];
     while (!this.#over) {
       this.#woken = false;
-      const assignments = await this.#run.transact(this.#turn);
+      const assignments = await this.#transact(this.#turn);
+      this.#crew.finished.splice(0, this.#reported);
       if (!joined) this.#options.onJoin?.();
       joined = true;
       const now = performance.now();
@@ -138,13 +154,28 @@ class Driver {
     }
   }
 
+  /** A turn that lost its connection has stored nothing, and is taken again. */
+  #transact<T>(decide: () => T | Promise<T>): Promise<T> {
+    const run = this.#run;
+    if (!(run.log instanceof PostgresLog)) return run.transact(decide);
+    return run.transact(decide).catch((error) => {
+      if (!(error instanceof LostLock)) throw error;
+      this.#toldRow = Math.max(this.#toldRow, run.head.row);
+      return this.#transact(decide);
+    });
+  }
+
   readonly #turn = async (): Promise<Assignment[]> => {
     const run = this.#run;
     const { state } = run;
     this.#attend();
-    const { finished } = this.#crew;
-    this.#crew.finished = [];
-    for (const { assignment, result } of finished) await report(run, assignment.lease, result);
+    const finished = this.#crew.finished.slice();
+    this.#reported = finished.length;
+    for (const { assignment, result } of finished) {
+      if (state.settings.fleet && state.status === "running" && !state.index.leases.has(assignment.lease.token))
+        this.#notify({ message: `The lease on ${assignment.step} had ended, so its result was refused.` });
+      await report(run, assignment.lease, result);
+    }
     fireOverdue(run);
     await evaluateDue(run, this.#options.rehearsal);
     this.#heedSignals();
@@ -152,7 +183,11 @@ class Driver {
     const assignments = going ? await this.#dispatcher.claim(!this.#options.impatient) : [];
     const more = going && state.status === "running" && state.index.due.size > 0;
     if (more) this.#wake();
-    this.#over = assignments.length === 0 && this.#crew.idle && !more && !(going && this.#hasCauseToStay());
+    const idle = assignments.length === 0 && this.#crew.size === this.#reported && !more;
+    const { role } = this.#options;
+    const alone = idle && going && this.#hasCauseToStay();
+    const stays = role ? (await role.stays({ alone, preparing: this.#dispatcher.preparing })) && going : alone;
+    this.#over = idle && !(stays && state.status === "running");
     return assignments;
   };
 
@@ -160,11 +195,12 @@ class Driver {
   #attend(): void {
     const run = this.#run;
     const sleptMs = run.now - (this.#turnAt ?? run.now);
-    if (sleptMs > 3 * BEAT_MS) this.#forgive(sleptMs);
+    const leaseMs = leaseMsOf(run.state);
+    if (sleptMs > leaseMs / 2) this.#forgive(sleptMs);
     this.#turnAt = run.now;
     const me = run.state.drivers[this.#id];
     if (me === undefined) run.emit({ type: "joined", driver: this.#id, holder: thisProcess() });
-    else if (me.leases > 0 && me.expires - run.now <= DRIVER_LEASE_MS - BEAT_MS)
+    else if (me.leases > 0 && me.expires - run.now <= leaseMs - Math.min(BEAT_MS, leaseMs / 4))
       run.emit({ type: "beat", driver: this.#id });
     if (this.#polled) reap(run, this.#id);
     this.#polled = false;
@@ -204,7 +240,8 @@ class Driver {
   }
 
   #writeFiles(): Promise<void> | undefined {
-    return this.#options.rehearsal ? undefined : writeArtifacts(this.#run);
+    const { rehearsal, role } = this.#options;
+    return rehearsal || role?.away ? undefined : writeArtifacts(this.#run);
   }
 
   async #releaseWorktrees(started: Assignment[]): Promise<void> {
@@ -220,6 +257,7 @@ class Driver {
     if (!state.branch) return;
     const workshop = await (await import("./files/workshop.js")).workshopOf(this.#run);
     await workshop.releaseAll();
+    if (state.settings.fleet) return workshop.repository.follow(id, state.branch.head);
     if (!this.#merged || state.index.active.get(MERGE_LANE)) return;
     if (await workshop.repository.moveBranch(id, state.branch.head, state.branch.head)) return;
     this.#notify({
@@ -241,7 +279,7 @@ class Driver {
 
   readonly #hear = (effect: Effect): void => {
     if (effect.type === "revoke") this.#crew.stop(effect.token);
-    else if (this.#options.onEvent) this.#tell(eventOf(this.#run.id, effect));
+    else if (this.#options.onEvent && this.#run.head.row >= this.#toldRow) this.#tell(eventOf(this.#run.id, effect));
   };
 
   readonly #notify = (notice: Notice): void => {

@@ -23,7 +23,7 @@ export async function* pagesOf(
     try {
       entries = JSON.parse(body);
     } catch {
-      throw damaged(run.site.dir, `in run ${run.id}, the history of ${name} at row ${row} cannot be read`);
+      throw damaged(run.site, `in run ${run.id}, the history of ${name} at row ${row} cannot be read`);
     }
     yield { row, entries };
   }
@@ -42,7 +42,7 @@ export async function historyOf(run: Run, path: string): Promise<Entry[]> {
   // A bare name is the first round, which has no history if it was dropped before it could answer.
   const slot = run.state.root.slots.get(path);
   if (history.length === 0 && slot?.round === 1 && slot.outcome?.artifact)
-    throw damaged(run.site.dir, `in run ${run.id}, the history of ${path} is missing`);
+    throw damaged(run.site, `in run ${run.id}, the history of ${path} is missing`);
   return history;
 }
 

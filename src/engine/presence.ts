@@ -14,6 +14,12 @@ export function deadDrivers(state: State, except?: string): string[] {
   return dead;
 }
 
-export function isDriven(state: State): boolean {
-  return Object.keys(state.drivers).length > deadDrivers(state).length;
+/** One on another machine cannot be seen to die. If it was only idle, it joins again at its next turn. */
+export function silentDrivers({ drivers, settings }: State, now: number): string[] {
+  if (!settings.fleet) return [];
+  return Object.entries(drivers).flatMap(([id, { expires }]) => (expires <= now ? id : []));
+}
+
+export function isDriven(state: State, now = Date.now()): boolean {
+  return Object.keys(state.drivers).length > new Set([...deadDrivers(state), ...silentDrivers(state, now)]).size;
 }

@@ -10,6 +10,8 @@ import { fromSnapshot, SNAPSHOT_VERSION, toSnapshot } from "../core/snapshot.js"
 import type { Effect, State } from "../core/state.js";
 import { damaged, lostTail } from "../journal/errors.js";
 import type { Commit, Head, Log, Page, Snapshot, Write } from "../journal/journal.js";
+import { PostgresLog } from "../journal/postgres/journal.js";
+import type { Post } from "./fleet/post.js";
 import type { Site } from "./site.js";
 import type { Tracing } from "./tracing/exporter.js";
 import type { RunSpans } from "./tracing/spans.js";
@@ -63,6 +65,8 @@ export class Run {
   notes: string[] = [];
   /** The time of the transaction under way. */
   now = 0;
+  /** On Postgres, from the first transaction on. */
+  post: Post | undefined;
   #state: State | undefined;
   #events: CommitBody["events"] = [];
   #effects: Effect[] = [];
@@ -103,9 +107,9 @@ export class Run {
     this.#startInterval(snapshot?.body.length ?? 0);
     this.values.reset();
     await this.catchUp();
-    if (witness && witness.row > this.head.row) throw lostTail(this.site.dir, this.id, this.head.row, witness.row);
+    if (witness && witness.row > this.head.row) throw lostTail(this.site, this.id, this.head.row, witness.row);
     if (witness && !(await this.#holds(witness)) && this.log.witness()?.hash === witness.hash)
-      throw damaged(this.site.dir, `run ${this.id} in it is not the one that was recorded in this folder`);
+      throw damaged(this.site, `run ${this.id} in it is not the one that was recorded in this folder`);
     this.#spoilt = false;
     return this;
   }
@@ -123,7 +127,7 @@ export class Run {
     const commits = await this.log.commitsAfter(this.head.row);
     for (const commit of commits) {
       if (chain(this.head, commit.body) !== commit.hash) {
-        throw damaged(this.site.dir, `in run ${this.id}, the commit at row ${commit.row} does not match its hash`);
+        throw damaged(this.site, `in run ${this.id}, the commit at row ${commit.row} does not match its hash`);
       }
       const body = JSON.parse(commit.body) as CommitBody;
       for (const event of body.events) {
@@ -144,11 +148,14 @@ export class Run {
   async transact<T>(decide: () => T | Promise<T>): Promise<T> {
     const { log } = this;
     if (this.site.tracing) this.#trace ??= await traceOf(this.site.tracing, this.id);
+    if (log instanceof PostgresLog) await this.openPost(log);
     await log.lock((this.site.durability ?? this.#state?.settings.durability) !== "process");
     try {
       await (this.#spoilt ? this.load() : this.catchUp());
       this.now = this.site.clock();
+      this.post?.begin();
       const result = await decide();
+      if (this.post) await this.post.end();
       if (this.#events.length > 0) await this.#commit();
       return result;
     } finally {
@@ -160,6 +167,11 @@ export class Run {
       this.values.dropUnsaved();
       log.unlock();
     }
+  }
+
+  async openPost(log: PostgresLog): Promise<Post> {
+    this.post ??= await (await import("./fleet/post.js")).postOf(this, log);
+    return this.post;
   }
 
   emit(event: Event | Started): void {
@@ -177,7 +189,12 @@ export class Run {
 
   mask(text: string): string {
     const variables = this.#state?.settings.keyVariables ?? this.site.workers.keyVariables;
-    if (this.#mask?.variables !== variables) this.#mask = { variables, apply: createMask(this.site.env, variables) };
+    if (this.#mask?.variables !== variables) {
+      // A worker may have keys under names that the run's own belay.yaml does not know.
+      const { env, withheld, workers } = this.site;
+      const names = [...variables, ...workers.keyVariables, ...Object.keys(withheld)];
+      this.#mask = { variables, apply: createMask({ ...env, ...withheld }, names) };
+    }
     return this.#mask.apply(text);
   }
 
@@ -273,11 +290,12 @@ export async function resolveRunId(site: Site, id: string): Promise<string> {
   if (known !== undefined) return known;
   if (isRunId(id) && site.journal.log(id).witness()) return id;
   const recent = await recentRuns(site, 5);
+  const where = site.database ? "the database" : site.dir;
   throw new BelayError(
     "UNKNOWN_RUN",
     recent.length === 0
-      ? `There are no runs in ${site.dir}. Start one with \`belay run FILE\`, or go to the folder where it was started.`
-      : `There is no run "${id}" in ${site.dir}. The latest are: ${recent.join(", ")}.`,
+      ? `There are no runs in ${where}. Start one with \`belay run FILE\`${site.database ? "" : ", or go to the folder where it was started"}.`
+      : `There is no run "${id}" in ${where}. The latest are: ${recent.join(", ")}.`,
   );
 }
 

@@ -85,7 +85,11 @@ export function openSite(options: EngineOptions = {}): Site {
     journal,
     workers,
     async repository() {
-      repository ??= await (await import("../workspace/git/repository.js")).openRepository(dir, env, shared !== undefined);
+      repository ??= await (await import("../workspace/git/repository.js")).openRepository(
+        dir,
+        env,
+        shared !== undefined,
+      );
       return repository;
     },
     mcp: () => workers.mcp(),

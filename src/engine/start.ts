@@ -5,6 +5,7 @@ import type { Settings } from "../core/records.js";
 import type { Notice } from "../workers/worker.js";
 import type { RunEvent } from "./events.js";
 import { beginBranch, needsBranch, type Start } from "./files/branch.js";
+import { FLEET_LEASE_MS, homeOf } from "./fleet/needs.js";
 import { resolveInputs } from "./inputs.js";
 import { checkCount, checkOverrides, type Overrides } from "./options.js";
 import { type Loaded, openWorkersOf, type Source } from "./plans.js";
@@ -65,6 +66,7 @@ export async function startRun(
     sample: options.sample,
     keeper: options.keeper,
     confined: options.confined,
+    fleet: site.database && !rehearsal ? { home: homeOf(site), leaseMs: FLEET_LEASE_MS } : undefined,
     reuse: options.reuse === undefined ? undefined : (await openRun(site, options.reuse)).id,
   };
   const scripted = (!rehearsal && (await openWorkersOf(site, plan, settings.worker))) || undefined;

@@ -68,8 +68,12 @@ export async function statusOf(run: Run, withResult = true): Promise<RunStatus> 
   const { state, id } = run;
   const { failure, plan } = state.root;
   const live = state.status === "running";
-  const driven = live && isDriven(state);
-  const waiting = live ? await waitsOf(run, driven) : [];
+  const staff =
+    live && run.site.database && state.settings.fleet
+      ? await (await import("./fleet/staff.js")).staffOf(run)
+      : undefined;
+  const driven = live && (isDriven(state, run.site.clock()) || staff?.staffed === true);
+  const waiting = live ? await waitsOf(run, driven, staff?.waits) : [];
   const status = live && !(driven && hasWork(state)) ? "paused" : state.status;
   const redo =
     status === "failed" ||

@@ -131,7 +131,7 @@ export class Values {
       yield piece;
     }
     if (items < artifact.count)
-      throw damaged(this.#run.site.dir, `in run ${this.#run.id}, some items of ${artifact.name} are missing`);
+      throw damaged(this.#run.site, `in run ${this.#run.id}, some items of ${artifact.name} are missing`);
     yield opening === "[" ? "[]" : "]";
   }
 
@@ -198,7 +198,7 @@ export class Values {
     const text = pack[at % LINES_PER_ROW];
     if (text !== undefined && sha256(text) === hash) return text;
     const row = rowOf(at);
-    throw damaged(this.#run.site.dir, `in run ${this.#run.id}, a value at row ${row} does not match its hash`);
+    throw damaged(this.#run.site, `in run ${this.#run.id}, a value at row ${row} does not match its hash`);
   }
 
   #keep(key: number, text: string): Cached {

@@ -42,7 +42,9 @@ export async function verifyLog(run: Run, options: VerifyOptions & { exported?: 
   try {
     const witness = run.log.witness();
     const witnessed = await replay(run, options, witness, landings, found);
-    if (!exported && witness === undefined)
+    if (!exported && witness === undefined && run.site.database)
+      found.unchecked.push("The run was never written from this folder, so a lost tail could not be seen from here.");
+    else if (!exported && witness === undefined)
       complain(found, "The head that is kept outside the database is missing, so a lost tail could not be seen.");
     else if (!exported && !witnessed)
       complain(

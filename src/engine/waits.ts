@@ -21,7 +21,8 @@ export interface Wait {
 /** Of each kind. */
 const LISTED = 10;
 
-export async function waitsOf(run: Run, driven: boolean): Promise<Wait[]> {
+/** `unserved` is the work that no worker of a fleet can take. */
+export async function waitsOf(run: Run, driven: boolean, unserved: Wait[] = []): Promise<Wait[]> {
   const { state, id } = run;
   const resume = `belay resume ${id}`;
   const tasks = [...state.index.nodes.values()].filter((node) => node.kind === "task");
@@ -94,7 +95,8 @@ export async function waitsOf(run: Run, driven: boolean): Promise<Wait[]> {
     waits.push({ cause: "timer", step: path, reason: `${path} is waiting`, until, next: driven ? undefined : resume });
   }
   const idle = queues.find((queue) => isWork(state, queue));
-  if (!driven && (idle || state.index.due.size > 0 || leasedToDrivers(state))) waits.push(unattended(run, idle));
+  if (unserved.length > 0) waits.push(...unserved);
+  else if (!driven && (idle || state.index.due.size > 0 || leasedToDrivers(state))) waits.push(unattended(run, idle));
   if (state.root.plan.open && !state.closed && state.root.unsettled === 0) {
     waits.push({
       cause: "amendment",
@@ -146,7 +148,7 @@ function unattended({ id, state, site }: Run, queue: Queue | undefined): Wait {
   return { cause: "process", reason, next: `belay resume ${id}${capabilitiesFlag(wanted)}` };
 }
 
-function capabilitiesFlag(capabilities: string[]): string {
+export function capabilitiesFlag(capabilities: string[]): string {
   return capabilities.length === 0 ? "" : ` --capabilities ${shellWord(capabilities.join(","))}`;
 }
 

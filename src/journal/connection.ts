@@ -97,10 +97,10 @@ export function openForReading(dir: string): Connection | undefined {
   const sizeOf = (path: string): number => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
   // A head is written after the journal, so seeing a head first rules out a journal that is only now being made.
   if (sizeOf(file) === 0 && witnessedRuns(dir).length > 0 && sizeOf(file) === 0) {
-    throw damaged(dir, "it is empty or missing, though runs were recorded in it");
+    throw damaged({ dir }, "it is empty or missing, though runs were recorded in it");
   }
   if (sizeOf(file) === 0) return undefined;
-  if (sizeOf(file) % PAGE_BYTES !== 0 && sizeOf(`${file}-wal`) === 0) throw damaged(dir, "it has been cut short");
+  if (sizeOf(file) % PAGE_BYTES !== 0 && sizeOf(`${file}-wal`) === 0) throw damaged({ dir }, "it has been cut short");
   const connection = new Connection(file, true);
   try {
     const { format } = connection;
@@ -108,7 +108,7 @@ export function openForReading(dir: string): Connection | undefined {
     if (sizeOf(`${file}-wal`) > 0 && !becomesWhole(file)) {
       // So is one whose checkpoint was interrupted, but then the write-ahead log has the rest.
       if (connection.statement("PRAGMA journal.quick_check(1)").get().quick_check !== "ok")
-        throw damaged(dir, "it has been cut short");
+        throw damaged({ dir }, "it has been cut short");
     }
     if (format > 0) return connection;
   } catch (error) {

@@ -1,8 +1,15 @@
 import { accessSync, constants, existsSync, statfsSync } from "node:fs";
 import { BelayError, messageOf } from "../base/errors.js";
-import { headFile, journalFile, stateFolder } from "./folder.js";
+import { headFile, journalFile, type Place, stateFolder } from "./folder.js";
 
-export function damaged(dir: string, how: string): BelayError {
+export function damaged({ dir, database }: Place, how: string): BelayError {
+  if (database) {
+    const fix = "Restore the database from a backup, or from the server that was the primary.";
+    return new BelayError(
+      "JOURNAL",
+      `The journal in the database is damaged: ${how}. Belay has left it as it is.\n${fix}`,
+    );
+  }
   return new BelayError(
     "JOURNAL",
     `The journal ${journalFile(dir)} is damaged: ${how}. Belay has left it as it is.\n` +
@@ -10,9 +17,9 @@ export function damaged(dir: string, how: string): BelayError {
   );
 }
 
-export function lostTail(dir: string, run: string, reached: number, witnessed: number): BelayError {
-  const error = damaged(dir, `run ${run} had reached row ${witnessed}, but the journal ends it at row ${reached}`);
-  error.message += `\nTo go on from what is left, which may repeat the steps that were lost, delete ${headFile(dir, run)}.`;
+export function lostTail(place: Place, run: string, reached: number, witnessed: number): BelayError {
+  const error = damaged(place, `run ${run} had reached row ${witnessed}, but the journal ends it at row ${reached}`);
+  error.message += `\nTo go on from what is left, which may repeat the steps that were lost, delete ${headFile(place.dir, run, place.database)}.`;
   return error;
 }
 
@@ -50,7 +57,7 @@ export function explain(dir: string, error: unknown): BelayError {
   const given = sqliteCode(error) ?? (error as NodeJS.ErrnoException).code;
   const code =
     given === SQLITE.IOERR || given === SQLITE.CANTOPEN || given === "ENOENT" ? (probe(dir) ?? given) : given;
-  if (code === SQLITE.CORRUPT || code === SQLITE.NOTADB) return damaged(dir, `SQLite says "${messageOf(error)}"`);
+  if (code === SQLITE.CORRUPT || code === SQLITE.NOTADB) return damaged({ dir }, `SQLite says "${messageOf(error)}"`);
   const [problem, fix] =
     code === SQLITE.FULL || code === "ENOSPC" || code === "EDQUOT"
       ? ["the disk is full", "Free some space"]

@@ -14,10 +14,17 @@ import {
 import { join } from "node:path";
 import type { Head } from "./journal.js";
 
+/** Where a journal is: in the working folder, or in a database, which has a tag that tells it from others. */
+export interface Place {
+  dir: string;
+  database?: string;
+}
+
 export const stateFolder = (dir: string): string => join(dir, ".belay");
 export const journalFile = (dir: string): string => join(stateFolder(dir), "journal.sqlite");
 export const runFolder = (dir: string, run: string): string => join(stateFolder(dir), "runs", run);
-export const headFile = (dir: string, run: string): string => join(runFolder(dir, run), "head");
+export const headFile = (dir: string, run: string, database?: string): string =>
+  join(runFolder(dir, run), database ? `head-${database}` : "head");
 
 export function createStateFolder(dir: string): void {
   mkdirSync(stateFolder(dir), { recursive: true });
@@ -25,8 +32,8 @@ export function createStateFolder(dir: string): void {
   if (!statSync(ignore, { throwIfNoEntry: false })?.size) writeFileSync(ignore, "*\n");
 }
 
-export function readHead(dir: string, run: string): Head | undefined {
-  const file = headFile(dir, run);
+export function readHead(dir: string, run: string, database?: string): Head | undefined {
+  const file = headFile(dir, run, database);
   const [, row, hash] = (existsSync(file) && /^(\d+) ([0-9a-f]{64})\n$/.exec(readFileSync(file, "latin1"))) || [];
   return hash === undefined || Number(row) === 0 ? undefined : { row: Number(row), hash };
 }
@@ -51,18 +58,19 @@ const LONGEST_ID = 100;
 /** Every head has the same length and is written in place, so noting one needs no free space. */
 export class HeadWriter {
   readonly #descriptor: number;
-  readonly #latest: number;
+  readonly #latest: number | undefined;
   readonly #run: Buffer;
   #noted = false;
   #pending: Head | undefined;
 
-  constructor(dir: string, run: string) {
-    const file = headFile(dir, run);
+  constructor({ dir, database }: Place, run: string) {
+    const file = headFile(dir, run, database);
     // One that is empty has no room set aside, so writing it after a commit could fail.
     const fresh = statSync(file, { throwIfNoEntry: false })?.size !== HEAD_BYTES;
     mkdirSync(runFolder(dir, run), { recursive: true });
     this.#descriptor = openSync(file, fresh ? "w" : "r+");
-    this.#latest = openSync(latestFile(dir), constants.O_WRONLY | constants.O_CREAT);
+    if (database) createStateFolder(dir);
+    else this.#latest = openSync(latestFile(dir), constants.O_WRONLY | constants.O_CREAT);
     this.#run = Buffer.from(run.padEnd(LONGEST_ID));
     if (fresh) this.write({ row: 0, hash: "0".repeat(64) });
   }
@@ -90,12 +98,12 @@ export class HeadWriter {
     this.#pending = undefined;
     this.#noted = row > 0;
     writeSync(this.#descriptor, `${String(row).padStart(10, "0")} ${hash}\n`, 0, "latin1");
-    writeSync(this.#latest, this.#run, 0, LONGEST_ID, 0);
+    if (this.#latest !== undefined) writeSync(this.#latest, this.#run, 0, LONGEST_ID, 0);
   }
 
   close(): void {
     this.#flush();
     closeSync(this.#descriptor);
-    closeSync(this.#latest);
+    if (this.#latest !== undefined) closeSync(this.#latest);
   }
 }

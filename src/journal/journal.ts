@@ -10,6 +10,9 @@
 /** The version of everything stored: tables, events, entries and the frozen plan. */
 export const FORMAT = 1;
 
+/** Holds a Postgres URL, which is a secret. Without it the journal is a SQLite file. */
+export const DATABASE_VARIABLE = "BELAY_DATABASE_URL";
+
 /** A value's place is its row times this, plus its line in that row. */
 export const LINES_PER_ROW = 1024;
 

@@ -89,7 +89,7 @@ export class SqliteJournal implements Journal {
   headWriter(run: string): HeadWriter | undefined {
     if (this.dir === undefined) return undefined;
     if (this.#head?.run !== run) {
-      const writer = new HeadWriter(this.dir, run);
+      const writer = new HeadWriter({ dir: this.dir }, run);
       this.#head?.writer.close();
       this.#head = { run, writer };
     }
@@ -107,7 +107,7 @@ export class SqliteJournal implements Journal {
       const log = new SqliteLog(this, run);
       const witnessed = log.witness()?.row ?? 0;
       const reached = await log.lastRow();
-      if (reached < witnessed) throw lostTail(dir, run, reached, witnessed);
+      if (reached < witnessed) throw lostTail({ dir }, run, reached, witnessed);
     }
     await this.read(() => undefined);
     this.#surveyed = true;
@@ -227,7 +227,10 @@ class SqliteLog implements Log {
       const page = await this.#query((db, key) => db.statement(sql).get(key, name, after, upTo, containing));
       if (page === undefined) return;
       if (sha256(page.body) !== page.hash)
-        throw damaged(this.#journal.dir ?? "", `in run ${this.#run}, the history of ${name} does not match its hash`);
+        throw damaged(
+          { dir: this.#journal.dir ?? "" },
+          `in run ${this.#run}, the history of ${name} does not match its hash`,
+        );
       yield page;
       after = page.row;
     }

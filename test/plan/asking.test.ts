@@ -128,9 +128,9 @@ describe("asking gates", () => {
       "assert command crosscheck review crosscheck2 review2",
     );
     expect(gates[2].counts).toEqual([3]);
-    expect(told(plan(gate(`{ review: A }, { crosscheck: { ask: Why, assert: true } }`)), { untrusted: { tools: [] } })).toEqual(
-      [],
-    );
+    expect(
+      told(plan(gate(`{ review: A }, { crosscheck: { ask: Why, assert: true } }`)), { untrusted: { tools: [] } }),
+    ).toEqual([]);
   });
 });
 

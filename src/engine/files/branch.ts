@@ -7,7 +7,7 @@ import type { Task } from "../../core/state.js";
 import type { Expression, Plan } from "../../plan/plan.js";
 import { fill } from "../../plan/template.js";
 import type { Notice } from "../../workers/worker.js";
-import { branchOf } from "../../workspace/git/refs.js";
+import { branchOf, REMOTE_VARIABLE } from "../../workspace/git/refs.js";
 import type { Run } from "../run.js";
 
 export function needsBranch(plan: Plan): boolean {
@@ -32,6 +32,12 @@ export async function beginBranch(
     ? { commit: from.base, leftOut: [] }
     : await repository.snapshot({ exclude: plan.workspace?.copy ?? [] });
   if (notify === undefined) return commit;
+  if (run.site.database && !repository.remote) {
+    throw new BelayError(
+      "BAD_SETUP",
+      `The plan works on files, which reach the workers through a git remote. Name one in ${REMOTE_VARIABLE}, such as origin. Your uncommitted work is pushed there too.`,
+    );
+  }
   const problem = await (await import("../../workspace/sandbox/sandbox.js")).sandboxProblem();
   if (problem) throw new BelayError("BAD_SETUP", problem);
   if (leftOut.length > 0) notify({ message: `Left out of the run's branch, as secret: ${leftOut.join(", ")}.` });

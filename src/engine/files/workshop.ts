@@ -6,6 +6,7 @@ import { CommandGates } from "../../gates/code/command.js";
 import type { Plan, Workspace } from "../../plan/plan.js";
 import { fill } from "../../plan/template.js";
 import { valuesOfCopies } from "../../workspace/git/copies.js";
+import { RemoteError } from "../../workspace/git/remote.js";
 import type { Repository, Worktree } from "../../workspace/git/repository.js";
 import { type Result, UNUSED } from "../jobs.js";
 import type { Run } from "../run.js";
@@ -78,7 +79,8 @@ export class Workshop {
       worktree = await this.#take(author, from.commit, signal);
     } catch (error) {
       if (signal.aborted) return { kind: "released" };
-      return { kind: from.commit === from.base ? "misconfigured" : "failed", reason: messageOf(error), usage: UNUSED };
+      const blameless = from.commit === from.base || error instanceof RemoteError;
+      return { kind: blameless ? "misconfigured" : "failed", reason: messageOf(error), usage: UNUSED };
     }
     let result: Result | undefined;
     try {
@@ -107,7 +109,8 @@ export class Workshop {
         );
       return { ...result, change: { base, commit: commit ?? base } };
     } catch (error) {
-      return { kind: "failed", reason: messageOf(error), usage: result.usage, transcript: result.transcript };
+      const kind = error instanceof RemoteError ? "misconfigured" : "failed";
+      return { kind, reason: messageOf(error), usage: result.usage, transcript: result.transcript };
     }
   }
 

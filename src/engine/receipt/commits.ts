@@ -27,6 +27,7 @@ export async function checkCommits(
     else complain(found, absent);
     return;
   }
+  if (!exported) await repository.follow(run.id, branch.head);
   const allWhole = await isWhole(repository, { base: branch.base, commit: branch.head });
   for (const landing of landings) {
     if (allWhole || (await isWhole(repository, landing))) found.branch.commits++;

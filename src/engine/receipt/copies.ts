@@ -29,12 +29,13 @@ function parsed(text = ""): unknown {
 }
 
 export async function checkFiles(run: Run, found: Verification): Promise<void> {
-  // While a process is at work, or after one was killed, the files may lag behind the journal.
+  // While a process is at work, or after one was killed, the files may lag behind the journal. In a fleet they always may.
   if (Object.keys(run.state.drivers).length > 0) return;
   const filed = filedChanges(run);
   for (const [step, { outcome, changed = 0 }] of run.state.root.slots) {
     const file = join(artifactFolder(run), `${step}.json`);
-    if (outcome?.artifact === undefined || (changed > filed && !existsSync(file))) continue;
+    if (outcome?.artifact === undefined || (changed > filed && (run.state.settings.fleet || !existsSync(file))))
+      continue;
     found.files++;
     if (!existsSync(file)) complain(found, `${file} is missing.`);
     else if ((await digest(createReadStream(file))) !== (await digest(run.values.stream(outcome.artifact)))) {

@@ -54,7 +54,7 @@ export async function withSession(
       `\`belay run\` drove this assembly, as run ${driver.run} in ${driver.dir}. Go on there with \`belay status ${driver.run}\`, or take it over by deleting ${dir}/.belay/driven.json.`,
     );
   }
-  const site = openSite({ dir: driver?.dir ?? root, env: caller.env });
+  const site = openSite({ dir: driver?.dir ?? root, env: caller.env, databaseUrl: "" });
   try {
     const notes: string[] = [];
     const session = driver

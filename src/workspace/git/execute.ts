@@ -14,13 +14,13 @@ export interface Outcome {
 /** Runs one of the system's own tools, such as git or cp. Rejects only if it cannot be started. */
 export function execute(
   [program = "", ...args]: string[],
-  { cwd, env, input }: { cwd: string; env: Env; input?: string | Buffer },
+  { cwd, env, input, timeout }: { cwd: string; env: Env; input?: string | Buffer; timeout?: number },
 ): Promise<Outcome> {
   // A relative entry would find a program that a model left in the worktree.
   const PATH = env.PATH?.split(delimiter).filter(isAbsolute).join(delimiter) || "/usr/bin:/bin";
   return new Promise((resolve, reject) => {
     // In a group of its own, so that an interrupt meant for Belay does not stop git with a ref locked.
-    const child = spawn(program, args, { cwd, env: { ...env, PATH, LC_ALL: "C" }, detached: true });
+    const child = spawn(program, args, { cwd, env: { ...env, PATH, LC_ALL: "C" }, detached: true, timeout });
     const chunks: Buffer[] = [];
     let bytes = 0;
     let stderr = "";

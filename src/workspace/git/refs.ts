@@ -3,6 +3,9 @@ import { BelayError } from "../../base/errors.js";
 import type { Git } from "./git.js";
 import { contains } from "./history.js";
 
+/** Names the git remote through which the machines of a fleet exchange commits. */
+export const REMOTE_VARIABLE = "BELAY_GIT_REMOTE";
+
 /** `belay/RUN`, with the dots that git would refuse written as `%2E`. */
 export function branchOf(run: string): string {
   return `belay/${run.replace(/\.(?=\.|lock$|$)/g, "%2E")}`;

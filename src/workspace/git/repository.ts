@@ -4,7 +4,8 @@ import type { Env } from "./execute.js";
 import { type Git, openGit } from "./git.js";
 import { contains, type Difference, differences, entriesOf, leadsOutside, MODES, replay } from "./history.js";
 import { fromTop, fromWorkingFolder } from "./paths.js";
-import { createBranch, keep, moveBranch } from "./refs.js";
+import { branchOf, createBranch, keep, moveBranch, REMOTE_VARIABLE } from "./refs.js";
+import { Remote } from "./remote.js";
 import { type Snapshot, snapshot } from "./snapshot.js";
 import { type Worktree, type WorktreeRequest, Worktrees } from "./worktrees.js";
 
@@ -25,18 +26,35 @@ export interface FileChange {
   submodule?: true;
 }
 
-export async function openRepository(dir: string, env: Env): Promise<Repository> {
-  return new Repository(await openGit(dir, env));
+/** One that is `shared` with other machines pushes each commit that it keeps, and fetches those that it lacks. */
+export async function openRepository(dir: string, env: Env, shared = false): Promise<Repository> {
+  const git = await openGit(dir, env);
+  const remote = shared && env[REMOTE_VARIABLE]?.trim();
+  return new Repository(git, remote ? new Remote(git, remote, env) : undefined);
 }
 
 export class Repository {
   readonly git: Git;
+  readonly remote: Remote | undefined;
   readonly #trees = new Map<string, string>();
   readonly #kept = new Set<string>();
   #worktrees: Worktrees | undefined;
 
-  constructor(git: Git) {
+  constructor(git: Git, remote?: Remote) {
     this.git = git;
+    this.remote = remote;
+  }
+
+  async fetch(...commits: string[]): Promise<void> {
+    for (const commit of commits) await this.remote?.fetch(commit);
+  }
+
+  /** Brings the branch up to a head that another machine may have made. One with commits of the user's own stays. */
+  async follow(run: string, head: string): Promise<void> {
+    if (!this.remote) return;
+    await this.fetch(head);
+    const tip = await this.git.lookUp(`refs/heads/${branchOf(run)}`);
+    if (!tip || (await contains(this.git, head, tip))) await moveBranch(this.git, run, head, tip ?? head);
   }
 
   /** HEAD and the user's uncommitted work, less ignored and secret files and `exclude`. HEAD itself if there is none. */
@@ -45,16 +63,19 @@ export class Repository {
   }
 
   async treeOf(commit: string): Promise<string> {
+    await this.fetch(commit);
     const tree = this.#trees.get(commit) ?? (await this.git.line(["rev-parse", "--verify", `${commit}^{tree}`]));
     this.#trees.set(commit, tree);
     return tree;
   }
 
-  contains(head: string, commit: string): Promise<boolean> {
+  async contains(head: string, commit: string): Promise<boolean> {
+    await this.fetch(head, commit);
     return contains(this.git, head, commit);
   }
 
   async changes(from: string, to: string): Promise<FileChange[]> {
+    await this.fetch(to, from);
     const found = await differences(this.git, from, to);
     const isLink = ({ mode }: { mode: string }): boolean => mode === MODES.link;
     const entries = found.some(isLink) ? await entriesOf(this.git, to) : [];
@@ -77,16 +98,19 @@ export class Repository {
 
   /** A patch, whose paths are from the top as git's always are. */
   async diff(from: string, to: string, format: "patch" | "text" | "binary" | "stat" = "patch"): Promise<string> {
+    await this.fetch(to, from);
     const flags = ["-r", "-M", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none", `--${format}`];
     if (format === "text") flags.push("--patch");
     return (await this.git.bytes(["diff-tree", ...flags, from, to])).toString();
   }
 
   async list(commit: string): Promise<string[]> {
+    await this.fetch(commit);
     return (await entriesOf(this.git, commit)).map(({ path }) => fromWorkingFolder(this.git.layout, path));
   }
 
   async read(commit: string, path: string): Promise<string | undefined> {
+    await this.fetch(commit);
     const { code, stdout } = await this.git.ask(["cat-file", "blob", `${commit}:${fromTop(this.git.layout, path)}`]);
     return code === 0 ? stdout.toString() : undefined;
   }
@@ -94,11 +118,13 @@ export class Repository {
   /** Puts the commit on a side ref, in place of one that it `supersedes` under that name. The name may be any text. */
   async keep(run: string, name: string, commit: string, supersedes?: string): Promise<string> {
     const ref = await keep(this.git, run, name, commit, supersedes);
+    await this.remote?.push(commit);
     this.#kept.add(`${run} ${commit}`);
     return ref;
   }
 
-  createBranch(run: string, commit: string): Promise<void> {
+  async createBranch(run: string, commit: string): Promise<void> {
+    await this.remote?.push(commit);
     return createBranch(this.git, run, commit);
   }
 
@@ -106,13 +132,15 @@ export class Repository {
    * Somebody else's commit on the branch is first saved on a side ref. If the user has the branch checked out it is
    * left alone, the commit goes on a side ref, and the answer is false.
    */
-  moveBranch(run: string, commit: string, expected: string): Promise<boolean> {
+  async moveBranch(run: string, commit: string, expected: string): Promise<boolean> {
+    await this.remote?.push(commit);
     return moveBranch(this.git, run, commit, expected);
   }
 
   /** The change as one commit on `head`, which need not descend from the change's base. */
   async merge(head: string, change: Change): Promise<{ commit: string } | { conflicts: string[] }> {
     const { git } = this;
+    await this.fetch(head, change.commit);
     const raw = (await git.bytes(["cat-file", "commit", change.commit])).toString();
     if (head === change.base && raw.includes(`\nparent ${head}\nauthor `)) return { commit: change.commit };
     const merged = await replay(git, head, change);
@@ -123,11 +151,13 @@ export class Repository {
 
   /** A worktree that is exactly at the commit, and set up. */
   async take(request: WorktreeRequest): Promise<Worktree> {
+    await this.fetch(request.commit, request.base);
     return this.worktrees.take(request);
   }
 
   /** A worktree that outlives this process, until it is released. The same name gives the same one. */
   async lend(name: string, request: WorktreeRequest): Promise<Worktree> {
+    await this.fetch(request.commit, request.base);
     return this.worktrees.reclaim(name) ?? this.worktrees.take(request, name);
   }
 

@@ -69,7 +69,8 @@ function checkStep(scope, { step, sources, upstream }, book, moment): void {
   }
   if ((node || outcome) && upstream.some((id, position) => outcomeOf(id) !== book.saw[position]))
     broken("order", `${where()} stands, though a step that it waits for has been reopened`);
-  if (node && node.step.hash !== (step.minds?.[mind] ?? step).hash) broken("order", `${where()} is still working to an old definition`);
+  if (node && node.step.hash !== (step.minds?.[mind] ?? step).hash)
+    broken("order", `${where()} is still working to an old definition`);
   book.node = node;
   book.outcome = outcome;
 }

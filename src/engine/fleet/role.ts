@@ -1,0 +1,23 @@
+import type { Queue, Task } from "../../core/state.js";
+
+/** The part that a driver plays among several machines, or as one of a worker's many. */
+export interface Role {
+  /** How often it looks at the run with no other cause to. */
+  readonly pollMs: number;
+  /** The run began in another folder, so this one gets no copies of its artifacts. */
+  readonly away?: boolean;
+  begin(driver: { id: string; wake: () => void; tell: (message: string) => void }): void;
+  /** Whether this work is for this driver, and not to be left to another. */
+  takes(queue: Queue, task: Task): boolean;
+  /** Whether it may hold one more lease. */
+  hasRoom(): boolean;
+  /** Ends a turn, inside its transaction, and says whether to stay. `alone` is what a driver with no role would do. */
+  stays(turn: Turn): Promise<boolean> | boolean;
+  end(): void;
+}
+
+export interface Turn {
+  alone: boolean;
+  /** A model or a server is still being set up. */
+  preparing: boolean;
+}

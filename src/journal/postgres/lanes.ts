@@ -1,0 +1,49 @@
+/** What each run has in flight at each model, so that a model's limits hold for all runs together. */
+import type { Sql } from "./database.js";
+import { LOCKS } from "./schema.js";
+
+/** A run that has not asked for a lane in this long no longer has a share of it kept. */
+const ASKING = "interval '5 seconds'";
+
+export interface Use {
+  /** Calls in flight. */
+  active: number;
+  /** The end of a wait after an outage or a rate limit. */
+  until: number | null;
+}
+
+export interface Others extends Use {
+  /** How many of them have steps ready for the lane. */
+  asking: number;
+}
+
+/** What the other runs have of these lanes. None of them can claim there until the transaction has ended. */
+export async function askFor(transaction: Sql, run: string, lanes: string[]): Promise<Map<string, Others>> {
+  // Always in one order, so that two runs cannot wait for each other.
+  await transaction.query(`SELECT pg_advisory_xact_lock(${LOCKS.lane}, hashtext(lane)) FROM unnest($1::text[]) lane`, [
+    lanes.toSorted(),
+  ]);
+  const rows = await transaction.query<Others & { lane: string }>(
+    `WITH mine AS (
+      INSERT INTO belay.lanes (lane, run, asked) SELECT unnest($2::text[]), $1, clock_timestamp()
+      ON CONFLICT (lane, run) DO UPDATE SET asked = excluded.asked
+    )
+    SELECT lane, sum(active)::int AS active, max(until) AS until,
+      count(*) FILTER (WHERE asked > clock_timestamp() - ${ASKING})::int AS asking
+    FROM belay.lanes WHERE lane = ANY($2) AND run <> $1 GROUP BY lane`,
+    [run, lanes],
+  );
+  return new Map(rows.map((row) => [row.lane, row]));
+}
+
+export async function noteUse(transaction: Sql, run: string, lane: string, { active, until }: Use): Promise<void> {
+  await transaction.query(
+    `INSERT INTO belay.lanes (lane, run, active, until) VALUES ($1, $2, $3, $4)
+    ON CONFLICT (lane, run) DO UPDATE SET (active, until) = ($3, $4)`,
+    [lane, run, active, until],
+  );
+}
+
+export async function leaveLanes(transaction: Sql, run: string): Promise<void> {
+  await transaction.query("DELETE FROM belay.lanes WHERE run = $1", [run]);
+}

@@ -1,0 +1,53 @@
+import type { ClientBase } from "pg";
+import { BelayError } from "../../base/errors.js";
+
+/** The first number of an advisory lock says what the second stands for. */
+export const LOCKS = { schema: 0x62656c00, run: 0x62656c01, lane: 0x62656c02 } as const;
+
+/** Each brings the schema from the version that is its index to the next. One that was released is never edited. */
+const MIGRATIONS = [
+  `CREATE TABLE belay.runs (key bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, run text NOT NULL UNIQUE, id text NOT NULL);
+  CREATE TABLE belay.log (run text COLLATE "C", row integer, hash text, body text NOT NULL, PRIMARY KEY (run, row));
+  CREATE TABLE belay.pages (
+    run text COLLATE "C", name text COLLATE "C", row integer, hash text NOT NULL, body text NOT NULL,
+    PRIMARY KEY (run, name, row)
+  );
+  CREATE TABLE belay.snapshots (
+    run text PRIMARY KEY, row integer NOT NULL, hash text NOT NULL, version integer NOT NULL,
+    body_hash text NOT NULL, body text NOT NULL
+  );
+  CREATE TABLE belay.lanes (
+    lane text, run text, active integer NOT NULL DEFAULT 0, until float8, asked timestamptz, PRIMARY KEY (lane, run)
+  );
+  CREATE TABLE belay.workers (id text PRIMARY KEY, queues text[] NOT NULL, seen timestamptz NOT NULL);`,
+];
+
+export const VERSION = "(SELECT max(version) FROM belay.migrations)";
+
+export function refuseNewer(version: number): void {
+  if (version <= MIGRATIONS.length) return;
+  throw new BelayError(
+    "JOURNAL",
+    `The database has schema ${version}, and this Belay knows schemas up to ${MIGRATIONS.length}. ` +
+      "Belay has left it as it is. Upgrade belay-engine to use it.",
+  );
+}
+
+/** Of several processes that start at once, one migrates and the others find it done. */
+export async function migrate(client: ClientBase): Promise<void> {
+  if ((await versionOf(client)) === MIGRATIONS.length) return;
+  await client.query(`BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock(${LOCKS.schema}, 0)`);
+  await client.query(
+    "CREATE SCHEMA IF NOT EXISTS belay; CREATE TABLE IF NOT EXISTS belay.migrations (version integer PRIMARY KEY)",
+  );
+  for (let version = await versionOf(client); version < MIGRATIONS.length; version++)
+    await client.query(`${MIGRATIONS[version]} INSERT INTO belay.migrations VALUES (${version + 1})`);
+  await client.query("COMMIT");
+}
+
+async function versionOf(client: ClientBase): Promise<number> {
+  const found = await client.query("SELECT FROM pg_tables WHERE schemaname = 'belay' AND tablename = 'migrations'");
+  const version = found.rowCount ? ((await client.query(`SELECT ${VERSION} AS version`)).rows[0].version ?? 0) : 0;
+  refuseNewer(version);
+  return version;
+}

@@ -1,0 +1,289 @@
+/** All the tests that need Postgres, in one file so that they share one server. */
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
+import { PostgresJournal } from "../../src/journal/postgres/journal.js";
+import { store, testJournal, writeAfter } from "../journal/suite.js";
+import { belay, folder, start, until, write } from "../support/cli.js";
+import { DUMMY_KEY, startModelServer } from "../support/model-server.js";
+import { git, repository } from "../support/repository.js";
+import { freePort, PASSWORD, POSTGRES, sql, startPostgres } from "./server.mjs";
+import { story } from "./story.mjs";
+import { flakyLine, machine, model, turnstile, USAGE, worker } from "./support.js";
+
+const CALL = { steps: { a: { call: "f" } }, result: "a" };
+const calls = (count: number) => ({
+  steps: { a: { each: `range(${count})`, call: "f", with: { n: "item" } } },
+  result: "a",
+});
+const asks = (count: number) => ({ steps: { a: { each: `range(${count})`, ask: "{{ item }}", worker: "m" } } });
+const ANSWER = { kind: "answer", output: "yes", usage: USAGE } as const;
+
+describe.skipIf(!POSTGRES && process.env.CI !== "true")("on Postgres (needs initdb and pg_ctl)", () => {
+  let postgres: Awaited<ReturnType<typeof startPostgres>>;
+  let url: string;
+  beforeAll(async () => {
+    postgres = await startPostgres();
+    url = await postgres.create();
+  });
+  afterAll(() => postgres?.remove());
+
+  /** Quicker than a new database. */
+  async function empty() {
+    await sql(url, "DROP SCHEMA IF EXISTS belay, belay_jobs CASCADE");
+    return url;
+  }
+
+  function journalAt(address: string, dir = folder()) {
+    const journal = new PostgresJournal(address, dir);
+    onTestFinished(() => journal.close());
+    return journal;
+  }
+
+  const tickets = async () => (await sql(url, "SELECT name FROM belay_jobs.job ORDER BY name")).map(({ name }) => name);
+
+  describe("the journal", () => {
+    testJournal(async () => {
+      const [address, dir] = [await empty(), folder()];
+      return () => new PostgresJournal(address, dir);
+    });
+
+    test("engines that start at once on an empty database migrate it once", async () => {
+      await empty();
+      const engines = await Promise.all(
+        [0, 1, 2, 3, 4, 5].map((n) => machine(url, { capabilities: [`c${n}`], functions: { f: () => n } })),
+      );
+      const plan = (n: number) => ({ ...CALL, steps: { a: { call: "f", capabilities: [`c${n}`] } } });
+      const ended = await Promise.all(engines.map((engine, n) => engine.run(plan(n))));
+      expect(ended.map(({ result }) => result)).toEqual([0, 1, 2, 3, 4, 5]);
+      expect(await sql(url, "SELECT version FROM belay.migrations")).toEqual([{ version: 1 }]);
+    });
+
+    test("a newer schema is refused, also by a process that was already running", async () => {
+      const early = journalAt(await empty());
+      await store(early.log("a"), writeAfter(0, "one"));
+      await sql(url, "INSERT INTO belay.migrations VALUES (99)");
+      await expect(journalAt(url).runs(1)).rejects.toThrow(/has schema 99.*Upgrade belay-engine/);
+      await expect(store(early.log("a"), writeAfter(1, "two"))).rejects.toThrow(/has schema 99/);
+      expect(await sql(url, "SELECT body FROM belay.log")).toEqual([{ body: "one" }]);
+    });
+
+    test("a wrong URL is told with its fix, and without its password", async () => {
+      const wrong = [
+        [`mysql://belay:${PASSWORD}@127.0.0.1/x`, /is not a URL like postgres:/],
+        [url.replace(PASSWORD, `${PASSWORD}/#`), /is not a URL like.*%2F/],
+        [url.replace(PASSWORD, `${PASSWORD}x`), /password authentication failed.*\nCheck the user and the password/],
+        [`${url}x`, /does not exist.*\nCreate it/],
+        [url.replace(/:\d+\//, `:${await freePort()}/`), /ECONNREFUSED.*\nSee that the server is up/],
+      ] as const;
+      for (const [address, message] of wrong) {
+        const error = await (await machine(address)).work().catch((thrown) => thrown);
+        expect(error.message).toMatch(message);
+        expect(error.stack + JSON.stringify(error) + error.cause).not.toContain(PASSWORD);
+      }
+    });
+
+    test("a database that has lost its tail is not written to", async () => {
+      const dir = folder();
+      const engine = await machine(await empty(), { dir });
+      await engine.run({ steps: { a: { approve: "Go?" } } }, { id: "r" });
+      await engine.status("r");
+      await sql(url, "DELETE FROM belay.log WHERE row = (SELECT max(row) FROM belay.log)");
+      await expect(engine.approve("r", "a")).rejects.toThrow(/in the database is damaged: run r had reached row/);
+      await expect((await machine(url, { dir })).status("r")).rejects.toThrow(/run r had reached row/);
+    });
+
+    test("a folder can use SQLite again after Postgres", async () => {
+      const options = { dir: folder(), functions: { f: () => 1 } };
+      for (const address of [await empty(), ""])
+        expect((await (await machine(address, options)).run(CALL, { id: "r" })).status).toBe("done");
+    });
+
+    test("time is the database's, whatever this machine's clock says", async () => {
+      const engine = await machine(await empty(), { functions: { f: () => 1 } });
+      const before = Date.now();
+      const clock = vi.spyOn(Date, "now").mockReturnValue(before + 3_600_000);
+      onTestFinished(() => clock.mockRestore());
+      const { startedAt } = await engine.run(CALL);
+      expect(Math.abs(Date.parse(startedAt) - before)).toBeLessThan(600_000);
+    });
+  });
+
+  describe("delivery", () => {
+    test("a step goes to a worker with its capabilities, and its ticket is stored with it", async () => {
+      const starter = await machine(await empty());
+      await worker(url, { functions: { f: () => "plain" } });
+      const notices: string[] = [];
+      const steps = { a: { call: "f" }, b: { needs: ["a"], call: "f", capabilities: ["gpu"] } };
+      const onEvent = (event) => event.type === "notice" && notices.push(event.message);
+      const ended = starter.run({ steps, result: "[a, b]" }, { id: "r", onEvent });
+      await until(() => notices.some((notice) => /no worker can take.*capabilities gpu/.test(notice)));
+      expect(await tickets()).toContain("lane=%3Acall%3Af&can=gpu");
+      expect((await starter.status("r")).waiting).toMatchObject([{ reason: expect.stringContaining("gpu") }]);
+      await worker(url, { functions: { f: () => "gpu" }, capabilities: ["gpu"] });
+      expect((await ended).result).toEqual(["plain", "gpu"]);
+      expect(await tickets()).toEqual([]);
+    });
+
+    test("a run goes on, through a wait, when the process that started it has gone", async () => {
+      const starter = await machine(await empty());
+      const steps = { a: { call: "f" }, b: { needs: ["a"], wait: "1s" }, c: { needs: ["b"], call: "f" } };
+      expect((await starter.run({ steps }, { id: "r", signal: AbortSignal.abort() })).status).toBe("paused");
+      await worker(url, { functions: { f: () => 1 } });
+      await until(async () => (await starter.status("r")).status === "done");
+    });
+
+    test("a ticket that a worker took and died with is delivered again", async () => {
+      const starter = await machine(await empty());
+      await starter.run(CALL, { id: "r", signal: AbortSignal.abort() });
+      await sql(url, "DELETE FROM belay_jobs.job WHERE name LIKE '%upkeep%'");
+      await sql(url, "UPDATE belay_jobs.job SET state = 'active', started_on = now() - interval '1 minute'");
+      await worker(url, { functions: { f: () => 1 } });
+      await until(async () => (await starter.status("r")).status === "done");
+    });
+
+    test("files are read and commands run where the run began, and never see the URL", async () => {
+      await worker(await empty(), { dir: folder({ "a.txt": "elsewhere" }), functions: { f: () => 1 } });
+      const dir = folder({ "a.txt": "home", "url.txt": url });
+      const starter = await machine(url, { dir, env: { PATH: process.env.PATH, BELAY_DATABASE_URL: url } });
+      const steps = {
+        a: { call: "f" },
+        b: { needs: ["a"], read: "a.txt" },
+        c: { needs: ["a"], run: "cat a.txt url.txt; printenv BELAY_DATABASE_URL || true" },
+      };
+      const { result } = await starter.run({ steps, result: "[b[0].text, c.stdout]" });
+      expect(result).toEqual(["home", "home[masked BELAY_DATABASE_URL]"]);
+    });
+
+    test.each(["before", "after"] as const)("a connection lost just %s a commit repeats no step", async (when) => {
+      let commits = 0;
+      const breaks = (sent: string) => (sent.includes("COMMIT\0") && ++commits % 3 === 0 ? when : undefined);
+      const starter = await machine(await empty());
+      const ended = starter.run({ steps: { a: { repeat: 8, call: "f", with: { n: "index" } } } }, { id: "r" });
+      const done: number[] = [];
+      await worker(await flakyLine(url, breaks), { functions: { f: ({ n }) => done.push(n) } });
+      expect((await ended).status).toBe("done");
+      expect(done).toEqual([0, 1, 2, 3, 4, 5, 6, 7]);
+      expect(commits).toBeGreaterThan(8);
+      expect(await starter.verify("r")).toMatchObject({ valid: true });
+    });
+
+    test("a draining worker finishes what it holds, and leaves the rest to another", async () => {
+      const held = turnstile<number>();
+      const first = await worker(await empty(), { concurrency: 2, functions: { f: ({ n }) => held.pass(n) } });
+      const ended = (await machine(url)).run(calls(4));
+      await until(() => held.came.length === 2);
+      first.drain();
+      held.open();
+      await first.done;
+      await worker(url, { functions: { f: () => "second" } });
+      expect((await ended).result).toEqual([0, 1, "second", "second"]);
+    });
+
+    test("a large run does not keep a small one from a full worker", async () => {
+      let small = false;
+      const f = () => new Promise((resolve) => setTimeout(resolve, small ? 0 : 100));
+      await worker(await empty(), { concurrency: 2, functions: { f } });
+      const starter = await machine(url);
+      let accepted = 0;
+      const large = starter.run(calls(5_000), { id: "large", onEvent: () => accepted++ });
+      await until(() => accepted > 0);
+      small = (await starter.run(CALL)).status === "done";
+      await starter.cancel("large");
+      expect([small, (await large).status]).toEqual([true, "cancelled"]);
+    });
+  });
+
+  describe("limits and keys", () => {
+    test("a model's concurrency holds over all workers and all runs", async () => {
+      let [active, most] = [0, 0];
+      const held = turnstile<null>();
+      const workers = model(3, async () => {
+        most = Math.max(most, ++active);
+        await held.pass(null);
+        active--;
+        return ANSWER;
+      });
+      await empty();
+      await Promise.all([worker(url, { workers, concurrency: 2 }), worker(url, { workers, concurrency: 4 })]);
+      const starter = await machine(url, { workers });
+      const ended = Promise.all([starter.run(asks(6)), starter.run(asks(6))]);
+      const asking = "SELECT FROM belay.lanes WHERE asked IS NOT NULL";
+      await until(async () => active >= 3 && (await sql(url, asking)).length === 2);
+      held.open();
+      expect((await ended).map(({ usage }) => usage.calls)).toEqual([6, 6]);
+      expect(most).toBe(3);
+    });
+
+    test("a rate limit that one run meets is waited out by the others", async () => {
+      const times: number[] = [];
+      const limited = { kind: "outage", reason: "429", retryAfterMs: 2_000 } as const;
+      const workers = model(8, async () => (times.push(Date.now()) === 1 ? limited : ANSWER));
+      await worker(await empty(), { workers });
+      const starter = await machine(url, { workers });
+      let stalled = false;
+      const first = starter.run(asks(1), { onEvent: ({ type }) => (stalled ||= type === "stall") });
+      await until(() => stalled);
+      await Promise.all([first, starter.run(asks(1))]);
+      expect(times).toHaveLength(3);
+      expect(times[1] - times[0]).toBeGreaterThanOrEqual(1_990);
+    });
+
+    test("a worker without a model's key leaves its steps to one that has it", async () => {
+      const server = await startModelServer(() => "yes");
+      onTestFinished(server.close);
+      const keyless = await worker(await empty(), { env: { DEEPSEEK_BASE_URL: server.env.DEEPSEEK_BASE_URL } });
+      const dir = folder({ "plan.yaml": { steps: { a: { ask: "Well?" } }, result: "a" } });
+      const run = start(dir, ["run", "plan.yaml", "--worker", "anthropic/claude-haiku-4-5"], {
+        BELAY_DATABASE_URL: url,
+      });
+      await until(() => /no worker can take a step that needs the model .* belay worker/.test(run.seen.stderr));
+      await until(() => /Leaving some steps to other workers.*ANTHROPIC_API_KEY/.test(keyless.notices.join()));
+      await worker(url, { env: server.env });
+      expect(await run.done).toMatchObject({ code: 0, stdout: "yes\n" });
+      expect(server.calls.map(({ headers }) => headers["x-api-key"])).toEqual([DUMMY_KEY]);
+    });
+  });
+
+  describe("files", () => {
+    const edit = (name: string, capability: string, line: string, more = {}) => ({
+      [name]: { run: line, write: [`${name}.txt`], capabilities: [capability], ...more },
+    });
+    const steps = {
+      ...edit("a", "first", "cat draft.txt > a.txt"),
+      ...edit("b", "second", "cat a.txt a.txt > b.txt", { needs: ["a"], gates: [{ command: "test -f draft.txt" }] }),
+    };
+
+    test("work travels between clones through the remote, uncommitted files included", async () => {
+      const { dir, env: plain } = repository({ "README.md": "Hello\n" });
+      const remote = folder();
+      git(remote, "clone", "-q", "--bare", dir, ".");
+      const env = { ...plain, BELAY_GIT_REMOTE: remote };
+      await empty();
+      for (const capability of ["first", "second"]) {
+        const clone = folder();
+        git(clone, "clone", "-q", remote, ".");
+        await worker(url, { dir: clone, env: { ...env, HOME: folder() }, capabilities: [capability] });
+      }
+      write(dir, { "draft.txt": "x\n" });
+      const starter = await machine(url, { dir, env });
+      expect(await starter.run({ steps }, { id: "r" })).toMatchObject({ status: "done", reason: null });
+      expect(git(dir, "show", "belay/r:b.txt")).toBe("x\nx");
+      expect(git(remote, "branch", "--format=%(refname:short)")).toBe("main");
+      expect(await starter.verify("r")).toMatchObject({ valid: true, problems: [] });
+      await starter.apply("r");
+      expect(readFileSync(join(dir, "b.txt"), "utf8")).toBe("x\nx\n");
+    });
+
+    test("nothing is pushed, or started, unless a remote is named", async () => {
+      const { dir, env } = repository({ "plan.yaml": { steps } });
+      const ended = await belay(dir, ["run", "plan.yaml"], { ...env, BELAY_DATABASE_URL: await empty() });
+      expect(ended).toMatchObject({ code: 2, stderr: expect.stringContaining("Name one in BELAY_GIT_REMOTE") });
+      expect(await journalAt(url).runs(1)).toEqual([]);
+    });
+  });
+
+  test("three workers finish a run through a spent budget, kill -9, a crash of Postgres and a freeze", async () => {
+    expect(await story(postgres, 120)).toMatchObject({ items: 120, mostAtOnce: 10 });
+  }, 240_000);
+});
