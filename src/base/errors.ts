@@ -52,3 +52,12 @@ export function messageOf(error: unknown): string {
 export function invariant(condition: unknown, belief: string): asserts condition {
   if (!condition) throw new Error(`Belay has a bug: it expected that ${belief}.`);
 }
+
+/** For what may be absent or malformed, where the reason does not matter. */
+export function orUndefined<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}

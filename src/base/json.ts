@@ -1,3 +1,5 @@
+import { orUndefined } from "./errors.js";
+
 export type Json = null | boolean | number | string | Json[] | JsonObject;
 export type JsonObject = { [key: string]: Json };
 export type JsonSchema = JsonObject;
@@ -14,4 +16,9 @@ export function asText(value: Json): string {
 /** Reads a table whose keys are users' words, which may be `constructor`. */
 export function own<T>(table: Record<string, T> | undefined, key: string): T | undefined {
   return table !== undefined && Object.hasOwn(table, key) ? table[key] : undefined;
+}
+
+/** Undefined if the text is not JSON. */
+export function parseJson(text: string): Json | undefined {
+  return orUndefined(() => JSON.parse(text));
 }

@@ -1,3 +1,5 @@
+import { parseJson } from "./json.js";
+
 const KEY_CHARACTERS = 8;
 /** What people set for a server that wants no key. Masking `anything` would rewrite their data. */
 const PLACEHOLDER = /^[a-z]{1,15}$/i;
@@ -36,7 +38,7 @@ export function createMask(
     holdsSecret(literal) ? JSON.stringify(mask(JSON.parse(literal))) : literal;
   const mask = (text: string): string => {
     if (!holdsSecret(text)) return text;
-    if (parsed(text) !== undefined) return mapStringLiterals(text, maskLiteral);
+    if (parseJson(text) !== undefined) return mapStringLiterals(text, maskLiteral);
     return text.replace(anyForm, (form) => labels.get(form) ?? form);
   };
   return mask;
@@ -48,7 +50,7 @@ function secretsIn(name: string, raw: string): string[] {
   if (passwordInUrl) return looksSecret(passwordInUrl) ? [passwordInUrl] : [];
   if (!SECRET_NAME.test(name) || ABOUT_A_SECRET.test(name)) return [];
   // Such as a cloud service account, of which only some fields are secret.
-  const fields = value.startsWith("{") ? parsed(value) : undefined;
+  const fields = value.startsWith("{") ? parseJson(value) : undefined;
   if (fields) return Object.entries(fields).flatMap(([key, field]) => secretsIn(key, String(field)));
   return looksSecret(value) ? [value] : [];
 }
@@ -81,12 +83,4 @@ function mapStringLiterals(json: string, change: (literal: string) => string): s
 
 function escaped(text: string): string {
   return JSON.stringify(text).slice(1, -1);
-}
-
-function parsed(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

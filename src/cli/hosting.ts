@@ -1,13 +1,13 @@
 /** The commands of a host agent. They always print JSON. */
 import { BelayError } from "../base/errors.js";
 import type { Json, JsonSchema } from "../base/json.js";
+import { parseJson } from "../base/json.js";
 import { isDriven } from "../engine/presence.js";
 import * as protocol from "../engine/protocol.js";
 import { openRun } from "../engine/run.js";
 import type { Site } from "../engine/site.js";
 import { statusOf } from "../engine/status.js";
 import { hasWork } from "../engine/waits.js";
-import { parseJson } from "../workers/reply/json-text.js";
 import { isBlocked, readReply } from "../workers/reply.js";
 import { readArgument } from "./files.js";
 import { EXIT, printJson } from "./output.js";

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { BelayError, describeFault, messageOf } from "../base/errors.js";
 import { libraryPath } from "../base/library.js";
 import { count, suggest } from "../base/words.js";
-import { stepsIn } from "../core/graph.js";
+import { allSteps } from "../core/graph.js";
 import type { Site } from "../engine/site.js";
 import { listRuns } from "../engine/status.js";
 import { stateFolder } from "../journal/folder.js";
@@ -19,7 +19,7 @@ export async function check(
 ): Promise<number> {
   const { plan, warnings = [] } = await (await import("../engine/plans.js")).loadPlan(site, file, true);
   for (const warning of warnings) say(`Warning: ${describeFault(warning)}`);
-  const steps = plan.steps.flatMap((step) => [...stepsIn(step)]).length;
+  const steps = allSteps(plan).length;
   const mermaid = graph ? toMermaid(plan) : undefined;
   if (json) printJson({ valid: true, name: plan.name, steps, warnings, graph: mermaid });
   else print(mermaid ?? `${file} has no faults: ${count(steps, "step")}.`);
@@ -104,11 +104,11 @@ export async function doctor(site: Site, flags: JsonFlag & { worker?: string }):
   const { sandboxProblem } = await import("../workspace/sandbox/sandbox.js");
   note("sandbox", await sandboxProblem(), "Code that a model wrote can be run.");
   await examine("belay.yaml", async () => {
-    const { worker = "local", workers } = await site.workers.config();
+    const [worker, { workers }] = [await site.workers.fallback(), await site.workers.config()];
     return `The default worker is ${worker}, with ${count(Object.keys(workers).length, "named worker")}.`;
   });
   const config = await site.workers.config().catch(() => undefined);
-  const workers = config ? new Set([flags.worker ?? config.worker ?? "local", ...Object.keys(config.workers)]) : [];
+  const workers = config ? new Set([await site.workers.fallback(flags.worker), ...Object.keys(config.workers)]) : [];
   for (const name of workers) await examine(`worker ${name}`, () => probeWorker(name, config ?? { workers: {} }, site));
   const ok = checks.every((check) => check.ok || check.optional);
   if (flags.json) printJson({ ok, checks });

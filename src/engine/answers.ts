@@ -58,10 +58,10 @@ async function runGates(
     if (verdict.result !== "pass") verdicts.push(recorded(run, gate, verdict));
   };
   if (step.routes && task.index === undefined && step.action.verb === "ask")
-    refuse("route", await attempt(() => checkRoutable(run, task, value)));
+    refuse("route", await orUnchecked(() => checkRoutable(run, task, value)));
   if (task.errand) {
     const { role } = task.errand;
-    const usable = await attempt(async () => {
+    const usable = await orUnchecked(async () => {
       if (role === "check") return opinionOf(run, task, answer, given.last);
       if (step.vote) answer.ballot = { key: await ballotOf(run, task, given), probability: workings?.probability };
       return { result: "pass" };
@@ -92,7 +92,7 @@ export async function checkInline(
   if (schema && !passes("shape", (await loadShapes()).checkShape(schema, value))) return checked;
   for (const gate of gates) {
     if (gate.kind !== "assert" && gate.kind !== "quote" && gate.kind !== "cite" && gate.kind !== "evidence") break;
-    if (!passes(gate.kind, await attempt(() => checkGate(run, task, gate, given)))) break;
+    if (!passes(gate.kind, await orUnchecked(() => checkGate(run, task, gate, given)))) break;
   }
   return checked;
 }
@@ -102,7 +102,7 @@ function recorded(run: Run, gate: string, verdict: Verdict): GateVerdict {
   return result === "pass" ? { gate, result } : { gate, result, reason: run.reason(verdict.reason) };
 }
 
-async function attempt(check: () => Promise<Verdict>): Promise<Verdict> {
+async function orUnchecked(check: () => Promise<Verdict>): Promise<Verdict> {
   try {
     return await check();
   } catch (error) {

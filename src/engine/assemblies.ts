@@ -45,6 +45,6 @@ export const loadAssembly: Loader = async (name, read, site, warnings) => {
     const text = fieldAt(path, assembly.fields) ? undefined : folder.read(path);
     return text === undefined ? [] : [[path, text]];
   });
-  const servers = Object.keys((await site.workers.config()).mcp ?? {});
+  const servers = await site.workers.servers();
   return planOf(assembly, { feedback: Object.fromEntries(feedback), servers });
 };

@@ -3,9 +3,8 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parse as parseToml } from "smol-toml";
 import { globSync } from "tinyglobby";
-import { BelayError, messageOf } from "../base/errors.js";
+import { BelayError, messageOf, orUndefined } from "../base/errors.js";
 import { shellWord } from "../base/words.js";
-import { attempt } from "../workspace/proc.js";
 
 export interface Checks {
   /** Shell lines that need no network, the quick ones first. */
@@ -126,7 +125,7 @@ function make(dir: string): string[] {
 }
 
 function textOf(dir: string, file: string): string | undefined {
-  return attempt(() => readFileSync(join(dir, file), "utf8"))?.replace(/^\uFEFF/, "");
+  return orUndefined(() => readFileSync(join(dir, file), "utf8"))?.replace(/^\uFEFF/, "");
 }
 
 function parsed(dir: string, file: string, parse: (text: string) => unknown): Record<string, unknown> | undefined {

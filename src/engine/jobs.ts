@@ -10,9 +10,6 @@ import type { CallContext, Site, StepFunction } from "./site.js";
 
 export const TIMEOUT_MS = 10 * 60_000;
 
-/** Of a call that was never made. */
-export const UNUSED: Usage = { inputTokens: 0, outputTokens: 0, cachedTokens: 0, usd: 0 };
-
 /** What a model's reply showed besides its output. */
 export interface Workings {
   /** Of its tokens together, if the worker says. */

@@ -144,7 +144,7 @@ async function optionsFor(
   file: string | undefined,
   files: Source["files"],
 ): Promise<CompileOptions & Readers> {
-  const servers = Object.keys((await site.workers.config()).mcp ?? {});
+  const servers = await site.workers.servers();
   return { ...readersOf(site, files), file, checkSchema, servers, checkWorker: await site.workers.checker() };
 }
 

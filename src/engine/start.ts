@@ -58,7 +58,7 @@ export async function startRun(
   const inputs = await resolveInputs(plan, given, "inputs");
   const config = await site.workers.config();
   const settings: Settings = {
-    worker: options.worker ?? config.worker ?? "local",
+    worker: await site.workers.fallback(options.worker),
     owner,
     durability: site.durability ?? config.durability ?? "machine",
     keyVariables: site.workers.keyVariables,

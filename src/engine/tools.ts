@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { isObject, type JsonObject, type JsonSchema } from "../base/json.js";
 import type { Action, Ask, CommandRules, Step } from "../plan/plan.js";
+import { NOTHING_USED } from "../workers/defaults.js";
 import { readReply } from "../workers/reply.js";
 import { callFileTool, fileTools } from "../workers/tools/files.js";
 import { isMcpTool, type ToolCall, type ToolResult, type ToolSpec, type Turn } from "../workers/tools/tool.js";
@@ -11,7 +12,7 @@ import type { Request, Worker } from "../workers/worker.js";
 import type { Room } from "../workspace/room.js";
 import { ask } from "./asking.js";
 import { commandsOf, whyNotHeld, whyNotRun } from "./command-rules.js";
-import { type Job, type Perform, type Result, UNUSED } from "./jobs.js";
+import type { Job, Perform, Result } from "./jobs.js";
 import type { Site } from "./site.js";
 
 const PATIENCE_MS = 5 * 60_000;
@@ -85,7 +86,7 @@ async function callTool(
 /** What the agent calls through Belay is recorded, so that gates can quote it. */
 export async function askAgent(kit: Kit, worker: Worker, step: Step, request: Request, job: Job): Promise<Result> {
   const reason = whyNotHeld(step, worker);
-  if (reason) return { kind: "misconfigured", reason, usage: UNUSED };
+  if (reason) return { kind: "misconfigured", reason, usage: NOTHING_USED };
   const turns: Turn[] = [];
   const call = async (wanted: ToolCall): Promise<ToolResult> => {
     const result = await callTool(kit, wanted, job.signal);
@@ -102,7 +103,7 @@ export async function askAgent(kit: Kit, worker: Worker, step: Step, request: Re
 async function inEmptyRoom({ dir, env }: Site, work: (room: Room) => Promise<Result>): Promise<Result> {
   const { openRoom, sandboxProblem } = await import("../workspace/sandbox/sandbox.js");
   const reason = await sandboxProblem();
-  if (reason) return { kind: "misconfigured", reason, usage: UNUSED };
+  if (reason) return { kind: "misconfigured", reason, usage: NOTHING_USED };
   const root = await realpath(await mkdtemp(join(tmpdir(), "belay-")));
   try {
     return await work(openRoom({ root, dir: root, access: "read", network: false, hidden: [dir], readable: [], env }));

@@ -29,6 +29,16 @@ export class Workers {
     return this.#config;
   }
 
+  /** The worker of steps that name none. Unless one is `given` or set, it is the local model, which costs nothing. */
+  async fallback(given?: string): Promise<string> {
+    return given ?? (await this.config()).worker ?? "local";
+  }
+
+  /** The names of the MCP servers in belay.yaml. */
+  async servers(): Promise<string[]> {
+    return Object.keys((await this.config()).mcp ?? {});
+  }
+
   /** The `provider/model` behind a name. */
   async modelOf(name: string): Promise<string> {
     return own((await this.config()).workers, name)?.model ?? name;

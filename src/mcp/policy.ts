@@ -83,7 +83,7 @@ export async function requireRoomFor(policy: Policy, run: Run): Promise<void> {
 }
 
 async function isPaid({ workers }: Site, { plan }: Loaded, worker: string | undefined): Promise<boolean> {
-  const names = workersOf(plan, worker ?? (await workers.config()).worker ?? "local");
+  const names = workersOf(plan, await workers.fallback(worker));
   const models = await Promise.all(names.map((name) => workers.modelOf(name)));
   return models.some((model) => model !== HOST_LANE && !/^local(\/|$)/.test(model));
 }

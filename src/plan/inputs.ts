@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonSchema } from "../base/json.js";
+import { isObject, type Json, type JsonSchema, parseJson } from "../base/json.js";
 
 /**
  * Reads the text of `--input name=text` as the type its input declares. Text that is not of that type comes back
@@ -26,12 +26,4 @@ function declaredTypes(schema: JsonSchema): Json[] {
   if (schema.type !== undefined) return [schema.type].flat();
   const samples = Array.isArray(schema.enum) ? schema.enum : [schema.default];
   return samples.map((sample) => (Array.isArray(sample) ? "array" : typeof sample));
-}
-
-function parseJson(text: string): Json | undefined {
-  try {
-    return JSON.parse(text) as Json;
-  } catch {
-    return undefined;
-  }
 }

@@ -1,6 +1,5 @@
-import { isObject, type Json, type JsonSchema } from "../base/json.js";
+import { isObject, type Json, type JsonSchema, parseJson } from "../base/json.js";
 import { findJson, theOnly } from "./reply/find.js";
-import { parseJson } from "./reply/json-text.js";
 import { withoutReasoning } from "./reply/reasoning.js";
 
 export type Reading = { kind: "answer"; output: Json } | { kind: "unusable"; reason: string; text: string };

@@ -1,7 +1,8 @@
 import { readFileSync, readlinkSync } from "node:fs";
 import { hostname } from "node:os";
+import { orUndefined } from "../base/errors.js";
 import { sha256 } from "../base/hash.js";
-import { attempt, factsOf, sendSignal } from "./proc.js";
+import { factsOf, sendSignal } from "./proc.js";
 
 /** The process that holds a lease. */
 export interface Holder {
@@ -20,7 +21,7 @@ const psAnswers = new Map<number, { askedAt: number; line: string }>();
 
 export function thisProcess(): Holder {
   if (!self) {
-    const namespace = attempt(() => readlinkSync("/proc/self/ns/pid")) ?? "";
+    const namespace = orUndefined(() => readlinkSync("/proc/self/ns/pid")) ?? "";
     const ticks = factsOf(process.pid)?.startTicks;
     self = {
       machine: `${hostname()}/${sha256(lineOf("/etc/machine-id") + namespace).slice(0, 12)}`,
@@ -62,5 +63,5 @@ function isDeadByPs(pid: number, startedMs: number): boolean {
 }
 
 function lineOf(file: string): string {
-  return attempt(() => readFileSync(file, "utf8").trim()) ?? "";
+  return orUndefined(() => readFileSync(file, "utf8").trim()) ?? "";
 }

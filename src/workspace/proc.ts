@@ -1,5 +1,6 @@
 /** What Linux tells of processes under /proc. Elsewhere there is nothing to read, and every answer is undefined. */
 import { readdirSync, readFileSync } from "node:fs";
+import { orUndefined } from "../base/errors.js";
 
 export interface ProcessFacts {
   pid: number;
@@ -12,7 +13,7 @@ export interface ProcessFacts {
 }
 
 export function factsOf(pid: number): ProcessFacts | undefined {
-  const stat = attempt(() => readFileSync(`/proc/${pid}/stat`, "utf8"));
+  const stat = orUndefined(() => readFileSync(`/proc/${pid}/stat`, "utf8"));
   if (!stat) return undefined;
   // The fields follow the program's name, which may itself hold spaces and brackets.
   const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
@@ -27,7 +28,9 @@ export function factsOf(pid: number): ProcessFacts | undefined {
 
 export function allProcesses(): ProcessFacts[] | undefined {
   if (process.platform !== "linux") return undefined;
-  return attempt(() => readdirSync("/proc"))?.flatMap((name) => (/^\d+$/.test(name) && factsOf(Number(name))) || []);
+  return orUndefined(() => readdirSync("/proc"))?.flatMap(
+    (name) => (/^\d+$/.test(name) && factsOf(Number(name))) || [],
+  );
 }
 
 /** Signals a process, or a group if `id` is negative. False when there is no such thing. */
@@ -36,14 +39,5 @@ export function sendSignal(id: number, signal: NodeJS.Signals | 0): boolean {
     return process.kill(id, signal);
   } catch (error) {
     return (error as NodeJS.ErrnoException).code !== "ESRCH";
-  }
-}
-
-/** For facts that a system may not have, or that vanish while they are read. */
-export function attempt<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
   }
 }

@@ -3,9 +3,8 @@ import { once } from "node:events";
 import { statSync } from "node:fs";
 import type { Duplex, Readable, Writable } from "node:stream";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { messageOf } from "../base/errors.js";
+import { messageOf, orUndefined } from "../base/errors.js";
 import { LIMITS } from "../base/limits.js";
-import { attempt } from "./proc.js";
 import { endTree, startWatchdog } from "./tree.js";
 
 export interface Pipes {
@@ -135,7 +134,7 @@ export function flawOf({ argv, env, cwd }: Pick<ProcessRequest, "argv" | "env" |
   if ([...argv, ...Object.values(env)].some((text) => text?.includes("\0"))) {
     return `An argument or a variable holds a NUL character, which no program can receive. ${VIA_STDIN}`;
   }
-  if (!attempt(() => statSync(cwd).isDirectory())) return `The working folder ${cwd} does not exist. Restore it.`;
+  if (!orUndefined(() => statSync(cwd).isDirectory())) return `The working folder ${cwd} does not exist. Restore it.`;
   return undefined;
 }
 

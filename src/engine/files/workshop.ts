@@ -5,10 +5,11 @@ import type { Change } from "../../core/records.js";
 import { CommandGates } from "../../gates/code/command.js";
 import type { Plan, Workspace } from "../../plan/plan.js";
 import { fill } from "../../plan/template.js";
+import { NOTHING_USED } from "../../workers/defaults.js";
 import { valuesOfCopies } from "../../workspace/git/copies.js";
 import { RemoteError } from "../../workspace/git/remote.js";
 import type { Repository, Worktree } from "../../workspace/git/repository.js";
-import { type Result, UNUSED } from "../jobs.js";
+import type { Result } from "../jobs.js";
 import type { Run } from "../run.js";
 import type { Author } from "./branch.js";
 
@@ -80,7 +81,7 @@ export class Workshop {
     } catch (error) {
       if (signal.aborted) return { kind: "released" };
       const blameless = from.commit === from.base || error instanceof RemoteError;
-      return { kind: blameless ? "misconfigured" : "failed", reason: messageOf(error), usage: UNUSED };
+      return { kind: blameless ? "misconfigured" : "failed", reason: messageOf(error), usage: NOTHING_USED };
     }
     let result: Result | undefined;
     try {

@@ -3,6 +3,7 @@ import { createHash } from "node:crypto";
 import { createReadStream, existsSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { parseJson } from "../../base/json.js";
 import { artifactFolder, filedChanges } from "../artifacts.js";
 import type { Run } from "../run.js";
 import { complain, type Verification } from "./findings.js";
@@ -14,17 +15,9 @@ export async function checkPages(run: Run, found: Verification): Promise<void> {
     pages.map(({ name }) => name),
   );
   for (const [at, { name, body }] of pages.entries()) {
-    if (stored[at] !== body && !isDeepStrictEqual(JSON.parse(body), parsed(stored[at]))) {
+    if (stored[at] !== body && !isDeepStrictEqual(JSON.parse(body), parseJson(stored[at] ?? ""))) {
       complain(found, `The history of ${name} at row ${run.head.row} is not what the events lead to.`);
     }
-  }
-}
-
-function parsed(text = ""): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
   }
 }
 

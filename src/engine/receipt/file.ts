@@ -9,7 +9,7 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { finished } from "node:stream/promises";
-import { BelayError, messageOf } from "../../base/errors.js";
+import { BelayError, messageOf, orUndefined } from "../../base/errors.js";
 import { type Commit, FORMAT, type Log, type Page } from "../../journal/journal.js";
 import { SqliteJournal } from "../../journal/sqlite.js";
 import { isRunId, Run } from "../run.js";
@@ -120,9 +120,5 @@ async function load(log: Log, text: string): Promise<boolean> {
 }
 
 function parsed<T>(text: string): Partial<T> | undefined {
-  try {
-    return JSON.parse(text) ?? undefined;
-  } catch {
-    return undefined;
-  }
+  return orUndefined(() => JSON.parse(text) ?? undefined);
 }

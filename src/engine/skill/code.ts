@@ -4,11 +4,10 @@
  */
 import { resolve } from "node:path";
 import { BelayError } from "../../base/errors.js";
-import { asText, isObject, type Json } from "../../base/json.js";
+import { asText, isObject, type Json, parseJson } from "../../base/json.js";
 import type { Code } from "../../formats/skill/catalog.js";
 import type { Move } from "../../formats/skill/moves.js";
 import type { Outcome } from "../../formats/sop/steps.js";
-import { parseJson } from "../../workers/reply/json-text.js";
 import type { CallContext, Site } from "../site.js";
 import { workingRoom } from "./rooms.js";
 import { type Call, type Message, Session } from "./session.js";

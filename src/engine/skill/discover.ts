@@ -2,7 +2,7 @@
 import { type Dirent, readdirSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { parseDocument } from "yaml";
-import { BelayError, type Fault } from "../../base/errors.js";
+import { BelayError, type Fault, orUndefined } from "../../base/errors.js";
 import { isObject, type Json, own } from "../../base/json.js";
 import { suggest } from "../../base/words.js";
 import type { Home } from "../../formats/skill/catalog.js";
@@ -10,7 +10,6 @@ import { summaryOf } from "../../formats/skill/descriptor.js";
 import { outlineOf } from "../../formats/skill/markdown.js";
 import { KINDS, type Kind, normalise } from "../../formats/skill/names.js";
 import { Sections } from "../../formats/skill/sections.js";
-import { attempt } from "../../workspace/proc.js";
 import { within } from "../../workspace/sandbox/paths.js";
 import { readText } from "../plans.js";
 
@@ -102,7 +101,9 @@ function readSkill(dir: string, place: Place): Found {
     const text = readText(dir, place.file);
     const sections = new Sections(outlineOf(place.kind === "plan" ? "" : text));
     const head = place.kind === "plan" ? text : sections.outline.frontMatter;
-    const keys: Json | undefined = head ? attempt(() => parseDocument(head, { logLevel: "silent" }).toJS()) : undefined;
+    const keys: Json | undefined = head
+      ? orUndefined(() => parseDocument(head, { logLevel: "silent" }).toJS())
+      : undefined;
     const described = isObject(keys) && typeof keys.description === "string" && keys.description.trim();
     return { ...place, name, aliases: [], description: described || summaryOf(sections), sections };
   } catch (error) {
@@ -161,7 +162,7 @@ function isRoot(folder: string): boolean {
 }
 
 function entriesOf(folder: string): Dirent[] {
-  return attempt(() => readdirSync(folder, { withFileTypes: true })) ?? [];
+  return orUndefined(() => readdirSync(folder, { withFileTypes: true })) ?? [];
 }
 
 /** No link is followed. */

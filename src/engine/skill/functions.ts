@@ -1,5 +1,6 @@
 /** The functions `belay.skill.*`, which the plans of skills call. */
 import type { JsonObject } from "../../base/json.js";
+import { parseJson } from "../../base/json.js";
 import { argumentsOf } from "../../formats/skill/arguments.js";
 import type { Catalog, Target } from "../../formats/skill/catalog.js";
 import { compileDraft, type Draft, review } from "../../formats/skill/drafts.js";
@@ -7,7 +8,6 @@ import { conclude, report } from "../../formats/skill/itinerary.js";
 import type { SKILL_FUNCTIONS } from "../../plan/functions.js";
 import { literal } from "../../plan/literal.js";
 import type { PlanSource } from "../../plan/source.js";
-import { parseJson } from "../../workers/reply/json-text.js";
 import type { CallContext, Site } from "../site.js";
 import { readResource, runScript } from "./bundled.js";
 import { runCode, runSnippet } from "./code.js";

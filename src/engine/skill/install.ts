@@ -13,9 +13,9 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
+import { orUndefined } from "../../base/errors.js";
 import type { Code, TextFile } from "../../formats/skill/catalog.js";
 import { filesIn, refusal } from "../../formats/skill/files.js";
-import { attempt } from "../../workspace/proc.js";
 import type { Room } from "../../workspace/room.js";
 import { within } from "../../workspace/sandbox/paths.js";
 import type { CallContext, Site } from "../site.js";
@@ -79,14 +79,14 @@ function checkPlaces(folder: string, files: TextFile[]): void {
   const before = manifestOf(folder);
   for (const { path, text } of files) {
     if (throughLink(folder, path)) throw refusal(`${path} is reached through a link, which may lead out of src/.`);
-    if (isHandwritten(folder, path, before) && attempt(() => readFileSync(join(folder, path), "utf8")) !== text)
+    if (isHandwritten(folder, path, before) && orUndefined(() => readFileSync(join(folder, path), "utf8")) !== text)
       throw refusal(`${path} is hand-written, and stays as it is. Leave it out.`);
   }
 }
 
 function throughLink(folder: string, path: string): boolean {
   if (path === ".") return false;
-  return attempt(() => lstatSync(join(folder, path)).isSymbolicLink()) || throughLink(folder, dirname(path));
+  return orUndefined(() => lstatSync(join(folder, path)).isSymbolicLink()) || throughLink(folder, dirname(path));
 }
 
 /** The manifest goes last: until it is there, the code counts as out of date, and does not run. */

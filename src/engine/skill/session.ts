@@ -1,9 +1,8 @@
 /** A conversation with code in the sandbox, through library/plans/skill/runner.mjs. */
 import { createInterface } from "node:readline";
 import { BelayError } from "../../base/errors.js";
-import { isObject, type Json } from "../../base/json.js";
+import { isObject, type Json, parseJson } from "../../base/json.js";
 import { LIMITS } from "../../base/limits.js";
-import { parseJson } from "../../workers/reply/json-text.js";
 import type { Pipes, ProcessResult } from "../../workspace/process.js";
 import type { Room } from "../../workspace/room.js";
 import { outputOf, RUNNER } from "./rooms.js";

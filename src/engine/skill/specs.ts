@@ -2,12 +2,11 @@
 import { existsSync, readFileSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { globSync } from "tinyglobby";
+import { orUndefined } from "../../base/errors.js";
 import { sha256 } from "../../base/hash.js";
-import { isObject, own } from "../../base/json.js";
+import { isObject, own, parseJson } from "../../base/json.js";
 import type { Code, Home, TextFile } from "../../formats/skill/catalog.js";
 import type { Warn } from "../../formats/skill/lists.js";
-import { parseJson } from "../../workers/reply/json-text.js";
-import { attempt } from "../../workspace/proc.js";
 import { readText } from "../plans.js";
 
 export const MANIFEST = "src/.generated.json";
@@ -26,14 +25,14 @@ export function hashOfText(text: string): string {
 }
 
 export function manifestOf(folder: string): Manifest {
-  const read = parseJson(attempt(() => readFileSync(join(folder, MANIFEST), "utf8")) ?? "");
+  const read = parseJson(orUndefined(() => readFileSync(join(folder, MANIFEST), "utf8")) ?? "");
   return isObject(read) && isObject(read.files) ? (read as unknown as Manifest) : { specs: "", files: {} };
 }
 
 /** Any file that Belay did not write, or that has been changed since. */
 export function isHandwritten(folder: string, path: string, { files }: Manifest): boolean {
   const file = join(folder, path);
-  return existsSync(file) && own(files, path) !== attempt(() => hashOfText(readFileSync(file, "utf8")));
+  return existsSync(file) && own(files, path) !== orUndefined(() => hashOfText(readFileSync(file, "utf8")));
 }
 
 export function testsIn(folder: string): string[] {

@@ -18,7 +18,7 @@ export class Toolbox {
 
   /** With no list, all that there are. A name that fits no tool, or more than one, allows nothing. */
   async allowed(list: Line[] | undefined, warn: Warn): Promise<ToolSpec[]> {
-    const servers = Object.keys((await this.site.workers.config()).mcp ?? {});
+    const servers = await this.site.workers.servers();
     const tools = new Map<string, ToolSpec>();
     for (const { text, line } of list ?? servers.map((server) => ({ text: `${server}/*`, line: 1 }))) {
       const named = servers.filter((server) => text.startsWith(`${server}/`));

@@ -2,14 +2,13 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { invariant } from "../../base/errors.js";
-import { isObject, own } from "../../base/json.js";
+import { isObject, own, parseJson } from "../../base/json.js";
 import { folderOf } from "../../engine/assemblies.js";
 import type { Run } from "../../engine/run.js";
 import { sourceOf } from "../../engine/source.js";
 import type { Assembly } from "../../formats/assembly/assembly.js";
 import { readAssembly } from "../../formats/assembly/read.js";
 import { createStateFolder, journalFile } from "../../journal/folder.js";
-import { parseJson } from "../../workers/reply/json-text.js";
 import { setAside, writeFile, writeFiles } from "./files.js";
 
 const NOTE = ".belay/driven.json";

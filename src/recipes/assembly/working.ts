@@ -1,6 +1,7 @@
 /** The commands that move a field on: `t3`, `check`, `retry` and `reset`. */
 import { join } from "node:path";
 import type { Json } from "../../base/json.js";
+import { parseJson } from "../../base/json.js";
 import { suggest } from "../../base/words.js";
 import { HOST_LANE } from "../../core/leases.js";
 import type { Slot, Task } from "../../core/state.js";
@@ -17,7 +18,6 @@ import type { Folder } from "../../formats/assembly/reading.js";
 import { dispatchPrompt, t3Of, t3Path } from "../../formats/assembly/t3.js";
 import { bareName } from "../../plan/library.js";
 import type { Step } from "../../plan/plan.js";
-import { parseJson } from "../../workers/reply/json-text.js";
 import { writeFile } from "./files.js";
 import { classOf, Ledger, STRIKES, verdictIn } from "./ledger.js";
 import { describeNext, isAccepted } from "./looking.js";

@@ -55,7 +55,7 @@ export async function planGoal(
   await checkOverrides(site, { worker: planner });
   // Checks and protection mean nothing without a branch, and this says why there cannot be one.
   if (check?.length || protect.length > 0) await site.repository();
-  const found = await survey(site, goal, options.worker ?? (await site.workers.config()).worker ?? "local", notify);
+  const found = await survey(site, goal, await site.workers.fallback(options.worker), notify);
   const { checks, setup } = found.repository ? chooseChecks(site.dir, options) : { checks: [] };
   if (!found.repository) notify("This folder is no git repository, so its files can be read but not changed.");
   else if (checks.length === 0)

@@ -91,7 +91,7 @@ async function otherWorkers({ workers }: Site, own: string): Promise<Described[]
 }
 
 async function serversOf(site: Site, notify: (message: string) => void): Promise<Described[]> {
-  const names = Object.keys((await site.workers.config()).mcp ?? {});
+  const names = await site.workers.servers();
   const found = names.map(async (name): Promise<Described[]> => {
     try {
       const tools = await (await site.mcp()).tools([`${name}/*`]);

@@ -26,7 +26,7 @@ export const capabilities = defineTool({
       `sessions: ${session === undefined ? "no" : "yes"}`,
       `team board: ${board ? "yes" : "no"}`,
       `sandbox for checkCommand: ${problem === undefined ? "yes" : `no. ${problem}`}`,
-      `worker for blind reviews: ${(await site.workers.config()).worker ?? "local"}`,
+      `worker for blind reviews: ${await site.workers.fallback()}`,
     );
   },
 });

@@ -2,7 +2,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { basename, isAbsolute, join, relative, resolve } from "node:path";
 import { BelayError, describeFault } from "../../base/errors.js";
-import { isObject } from "../../base/json.js";
+import { isObject, parseJson } from "../../base/json.js";
 import { shellWord, suggest } from "../../base/words.js";
 import { harnessOf } from "../../engine/orchestrations.js";
 import { readText } from "../../engine/plans.js";
@@ -12,7 +12,6 @@ import { policyOf } from "../../formats/contract/permissions.js";
 import { mutates } from "../../formats/contract/rules.js";
 import { type Contract, ID } from "../../formats/contract/schemas.js";
 import { patternNamed } from "../../formats/orchestrate/patterns.js";
-import { parseJson } from "../../workers/reply/json-text.js";
 import { isInside, put } from "./files.js";
 import { jsonText } from "./outputs.js";
 

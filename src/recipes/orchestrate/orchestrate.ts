@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { BelayError, describeFault, messageOf } from "../../base/errors.js";
-import { isObject, type JsonObject } from "../../base/json.js";
+import { isObject, type JsonObject, parseJson } from "../../base/json.js";
 import { HOST_LANE } from "../../core/leases.js";
 import { act } from "../../engine/act.js";
 import { ORCHESTRATION } from "../../engine/formats.js";
@@ -21,7 +21,6 @@ import { packetOf } from "../../formats/orchestrate/packet.js";
 import { patternNamed } from "../../formats/orchestrate/patterns.js";
 import { withLimits } from "../../formats/orchestrate/plan.js";
 import type { StepSource } from "../../plan/source.js";
-import { parseJson } from "../../workers/reply/json-text.js";
 import { contractPath, isPath } from "./contracts.js";
 import { isInside, put, readIfThere } from "./files.js";
 import { inputsOf } from "./ledger.js";

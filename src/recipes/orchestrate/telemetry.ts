@@ -2,8 +2,7 @@
 import { appendFileSync, createReadStream, existsSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
-import { isObject, type JsonObject } from "../../base/json.js";
-import { parseJson } from "../../workers/reply/json-text.js";
+import { isObject, type JsonObject, parseJson } from "../../base/json.js";
 import type { Ledger } from "./ledger.js";
 import type { Result } from "./results.js";
 import { type Summary, TELEMETRY } from "./summary.js";

@@ -42,7 +42,7 @@ export async function workerFor(site: Site, flags: TransportFlags, current?: str
   const env = current === undefined ? site.env : {};
   const runtime = /^(codex|kiro)$/.test(env.AHK_RUNTIME ?? "") ? env.AHK_RUNTIME : undefined;
   const asked = flags.transport ?? current ?? (env.AHK_ORCHESTRATE_TRANSPORT || runtime);
-  const named = (asked ?? (await site.workers.config()).worker ?? "local").replace(/^(claude|codex|kiro)$/, "$1-cli");
+  const named = (await site.workers.fallback(asked)).replace(/^(claude|codex|kiro)$/, "$1-cli");
   if (named === "kiro-cli") {
     throw new BelayError(
       "BAD_INPUT",

@@ -2,10 +2,9 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { isObject, type Json } from "../../base/json.js";
+import { isObject, type Json, parseJson } from "../../base/json.js";
 import type { Run } from "../../engine/run.js";
 import { verifyRun } from "../../engine/verify.js";
-import { parseJson } from "../../workers/reply/json-text.js";
 import { filesOf, readIfThere } from "./files.js";
 import { Ledger } from "./ledger.js";
 import { makerOf } from "./outputs.js";

@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { BelayError, type Fault } from "../../base/errors.js";
-import { isObject, type Json } from "../../base/json.js";
+import { isObject, type Json, parseJson } from "../../base/json.js";
 import { load } from "../../engine/bindings.js";
 import { type Loaded, loadPlan, readText } from "../../engine/plans.js";
 import { openRun, type Run } from "../../engine/run.js";
@@ -15,7 +15,6 @@ import type { Orchestrator, Pace, Skill } from "../../formats/skill/catalog.js";
 import type { Itinerary } from "../../formats/skill/itinerary.js";
 import { isSupported, type Kind } from "../../formats/skill/names.js";
 import { parseScript } from "../../formats/sop/parse.js";
-import { parseJson } from "../../workers/reply/json-text.js";
 
 export interface Listed {
   name: string;

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Json } from "../../base/json.js";
-import { parseJson } from "../reply/json-text.js";
+import { parseJson } from "../../base/json.js";
 import {
   type Agent,
   BRIDGE,

@@ -1,10 +1,9 @@
 /** Reading JSON that another program wrote, whose shape may change with any release. */
 import { readFileSync } from "node:fs";
 import type { Readable } from "node:stream";
-import { isObject, type Json } from "../../base/json.js";
+import { orUndefined } from "../../base/errors.js";
+import { isObject, type Json, parseJson } from "../../base/json.js";
 import { LIMITS } from "../../base/limits.js";
-import { attempt } from "../../workspace/proc.js";
-import { parseJson } from "../reply/json-text.js";
 
 /** The JSON of each line. Other lines, and any too long to be a reply, are passed over. */
 export async function* eventsOf(stdout: Readable): AsyncGenerator<Json> {
@@ -21,7 +20,7 @@ export async function* eventsOf(stdout: Readable): AsyncGenerator<Json> {
 }
 
 export function jsonIn(file: string): Json | undefined {
-  return attempt(() => parseJson(readFileSync(file, "utf8")));
+  return orUndefined(() => parseJson(readFileSync(file, "utf8")));
 }
 
 /** `path` is keys with dots between. */

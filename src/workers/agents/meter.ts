@@ -8,12 +8,12 @@ import { createServer, type IncomingHttpHeaders, type IncomingMessage, type Serv
 import type { AddressInfo } from "node:net";
 import { type Dispatcher, request } from "undici";
 import { messageOf } from "../../base/errors.js";
+import { parseJson } from "../../base/json.js";
 import { LIMITS } from "../../base/limits.js";
 import type { Endpoint } from "../http/endpoint.js";
 import { type Failure, failureOfBody, failureOfError } from "../http/failure.js";
 import type { Tokens } from "../http/price.js";
 import { OversizedReply, type Received } from "../http/transport.js";
-import { parseJson } from "../reply/json-text.js";
 import type { Account } from "./account.js";
 import { RETRIES } from "./agent.js";
 import { type Reading, readResponse, refusalIn } from "./call.js";

@@ -1,8 +1,7 @@
 /** An agent as it is set up on this machine: its program, and who pays. */
 import { statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { BelayError } from "../../base/errors.js";
-import { attempt } from "../../workspace/proc.js";
+import { BelayError, orUndefined } from "../../base/errors.js";
 import { homeOf, installationOf, isProgram, searchPath } from "../../workspace/sandbox/toolchains.js";
 import type { WorkerConfig } from "../config.js";
 import type { HttpTarget } from "../http/endpoint.js";
@@ -56,7 +55,8 @@ function locate(
   const program = places.find(isProgram);
   if (!program)
     throw new BelayError("BAD_SETUP", `${title} is not installed: "${name}" was not found. To install it: ${install}`);
-  const isFile = (word: string): boolean => /[./]/.test(word) && !!attempt(() => statSync(resolve(dir, word)).isFile());
+  const isFile = (word: string): boolean =>
+    /[./]/.test(word) && !!orUndefined(() => statSync(resolve(dir, word)).isFile());
   const files = [program, ...args.filter(isFile).map((word) => resolve(dir, word))];
   return {
     argv: [program, ...args.map((word) => (isFile(word) ? resolve(dir, word) : word))],

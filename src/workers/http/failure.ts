@@ -1,8 +1,7 @@
 import { messageOf } from "../../base/errors.js";
-import { isObject, type Json } from "../../base/json.js";
+import { isObject, type Json, parseJson } from "../../base/json.js";
 import { LIMITS } from "../../base/limits.js";
 import { NOTHING_USED } from "../defaults.js";
-import { parseJson } from "../reply/json-text.js";
 import type { Reply } from "../worker.js";
 import type { Endpoint } from "./endpoint.js";
 import { namedWait } from "./reset.js";

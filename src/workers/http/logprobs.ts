@@ -1,5 +1,4 @@
-import { isObject, type Json } from "../../base/json.js";
-import { parseJson } from "../reply/json-text.js";
+import { isObject, type Json, parseJson } from "../../base/json.js";
 import type { WrittenToken } from "../worker.js";
 import { documentsIn } from "./failure.js";
 

@@ -1,8 +1,7 @@
-import { isObject } from "../../base/json.js";
+import { isObject, parseJson } from "../../base/json.js";
 import { suggest } from "../../base/words.js";
 import type { WorkerConfig } from "../config.js";
 import type { Probe } from "../registry.js";
-import { parseJson } from "../reply/json-text.js";
 import { type Endpoint, type HttpTarget, resolveEndpoint } from "./endpoint.js";
 import { complaintIn, failureOfBody, failureOfComplaint, failureOfError } from "./failure.js";
 import { pricingFor } from "./price.js";

@@ -1,7 +1,7 @@
 /** Tools, and the dialogue that they make, in the terms of the AI SDK. */
 import { sha256 } from "../../base/hash.js";
-import { isObject, type Json, type JsonObject } from "../../base/json.js";
-import { flawOf, parseJson } from "../reply/json-text.js";
+import { isObject, type Json, type JsonObject, parseJson } from "../../base/json.js";
+import { flawOf } from "../reply/json-text.js";
 import { callId, turnOf } from "../tools/calls.js";
 import type { ToolCall, Turn } from "../tools/tool.js";
 import type { Request } from "../worker.js";

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Json } from "../../base/json.js";
-import { flawOf, parseJson, stringEnd } from "./json-text.js";
+import { parseJson } from "../../base/json.js";
+import { flawOf, stringEnd } from "./json-text.js";
 import { CLOSING_MARK } from "./reasoning.js";
 
 type Found = { value: Json } | { fault: string };

@@ -1,14 +1,4 @@
-import type { Json } from "../../base/json.js";
 import { LIMITS } from "../../base/limits.js";
-
-/** Undefined if the text is not JSON. */
-export function parseJson(text: string): Json | undefined {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
 
 /** The index after the string that opens at `start`. One left open ends with its line, as no JSON string goes on. */
 export function stringEnd(text: string, start: number): number {

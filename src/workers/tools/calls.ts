@@ -1,7 +1,7 @@
 /** What all tools, and all workers that call them, have in common. */
-import { asText, type Json } from "../../base/json.js";
+import { asText, type Json, parseJson } from "../../base/json.js";
 import { count } from "../../base/words.js";
-import { flawOf, parseJson } from "../reply/json-text.js";
+import { flawOf } from "../reply/json-text.js";
 import type { Request } from "../worker.js";
 
 /** Of one result. A model pays for it again on every later turn. */

@@ -1,8 +1,7 @@
 /** The one place that writes the user's files. */
 import { chmodSync, cpSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmdirSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { BelayError, messageOf } from "../../base/errors.js";
-import { attempt } from "../proc.js";
+import { BelayError, messageOf, orUndefined } from "../../base/errors.js";
 import { lineage, lookAt, makeFolder, remove } from "./files.js";
 import type { Git } from "./git.js";
 import { type Difference, differences, type Entry, MODES, parseRaw, RAW } from "./history.js";
@@ -81,7 +80,7 @@ function isBlocked(top: string, { path, mode, before }: Difference, leaving: Set
 function install({ layout: { top, prefix } }: Git, changes: Difference[], draft: string): void {
   const prune = (path: string): void => {
     const folders = lineage(dirname(path)).filter((folder) => folder !== "." && !prefix.startsWith(`${folder}/`));
-    for (const folder of folders.reverse()) attempt(() => rmdirSync(join(top, folder)));
+    for (const folder of folders.reverse()) orUndefined(() => rmdirSync(join(top, folder)));
   };
   const put = (path: string, source: string | undefined): void => {
     if (source === undefined) {

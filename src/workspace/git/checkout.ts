@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { attempt } from "../proc.js";
+import { orUndefined } from "../../base/errors.js";
 import {
   clear,
   copyIndex,
@@ -88,7 +88,7 @@ export async function untracked(git: Git, { root, index }: Slot, within: string[
 async function giveOwnGit(git: Git, slot: Slot, commit: string, outputs: string[]): Promise<void> {
   const { commonDir } = git.layout;
   const folder = join(slot.root, ".git");
-  const inherited = (name: string): string => attempt(() => readFileSync(join(commonDir, name), "utf8")) ?? "";
+  const inherited = (name: string): string => orUndefined(() => readFileSync(join(commonDir, name), "utf8")) ?? "";
   const flags = ["autocrlf", "eol", "filemode", "symlinks", "ignorecase"].flatMap((key) => {
     const value = git.config.get(`core.${key}`);
     return value ? [`${key} = ${value}`] : [];

@@ -3,11 +3,10 @@ import { chmodSync, lstatSync, mkdirSync, type Stats, statSync, utimesSync, writ
 import { copyFile, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { BelayError } from "../../base/errors.js";
-import { attempt } from "../proc.js";
+import { BelayError, orUndefined } from "../../base/errors.js";
 import { execute, fieldsOf } from "./execute.js";
 
-export const lookAt = (path: string): Stats | undefined => attempt(() => lstatSync(path));
+export const lookAt = (path: string): Stats | undefined => orUndefined(() => lstatSync(path));
 
 /** The folders above a relative path, outermost first, and then the path. */
 export function lineage(path: string): string[] {
@@ -79,7 +78,7 @@ export async function stamp(file: string): Promise<void> {
 export function anyTouchedSince(root: string, paths: string[], stampFile: string): boolean {
   const moment = statSync(stampFile, { bigint: true }).mtimeNs;
   const isOlder = (path: string): boolean => lstatSync(join(root, path), { bigint: true }).ctimeNs <= moment;
-  return !paths.every((path) => attempt(() => isOlder(path)));
+  return !paths.every((path) => orUndefined(() => isOlder(path)));
 }
 
 /**

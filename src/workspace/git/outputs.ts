@@ -1,8 +1,7 @@
 /** What a setup made, kept where no attempt can reach it. Worktrees get copies, which are mended from here. */
 import { chmodSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { BelayError } from "../../base/errors.js";
-import { attempt } from "../proc.js";
+import { BelayError, orUndefined } from "../../base/errors.js";
 import { clear, isWithin, lookAt, mayBeMoved, remove, tool } from "./files.js";
 import type { Slot } from "./pool.js";
 
@@ -13,7 +12,7 @@ export interface Outputs {
 }
 
 export function findOutputs(folder: string): Outputs | undefined {
-  return attempt(() => ({ folder, paths: JSON.parse(readFileSync(join(folder, "paths.json"), "utf8")) }));
+  return orUndefined(() => ({ folder, paths: JSON.parse(readFileSync(join(folder, "paths.json"), "utf8")) }));
 }
 
 /**
@@ -45,7 +44,7 @@ export async function storeOutputs(slot: Slot, paths: string[], [shared, own]: [
 
 /** Removes a folder of them. Each list goes first, so that outputs that are half removed are never found. */
 export async function discardOutputs(setups: string): Promise<void> {
-  for (const key of attempt(() => readdirSync(setups)) ?? []) await remove(join(setups, key, "paths.json"));
+  for (const key of orUndefined(() => readdirSync(setups)) ?? []) await remove(join(setups, key, "paths.json"));
   await remove(setups);
 }
 

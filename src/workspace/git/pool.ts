@@ -5,11 +5,10 @@
 import { randomBytes } from "node:crypto";
 import { mkdirSync, readdirSync, readFileSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
-import { BelayError, messageOf } from "../../base/errors.js";
+import { BelayError, messageOf, orUndefined } from "../../base/errors.js";
 import { sha256 } from "../../base/hash.js";
 import { userCache } from "../cache.js";
 import { isDead, thisProcess } from "../holder.js";
-import { attempt } from "../proc.js";
 import { remove } from "./files.js";
 import type { Git } from "./git.js";
 
@@ -99,7 +98,7 @@ export class Slot {
   }
 
   read(): Contents {
-    return attempt(() => JSON.parse(readFileSync(this.#contents, "utf8"))) ?? {};
+    return orUndefined(() => JSON.parse(readFileSync(this.#contents, "utf8"))) ?? {};
   }
 
   write(change: Contents): void {
@@ -142,7 +141,7 @@ export class Pool {
   }
 
   slots(): Slot[] {
-    return (attempt(() => readdirSync(this.locks)) ?? []).flatMap((name) => {
+    return (orUndefined(() => readdirSync(this.locks)) ?? []).flatMap((name) => {
       const [, id, owner] = /^(\w+)\.(.+)$/.exec(name) ?? [];
       return id && owner ? [new Slot(this, id, owner)] : [];
     });

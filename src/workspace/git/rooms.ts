@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { attempt } from "../proc.js";
+import { orUndefined } from "../../base/errors.js";
 import type { Room, Walls } from "../room.js";
 import { openRoom } from "../sandbox/sandbox.js";
 import type { Git } from "./git.js";
@@ -21,6 +21,7 @@ export function roomIn({ layout, env }: Git, pool: Pool, walls: Pick<Walls, "roo
 
 /** A clone made with --shared or --reference keeps some of its objects in another repository. */
 function withLenders(objects: string): string[] {
-  const lines = attempt(() => readFileSync(join(objects, "info", "alternates"), "utf8"))?.match(/^[^#\n].*/gm) ?? [];
+  const lines =
+    orUndefined(() => readFileSync(join(objects, "info", "alternates"), "utf8"))?.match(/^[^#\n].*/gm) ?? [];
   return [objects, ...lines.map((line) => resolve(objects, line))];
 }

@@ -4,7 +4,7 @@
  */
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { attempt } from "../proc.js";
+import { orUndefined } from "../../base/errors.js";
 import type { Enclose, Layout } from "./enclosure.js";
 import { proxyVariables } from "./environment.js";
 import { listen, PROXY_PORT } from "./gateway.js";
@@ -77,7 +77,7 @@ function mounts({ hidden, readable, writable, homeLinks }: Layout): string[] {
     if (kind === "readable") args.push("--ro-bind", path, path);
     else if (kind === "writable") args.push("--bind", path, path);
     else if (kind === "private") args.push("--tmpfs", path);
-    else if (attempt(() => statSync(path).isFile())) args.push("--ro-bind", "/dev/null", path);
+    else if (orUndefined(() => statSync(path).isFile())) args.push("--ro-bind", "/dev/null", path);
     else {
       args.push("--tmpfs", path);
       sealed.push(path);
@@ -104,10 +104,10 @@ function systemSecrets(): string[] {
 }
 
 function closedIn(folder: string): string[] {
-  return (attempt(() => readdirSync(folder, { withFileTypes: true })) ?? []).flatMap((entry) => {
+  return (orUndefined(() => readdirSync(folder, { withFileTypes: true })) ?? []).flatMap((entry) => {
     if (!entry.isFile() && !entry.isDirectory()) return [];
     const path = join(folder, entry.name);
-    if (attempt(() => statSync(path).mode & 0o004) === 0) return [path];
+    if (orUndefined(() => statSync(path).mode & 0o004) === 0) return [path];
     return entry.isDirectory() ? closedIn(path) : [];
   });
 }

@@ -1,5 +1,5 @@
 import { realpathSync } from "node:fs";
-import { attempt } from "../proc.js";
+import { orUndefined } from "../../base/errors.js";
 
 /** Whether `path` is `folder` or lies in it. Both are absolute and normal. */
 export function within(path: string, folder: string): boolean {
@@ -8,7 +8,7 @@ export function within(path: string, folder: string): boolean {
 
 /** Undefined where there is nothing. */
 export function realPath(path: string): string | undefined {
-  return attempt(() => realpathSync.native(path));
+  return orUndefined(() => realpathSync.native(path));
 }
 
 export function realPaths(paths: string[]): string[] {

@@ -2,7 +2,7 @@
 import { existsSync, readdirSync, readlinkSync, statSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
-import { attempt } from "../proc.js";
+import { orUndefined } from "../../base/errors.js";
 import type { Walls } from "../room.js";
 import { realPath, realPaths, within } from "./paths.js";
 
@@ -86,16 +86,16 @@ const known = new Map<string, { changedMs: number; paths: string[] }>();
 
 /** A folder on PATH, and the installations that its links lead to. */
 function programsIn(folder: string, home: string): string[] {
-  const changedMs = attempt(() => statSync(folder).mtimeMs);
+  const changedMs = orUndefined(() => statSync(folder).mtimeMs);
   if (changedMs === undefined) return [];
   const key = `${folder}\0${home}`;
   const cached = known.get(key);
   if (cached?.changedMs === changedMs) return cached.paths;
 
   const real = realPath(folder) ?? folder;
-  const targets = (attempt(() => readdirSync(real, { withFileTypes: true })) ?? [])
+  const targets = (orUndefined(() => readdirSync(real, { withFileTypes: true })) ?? [])
     .filter((entry) => entry.isSymbolicLink())
-    .flatMap(({ name }) => attempt(() => resolve(real, readlinkSync(join(real, name)))) ?? [])
+    .flatMap(({ name }) => orUndefined(() => resolve(real, readlinkSync(join(real, name)))) ?? [])
     .filter((target) => isProgram(target) && !realPath(target)?.startsWith("/usr/"));
   const paths = [folder, ...besides(real, home), ...targets.flatMap((target) => installationOf(target, home))];
   known.set(key, { changedMs, paths });
@@ -114,6 +114,6 @@ function besides(folder: string, home: string): string[] {
 }
 
 export function isProgram(path: string): boolean {
-  const facts = attempt(() => statSync(path));
+  const facts = orUndefined(() => statSync(path));
   return facts?.isFile() === true && (facts.mode & 0o111) !== 0;
 }
