@@ -46,3 +46,8 @@ export function formatUsd(usd: number): string {
 export function shellWord(text: string): string {
   return /^[\w./=:@-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }
+
+/** `16 MB`, rounded up. */
+export function megabytes(bytes: number): string {
+  return `${grouped(Math.ceil(bytes / 2 ** 20))} MB`;
+}

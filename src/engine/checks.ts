@@ -1,10 +1,12 @@
 /** Finds the commands that a project checks itself with, by reading its manifests. Nothing is run. */
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+
+import { existsSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parse as parseToml } from "smol-toml";
 import { globSync } from "tinyglobby";
 import { BelayError, messageOf, orUndefined } from "../base/errors.js";
 import { shellWord } from "../base/words.js";
+import { readTextFile } from "../workspace/text-file.js";
 
 export interface Checks {
   /** Shell lines that need no network, the quick ones first. */
@@ -125,7 +127,7 @@ function make(dir: string): string[] {
 }
 
 function textOf(dir: string, file: string): string | undefined {
-  return orUndefined(() => readFileSync(join(dir, file), "utf8"))?.replace(/^\uFEFF/, "");
+  return orUndefined(() => readTextFile(join(dir, file)));
 }
 
 function parsed(dir: string, file: string, parse: (text: string) => unknown): Record<string, unknown> | undefined {

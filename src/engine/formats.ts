@@ -1,9 +1,10 @@
 /** The kinds of file or folder that stand for a plan without being written as one. */
-import { existsSync, readFileSync, statSync } from "node:fs";
+
+import { existsSync, statSync } from "node:fs";
 import type { Fault } from "../base/errors.js";
 import { orUndefined } from "../base/errors.js";
-import { LIMITS } from "../base/limits.js";
 import type { PlanSource } from "../plan/source.js";
+import { readTextFile } from "../workspace/text-file.js";
 import type { Site } from "./site.js";
 
 /** `file` is as the user gave it. `read` gives the text of a file, which the run then keeps. `warnings` may be added to. */
@@ -36,9 +37,7 @@ export function formatOf(path: string): Format | undefined {
 
 /** By its keys and not by parsing it, so that a contract with a slip in it is told of that slip. */
 function isContract(path: string): boolean {
-  const readable =
-    /\.json$/i.test(path) && orUndefined(() => statSync(path).isFile() && statSync(path).size <= LIMITS.planBytes);
-  const text = (readable && orUndefined(() => readFileSync(path, "utf8"))) || "";
+  const text = (/\.json$/i.test(path) && orUndefined(() => readTextFile(path))) || "";
   return /"(permissionProfile|lanes)"\s*:/.test(text) && !/"steps"\s*:/.test(text);
 }
 

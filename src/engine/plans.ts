@@ -1,6 +1,6 @@
 /** Getting frozen plans: from a file or an object, from an amendment, or from a value computed in a run. */
-import { existsSync, readFileSync, statSync } from "node:fs";
-import { BelayError, type Fault, messageOf } from "../base/errors.js";
+import { existsSync, statSync } from "node:fs";
+import { BelayError, type Fault } from "../base/errors.js";
 import type { Json, JsonObject } from "../base/json.js";
 import { own } from "../base/json.js";
 import { LIMITS } from "../base/limits.js";
@@ -13,6 +13,7 @@ import { compileAmendment, type Patch } from "../plan/amend.js";
 import { type Compiled, type CompileOptions, compile, compileText } from "../plan/compile.js";
 import { BUILT_IN } from "../plan/library.js";
 import type { Plan, Step } from "../plan/plan.js";
+import { readTextFile } from "../workspace/text-file.js";
 import { commandsOf, whyNotHeld } from "./command-rules.js";
 import { commandsOffBranch } from "./files/warnings.js";
 import { formatOf } from "./formats.js";
@@ -173,13 +174,5 @@ export function readText(dir: string, file: string): string {
       `${file} is over ${LIMITS.planBytes / 2 ** 20} MB. Move its data to a file that a step reads.`,
     );
   }
-  try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path));
-  } catch (cause) {
-    throw new BelayError(
-      "BAD_INPUT",
-      `Cannot read ${file}: ${messageOf(cause)}. It must be readable, and saved as UTF-8.`,
-      { cause },
-    );
-  }
+  return readTextFile(path, { name: file });
 }

@@ -88,7 +88,7 @@ const APPLIES: Record<Exclude<Target["kind"], "host">, Setting[]> = {
 
 export async function readConfigFile(dir: string, file: string): Promise<Config> {
   const report = new Report();
-  const document = readYaml(await readSetupFile(dir, file), file, report);
+  const document = readYaml(readSetupFile(dir, file), file, report);
   if (document) {
     const { data } = validate(config, document.value ?? {}, document.place, explainKey);
     checkNames(document.value, document.place);

@@ -1,8 +1,7 @@
-import { readFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import { z } from "zod";
-import { BelayError, messageOf } from "../base/errors.js";
 import { parseDuration } from "../plan/time.js";
+import { readTextFile } from "../workspace/text-file.js";
 
 /** Gives milliseconds. */
 export const duration: z.ZodType<number> = z.union([z.string(), z.number()]).transform((written, context) => {
@@ -11,12 +10,6 @@ export const duration: z.ZodType<number> = z.union([z.string(), z.number()]).tra
   return ms ?? z.NEVER;
 });
 
-export async function readSetupFile(dir: string, file: string): Promise<string> {
-  try {
-    return await readFile(resolve(dir, file), "utf8");
-  } catch (cause) {
-    throw new BelayError("BAD_SETUP", `Cannot read ${file} (${messageOf(cause)}). Check its path and permissions.`, {
-      cause,
-    });
-  }
+export function readSetupFile(dir: string, file: string): string {
+  return readTextFile(resolve(dir, file), { name: file, code: "BAD_SETUP" });
 }

@@ -68,6 +68,6 @@ export const rules: z.ZodType<Rule[]> = z.array(
 
 export async function loadScript(dir: string, file: string): Promise<Rule[]> {
   const script = z.union([rules, z.strictObject({ replies: rules })]);
-  const parsed = parseDocument(await readSetupFile(dir, file), file, script, "BAD_SETUP");
+  const parsed = parseDocument(readSetupFile(dir, file), file, script, "BAD_SETUP");
   return Array.isArray(parsed) ? parsed : parsed.replies;
 }

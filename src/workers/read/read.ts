@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import { BelayError, messageOf } from "../../base/errors.js";
 import type { Json } from "../../base/json.js";
 import { LIMITS } from "../../base/limits.js";
+import { requireText } from "../../base/text.js";
 import { count } from "../../base/words.js";
 import type { ReadFormat } from "../../plan/plan.js";
 import { parseJson, parseJsonLines, parseYaml } from "./documents.js";
@@ -14,7 +15,6 @@ export interface ReadRequest extends Search {
 }
 
 const OPEN_FILES = 16;
-const UTF8 = new TextDecoder("utf-8", { fatal: true });
 
 /**
  * The records of all the files, in the order of their paths. One JSON or YAML file that is named outright gives its
@@ -34,7 +34,9 @@ export async function readFiles(request: ReadRequest): Promise<Json> {
       "Split the data, and read each part in its own step or item.",
     );
   }
-  const contents = await mapFiles(paths, async (path) => parse(await textOf(request.dir, path), path, request.as));
+  const contents = await mapFiles(paths, async (path) =>
+    parse(requireText(await readFile(resolve(request.dir, path)), path), path, request.as),
+  );
   return single ? (contents[0] ?? null) : contents.flat();
 }
 
@@ -59,23 +61,6 @@ async function sizeOf(dir: string, path: string): Promise<number> {
   const facts = await stat(resolve(dir, path));
   if (!facts.isFile()) throw badFile(path, undefined, "this is a pipe or a device", "Save its content in a file.");
   return facts.size;
-}
-
-async function textOf(dir: string, path: string): Promise<string> {
-  const bytes = await readFile(resolve(dir, path));
-  const notText = (): BelayError =>
-    badFile(
-      path,
-      undefined,
-      "this is not UTF-8 text",
-      `Save it as UTF-8 (in Excel, "CSV UTF-8"); convert a PDF or an Office file to text first.`,
-    );
-  if (bytes.includes(0)) throw notText();
-  try {
-    return UTF8.decode(bytes).replace(/\r\n?/g, "\n");
-  } catch {
-    throw notText();
-  }
 }
 
 /** A few files at a time. Of several faults, that of the first path is thrown, so that a rerun says the same. */

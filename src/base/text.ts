@@ -1,0 +1,21 @@
+/** The one place where the bytes of a file that somebody wrote become text. */
+import { BelayError, type ErrorCode } from "./errors.js";
+
+/** Without a byte-order mark, and with LF for each line end. Undefined if the bytes are not UTF-8 text. */
+export function decodeText(bytes: Uint8Array): string | undefined {
+  // UTF-16 without a mark is valid UTF-8, with a zero for every other byte.
+  if (bytes.includes(0)) return undefined;
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes).replace(/\r\n?/g, "\n");
+  } catch {
+    return undefined;
+  }
+}
+
+/** The same, but it refuses what is not text. `name` is the file as its user calls it. */
+export function requireText(bytes: Uint8Array, name: string, code: ErrorCode = "BAD_INPUT"): string {
+  const text = decodeText(bytes);
+  if (text !== undefined) return text;
+  const fix = `Save it as UTF-8 (in Excel, "CSV UTF-8"); convert a PDF or an Office file to text first.`;
+  throw new BelayError(code, `${name}: this is not UTF-8 text. ${fix}`);
+}
