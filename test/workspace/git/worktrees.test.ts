@@ -200,7 +200,7 @@ describe("setup", () => {
   test("runs once for many worktrees, on the user's code, and again when they change a manifest", async () => {
     const files = { "package.json": "1", code: "user's" };
     const { dir, env, repository, take, change } = await project(
-      files,
+      { ...files, ".gitignore": "deps" },
       counted("mkdir deps; cp cod? package.json deps"),
     );
     const { base, commit } = await change("echo model > code; echo > deps/patch");
@@ -227,7 +227,7 @@ describe("setup", () => {
   test("does not expose the files to which it made hard links", async () => {
     const { env, change } = await project(FILES, { setup: ["sh", "-c", 'ln "$HOME/store" linked'] });
     write(env.HOME, { store: "shared" });
-    await change("echo patched > linked");
+    await expect(change("echo patched > linked")).rejects.toThrow("the setup makes it");
     expect(filesOf(env.HOME).store).toBe("shared");
   });
 
