@@ -98,8 +98,8 @@ describe.skipIf(!existsSync(CORPUS))("the recorded cases", () => {
   async function startedIn(engine) {
     const run = new Run(engine.site, (await engine.runs())[0].run);
     const claimed = [];
-    run.foresee = ({ type, path }) => type === "claimed" && claimed.push(run.state.index.nodes.get(path).inputs);
-    await run.load();
+    const before = ({ type, path }) => type === "claimed" && claimed.push(run.state.index.nodes.get(path).inputs);
+    while (await run.readMore({ before }));
     const inputs = await Promise.all(claimed.map((one) => inputsOf(run, one)));
     return inputs.flatMap((one) => one.with?.variable ?? []);
   }
