@@ -36,6 +36,14 @@ const TEMPLATES = new Map([
     ],
   ],
   [
+    "extract",
+    [
+      "Try it on the sample: belay run extract.yaml --worker mock/extract-sample/replies.yaml",
+      "Take the rows away:   belay export last rows --out rows.csv",
+      "Then edit extract.yaml for your own documents.",
+    ],
+  ],
+  [
     "migrate",
     [
       "Try it on the sample, in a git repository: belay run migrate.yaml --worker mock/migrate-sample/replies.yaml",
