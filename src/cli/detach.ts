@@ -11,7 +11,7 @@ export async function detach(run: Run, flags: JsonFlag): Promise<number> {
   const { site, id } = run;
   const { pid, log } = await leaveWorking(run);
   const status = await statusOf(run);
-  if (!isDriven(run.state)) {
+  if (!isDriven(run)) {
     if (status.status === "paused")
       say(`The background process has stopped. What it said is in ${relative(site.dir, log)}.`);
     return conclude(status, flags);

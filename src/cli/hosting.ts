@@ -16,7 +16,7 @@ import { EXIT, printJson } from "./output.js";
 export async function next(site: Site, flags: protocol.ClaimOptions, id: string): Promise<number> {
   const run = await openRun(site, id);
   let steps = await protocol.claim(run, flags);
-  if (steps.length === 0 && run.state.status === "running" && hasWork(run.state) && !isDriven(run.state)) {
+  if (steps.length === 0 && run.state.status === "running" && hasWork(run.state) && !isDriven(run)) {
     await (await import("./running.js")).watch(run, { impatient: true });
     steps = await protocol.claim(run, flags);
   }

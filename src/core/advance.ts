@@ -156,7 +156,12 @@ function apply(state: State, event: Event): void {
       stall(state, event.lane, { cause: event.cause, reason: event.reason, more: event.more, tries: 0, waitedMs: 0 });
       break;
     case "joined":
-      state.drivers[event.driver] = { holder: event.holder, expires: state.now + leaseMsOf(state), leases: 0 };
+      state.drivers[event.driver] = {
+        holder: event.holder,
+        expires: state.now + leaseMsOf(state),
+        leases: 0,
+        ...(event.worker && { worker: true }),
+      };
       break;
     case "beat": {
       const driver = state.drivers[event.driver];
@@ -172,6 +177,8 @@ function apply(state: State, event: Event): void {
       break;
     case "branched":
       state.branch = { base: event.base, head: event.head ?? event.base };
+      if (state.settings.fleet)
+        state.settings = { ...state.settings, fleet: { ...state.settings.fleet, clone: event.clone } };
       break;
     case "resumed":
       resume(state, event);

@@ -103,12 +103,12 @@ export type Event =
   | { type: "charged"; lane: string; reserve: Usage; usage: Usage }
   | { type: "stalled"; lane: string; cause: Exclude<Stall["cause"], "outage">; reason: string; more?: Budget }
   // Processes and time.
-  | { type: "joined"; driver: string; holder: Driver["holder"] }
+  | { type: "joined"; driver: string; holder: Driver["holder"]; worker?: true }
   | { type: "beat"; driver: string }
   | { type: "left"; driver: string }
   | { type: "ticked" }
   // Steering.
-  | { type: "branched"; base: string; head?: string }
+  | { type: "branched"; base: string; head?: string; clone?: string }
   | { type: "resumed"; worker?: string; budget?: Budget; keyVariables?: string[] }
   /** A person has decided that a command of unknown outcome may run again. */
   | { type: "freed"; path: string }

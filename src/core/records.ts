@@ -133,8 +133,15 @@ export interface Settings {
   keeper?: string;
   /** A model wrote its commands, so those that run in the working folder do so in a sandbox. */
   confined?: true;
-  /** If workers on other machines share the run: the folder where it began, and how long a silent driver keeps its leases. */
-  fleet?: { home: string; leaseMs: number };
+  /** If workers on other machines share the run. */
+  fleet?: {
+    /** The folder where it began. */
+    home: string;
+    /** How long a silent driver keeps its leases. */
+    leaseMs: number;
+    /** Once it has a branch: which repository that is in, and which folder of it. */
+    clone?: string;
+  };
   /** The run to take unchanged answers from. */
   reuse?: string;
 }

@@ -265,6 +265,8 @@ export interface Driver {
   holder: { machine: string; pid: number; started: string };
   expires: number;
   leases: number;
+  /** It is one of a fleet's workers. */
+  worker?: true;
 }
 
 /** Tasks that wait for the same kind of actor, oldest first. */

@@ -21,7 +21,7 @@ import { evaluateDue } from "./evaluate.js";
 import { eventOf, type RunEvent } from "./events.js";
 import type { Role } from "./fleet/role.js";
 import type { Assignment } from "./jobs.js";
-import { abandoned } from "./presence.js";
+import { abandoned, isAway } from "./presence.js";
 import type { Rehearsal } from "./rehearsal.js";
 import { report } from "./reports.js";
 import type { Run } from "./run.js";
@@ -66,6 +66,7 @@ class Driver {
   readonly #leaving = new AbortController();
   #woken = false;
   #sleeper: (() => void) | undefined;
+  #timer: NodeJS.Timeout | undefined;
   #polled = true;
   #stopping = false;
   #over = false;
@@ -99,7 +100,7 @@ class Driver {
   async drive(): Promise<void> {
     const run = this.#run;
     const { role } = this.#options;
-    const poll = setInterval(this.#poll, role?.pollMs ?? POLL_MS);
+    this.#pollLater();
     role?.begin({ id: this.#id, wake: this.#wake, tell: (message) => this.#notify({ message }) });
     run.listener = this.#hear;
     try {
@@ -115,7 +116,7 @@ class Driver {
       this.#crew.stopAll(false);
       throw error;
     } finally {
-      clearInterval(poll);
+      clearTimeout(this.#timer);
       role?.end();
       this.#leaving.abort();
       run.listener = undefined;
@@ -199,7 +200,13 @@ class Driver {
     if (sleptMs > leaseMs / 2) this.#forgive(sleptMs);
     this.#turnAt = run.now;
     const me = run.state.drivers[this.#id];
-    if (me === undefined) run.emit({ type: "joined", driver: this.#id, holder: thisProcess() });
+    if (me === undefined)
+      run.emit({
+        type: "joined",
+        driver: this.#id,
+        holder: thisProcess(),
+        worker: run.post && this.#options.role?.worker,
+      });
     else if (me.leases > 0 && me.expires - run.now <= leaseMs - Math.min(BEAT_MS, leaseMs / 4))
       run.emit({ type: "beat", driver: this.#id });
     if (this.#polled) reap(run, this.#id);
@@ -239,9 +246,10 @@ class Driver {
       this.#notify({ message: `Waiting for ${count(spared.length, "command")} to finish (${spared[0]}).` });
   }
 
+  /** A worker keeps no copies of other folders' artifacts. */
   #writeFiles(): Promise<void> | undefined {
     const { rehearsal, role } = this.#options;
-    return rehearsal || role?.away ? undefined : writeArtifacts(this.#run);
+    return rehearsal || (role?.worker && isAway(this.#run)) ? undefined : writeArtifacts(this.#run);
   }
 
   async #releaseWorktrees(started: Assignment[]): Promise<void> {
@@ -271,7 +279,12 @@ class Driver {
     this.#sleeper = undefined;
   };
 
+  #pollLater(): void {
+    this.#timer = setTimeout(this.#poll, this.#options.role?.pollMs ?? POLL_MS);
+  }
+
   readonly #poll = (): void => {
+    this.#pollLater();
     this.#polled = true;
     this.#crew.sweep();
     this.#wake();

@@ -41,12 +41,13 @@ export interface Loaded {
   warnings?: Fault[];
 }
 
-/** With `anyFunction`, a `call` may name what this process does not have. */
+/** With `anyFunction`, a `call` may name what this process does not have. So it may in a fleet, where a worker can. */
 export async function loadPlan(site: Site, plan: unknown, anyFunction = false): Promise<Loaded> {
   const file = typeof plan === "string" ? plan : undefined;
   const files: Source["files"] = {};
   const options = await optionsFor(site, file, files);
-  if (!anyFunction) options.functions = Object.keys(site.functions).filter((name) => !name.startsWith("belay."));
+  if (!anyFunction && !site.database)
+    options.functions = Object.keys(site.functions).filter((name) => !name.startsWith("belay."));
   const format = file === undefined ? undefined : formatOf(pathOf(site.dir, file));
   const warnings: Fault[] = [];
   let compiled: Compiled;

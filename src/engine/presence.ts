@@ -1,6 +1,8 @@
 /** Which of a run's drivers are still there. */
-import type { State } from "../core/state.js";
-import { isDead } from "../workspace/holder.js";
+import type { Driver, State } from "../core/state.js";
+import { homesOf } from "../journal/folder.js";
+import { isDead, thisProcess } from "../workspace/holder.js";
+import type { Run } from "./run.js";
 
 /** Drivers of this process that ended without being able to say so in the journal. */
 export const abandoned = new Set<string>();
@@ -17,9 +19,28 @@ export function deadDrivers(state: State, except?: string): string[] {
 /** One on another machine cannot be seen to die. If it was only idle, it joins again at its next turn. */
 export function silentDrivers({ drivers, settings }: State, now: number): string[] {
   if (!settings.fleet) return [];
-  return Object.entries(drivers).flatMap(([id, { expires }]) => (expires <= now ? id : []));
+  const { machine } = thisProcess();
+  return Object.entries(drivers).flatMap(([id, { expires, holder }]) =>
+    expires <= now && holder.machine !== machine ? id : [],
+  );
 }
 
-export function isDriven(state: State, now = Date.now()): boolean {
-  return Object.keys(state.drivers).length > new Set([...deadDrivers(state), ...silentDrivers(state, now)]).size;
+function presentDrivers({ state, site }: Run): Driver[] {
+  const gone = [...deadDrivers(state), ...silentDrivers(state, site.clock())];
+  return Object.entries(state.drivers).flatMap(([id, driver]) => (gone.includes(id) ? [] : driver));
+}
+
+/** Whether a process is seeing the run through. A fleet's workers are not, since each takes only some kinds of step. */
+export function isDriven(run: Run): boolean {
+  return presentDrivers(run).some(({ worker }) => !worker);
+}
+
+export function isWorkedOn(run: Run): boolean {
+  return presentDrivers(run).length > 0;
+}
+
+/** Whether the run began in another folder. */
+export function isAway({ state, site }: Run): boolean {
+  const { fleet } = state.settings;
+  return fleet !== undefined && !homesOf(site.dir).includes(fleet.home);
 }

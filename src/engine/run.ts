@@ -35,6 +35,8 @@ export const BEFORE_FIRST: Head = { row: 0, hash: "" };
 const CHECKPOINT_EVENTS = 1_000;
 const SNAPSHOT_BYTES_PER_EVENT = 30;
 
+const STALE_MS = 200;
+
 /** No step can have this name. */
 export const NOTES_PAGE = ":notes";
 
@@ -148,7 +150,11 @@ export class Run {
   async transact<T>(decide: () => T | Promise<T>): Promise<T> {
     const { log } = this;
     if (this.site.tracing) this.#trace ??= await traceOf(this.site.tracing, this.id);
-    if (log instanceof PostgresLog) await this.openPost(log);
+    if (log instanceof PostgresLog) {
+      await this.openPost(log);
+      // Others would wait while all that it has missed was read under the lock.
+      if (!this.#spoilt && this.site.clock() - this.now > STALE_MS) await this.catchUp();
+    }
     await log.lock((this.site.durability ?? this.#state?.settings.durability) !== "process");
     try {
       await (this.#spoilt ? this.load() : this.catchUp());
@@ -284,9 +290,9 @@ export async function openRun(site: Site, id: string): Promise<Run> {
   return new Run(site, await resolveRunId(site, id)).load();
 }
 
-/** `last` stands for the newest run. One that the journal has lost still resolves, so that loading it can say so. */
+/** `last` stands for this folder's newest run. One that the journal has lost still resolves, so that loading it can say so. */
 export async function resolveRunId(site: Site, id: string): Promise<string> {
-  const known = id === "last" ? (await recentRuns(site, 1))[0] : await site.journal.find(id);
+  const known = id === "last" ? (await recentRuns(site, 1, true))[0] : await site.journal.find(id);
   if (known !== undefined) return known;
   if (isRunId(id) && site.journal.log(id).witness()) return id;
   const recent = await recentRuns(site, 5);
@@ -295,15 +301,17 @@ export async function resolveRunId(site: Site, id: string): Promise<string> {
     "UNKNOWN_RUN",
     recent.length === 0
       ? `There are no runs in ${where}. Start one with \`belay run FILE\`${site.database ? "" : ", or go to the folder where it was started"}.`
-      : `There is no run "${id}" in ${where}. The latest are: ${recent.join(", ")}.`,
+      : id === "last"
+        ? `No run has begun in this folder. Name one. The latest in ${where} are: ${recent.join(", ")}.`
+        : `There is no run "${id}" in ${where}. The latest are: ${recent.join(", ")}.`,
   );
 }
 
 /** It holds all the reminders of a folder, and is not a run that anyone started. */
 export const REMINDERS_RUN = "reminders";
 
-export async function recentRuns({ journal }: Site, limit: number): Promise<string[]> {
-  return (await journal.runs(limit + 1)).filter((id) => id !== REMINDERS_RUN).slice(0, limit);
+export async function recentRuns({ journal }: Site, limit: number, here?: boolean): Promise<string[]> {
+  return (await journal.runs(limit + 1, here)).filter((id) => id !== REMINDERS_RUN).slice(0, limit);
 }
 
 /** An id is also the name of a folder. */

@@ -104,6 +104,14 @@ export function openSite(options: EngineOptions = {}): Site {
   return site;
 }
 
+/** For what belongs to the working folder, and stays there though its runs are in a database. It closes with `site`. */
+export function folderSite(site: Site): Site {
+  if (!site.database) return site;
+  const journal = new SqliteJournal(site.dir);
+  site.closers.add(() => journal.close());
+  return { ...site, database: undefined, journal, clock: Date.now };
+}
+
 function wantsTraces(env: NodeJS.ProcessEnv): boolean {
   if (env.OTEL_SDK_DISABLED?.toLowerCase() === "true") return false;
   if (env.OTEL_TRACES_EXPORTER) return env.OTEL_TRACES_EXPORTER.includes("otlp");

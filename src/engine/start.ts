@@ -2,10 +2,11 @@ import { randomBytes } from "node:crypto";
 import { BelayError } from "../base/errors.js";
 import type { JsonObject } from "../base/json.js";
 import type { Settings } from "../core/records.js";
+import { homeOf } from "../journal/folder.js";
 import type { Notice } from "../workers/worker.js";
 import type { RunEvent } from "./events.js";
 import { beginBranch, needsBranch, type Start } from "./files/branch.js";
-import { FLEET_LEASE_MS, homeOf } from "./fleet/needs.js";
+import { FLEET_LEASE_MS } from "./fleet/needs.js";
 import { resolveInputs } from "./inputs.js";
 import { checkCount, checkOverrides, type Overrides } from "./options.js";
 import { type Loaded, openWorkersOf, type Source } from "./plans.js";
@@ -66,7 +67,7 @@ export async function startRun(
     sample: options.sample,
     keeper: options.keeper,
     confined: options.confined,
-    fleet: site.database && !rehearsal ? { home: homeOf(site), leaseMs: FLEET_LEASE_MS } : undefined,
+    fleet: site.database && !rehearsal ? { home: homeOf(site.dir), leaseMs: FLEET_LEASE_MS } : undefined,
     reuse: options.reuse === undefined ? undefined : (await openRun(site, options.reuse)).id,
   };
   const scripted = (!rehearsal && (await openWorkersOf(site, plan, settings.worker))) || undefined;
@@ -80,7 +81,7 @@ export async function startRun(
   }
   refuseExisting(run);
   const notify = (notice: Notice): void => options.onEvent?.({ type: "notice", run: id, ...notice });
-  const base = needsBranch(plan) ? await beginBranch(run, plan, rehearsal ? undefined : notify, from) : undefined;
+  const branched = needsBranch(plan) ? await beginBranch(run, plan, rehearsal ? undefined : notify, from) : undefined;
   await run.transact(async () => {
     refuseExisting(run);
     const source = run.values.store({ ...loaded.source, given } satisfies Source);
@@ -94,7 +95,7 @@ export async function startRun(
       budget,
       scripted,
     });
-    if (base) run.emit({ type: "branched", base, head: from?.head });
+    if (branched) run.emit(branched);
     await options.furnish?.(run);
   });
   return run;

@@ -3,7 +3,7 @@ import { isOpen } from "../core/leases.js";
 import type { Node, Outcome, Slot, Spend, State, Tally } from "../core/state.js";
 import type { Budget } from "../plan/plan.js";
 import { branchOf } from "../workspace/git/refs.js";
-import { isDriven } from "./presence.js";
+import { isWorkedOn } from "./presence.js";
 import { openRun, type Run, recentRuns } from "./run.js";
 import type { Site } from "./site.js";
 import { hasWork, type Wait, waitsOf } from "./waits.js";
@@ -72,7 +72,7 @@ export async function statusOf(run: Run, withResult = true): Promise<RunStatus> 
     live && run.site.database && state.settings.fleet
       ? await (await import("./fleet/staff.js")).staffOf(run)
       : undefined;
-  const driven = live && (isDriven(state, run.site.clock()) || staff?.staffed === true);
+  const driven = live && (isWorkedOn(run) || staff?.staffed === true);
   const waiting = live ? await waitsOf(run, driven, staff?.waits) : [];
   const status = live && !(driven && hasWork(state)) ? "paused" : state.status;
   const redo =

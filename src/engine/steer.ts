@@ -163,8 +163,7 @@ function requireOwner(run: Run, actor: string): void {
 }
 
 async function branchFor(run: Run, plan: Plan): Promise<void> {
-  if (!run.state.branch && needsBranch(plan))
-    run.emit({ type: "branched", base: await beginBranch(run, plan, () => {}) });
+  if (!run.state.branch && needsBranch(plan)) run.emit(await beginBranch(run, plan, () => {}));
 }
 
 /** A recipe checks more than the engine does, so there is no way round it to the steps of a run that it keeps. */

@@ -1,5 +1,7 @@
 /** The layout of `.belay/`, and the heads that it keeps outside the database. */
+import { randomBytes } from "node:crypto";
 import {
+  appendFileSync,
   closeSync,
   constants,
   existsSync,
@@ -30,6 +32,22 @@ export function createStateFolder(dir: string): void {
   mkdirSync(stateFolder(dir), { recursive: true });
   const ignore = join(stateFolder(dir), ".gitignore");
   if (!statSync(ignore, { throwIfNoEntry: false })?.size) writeFileSync(ignore, "*\n");
+}
+
+const homeFile = (dir: string): string => join(stateFolder(dir), "home");
+
+/** The names by which a shared database knows this folder: its own, then any that it has taken over. */
+export function homesOf(dir: string): string[] {
+  return (existsSync(homeFile(dir)) && readFileSync(homeFile(dir), "utf8").match(/\w+/g)) || [];
+}
+
+/** Names the folder if it has no name. Of several processes that do so at once, the first to append decides. */
+export function homeOf(dir: string): string {
+  if (homesOf(dir).length === 0) {
+    createStateFolder(dir);
+    appendFileSync(homeFile(dir), `${randomBytes(8).toString("hex")}\n`);
+  }
+  return homesOf(dir)[0] as string;
 }
 
 export function readHead(dir: string, run: string, database?: string): Head | undefined {

@@ -72,7 +72,9 @@ export interface Journal {
   log(run: string): Log;
   /** The id as it was stored, which may be in another case. */
   find(run: string): Promise<string | undefined>;
-  /** Ids, newest first. */
-  runs(limit: number): Promise<string[]>;
+  /** Ids, newest first. With `here`, only the runs that began in the working folder. */
+  runs(limit: number, here?: boolean): Promise<string[]>;
+  /** The newest runs, each with a hash that changes when it moves on. It is cheap enough to poll. */
+  heads(limit: number): Promise<Map<string, string | undefined>>;
   close(): Promise<void>;
 }

@@ -41,6 +41,10 @@ export class SqliteJournal implements Journal {
     return (rows ?? []).map((row) => row.id);
   }
 
+  async heads(limit: number): Promise<Map<string, string | undefined>> {
+    return new Map((await this.runs(limit)).map((id) => [id, this.log(id).witness()?.hash]));
+  }
+
   async close(): Promise<void> {
     this.#head?.writer.close();
     this.#reader?.close();

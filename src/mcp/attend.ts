@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { closeSync, openSync } from "node:fs";
+import { closeSync, mkdirSync, openSync } from "node:fs";
 import { join } from "node:path";
 import type { Run } from "../engine/run.js";
 import { runFolder } from "../journal/folder.js";
@@ -9,6 +9,7 @@ import { runFolder } from "../journal/folder.js";
 export async function leaveWorking(run: Run): Promise<{ pid: number | undefined; log: string }> {
   const { site, id } = run;
   const log = join(runFolder(site.dir, id), "log");
+  mkdirSync(runFolder(site.dir, id), { recursive: true });
   const output = openSync(log, "a");
   const capabilities = site.capabilities.length > 0 ? ["--capabilities", site.capabilities.join(",")] : [];
   const child = spawn(process.execPath, [process.argv[1] as string, "attend", id, ...capabilities], {

@@ -66,7 +66,7 @@ function refuseWayOut({ plan }: Loaded): void {
 
 export async function keepMoving(policy: Pick<Policy, "attend">, run: Run): Promise<void> {
   const { state } = run;
-  if (state.status === "running" && hasWork(state) && !isDriven(state)) await policy.attend(run);
+  if (state.status === "running" && hasWork(state) && !isDriven(run)) await policy.attend(run);
 }
 
 /** Undefined for a run that no agent started. */
@@ -90,7 +90,7 @@ async function isPaid({ workers }: Site, { plan }: Loaded, worker: string | unde
 
 async function leftToday(policy: Policy, site: Site): Promise<number> {
   let left = policy.dailyUsd;
-  for (const id of await site.journal.runs(Number.MAX_SAFE_INTEGER)) {
+  for (const id of await site.journal.runs(Number.MAX_SAFE_INTEGER, true)) {
     const run = await openRun(site, id);
     if (run.state.startedAt < site.clock() - DAY_MS) break;
     left -= heldBy(run, (await grantOf(run)) ?? 0);

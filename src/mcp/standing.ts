@@ -6,7 +6,7 @@ import { makerOf } from "../core/checks.js";
 import { HOST_LANE } from "../core/leases.js";
 import { isStalled } from "../core/outages.js";
 import type { Task } from "../core/state.js";
-import { isDriven } from "../engine/presence.js";
+import { isWorkedOn } from "../engine/presence.js";
 import type { Run } from "../engine/run.js";
 import { type RunStatus, statusOf } from "../engine/status.js";
 import { hasWork } from "../engine/waits.js";
@@ -28,7 +28,7 @@ export function moveOf(run: Run, { waiting }: RunStatus, actor: string): string 
   if (waiting.some(({ cause, next }) => cause === "process" && next === `belay resume ${run.id}`))
     return 'Call belay_steer with the action "resume".';
   const working = Object.values(state.drivers).some(({ leases }) => leases > 0);
-  if (isDriven(state) && hasWork(state) && (working || waiting.length === 0))
+  if (isWorkedOn(run) && hasWork(state) && (working || waiting.length === 0))
     return "Belay is working on it. Call belay_status with wait_seconds.";
   return undefined;
 }
@@ -104,6 +104,7 @@ export async function awaitRun(run: Run, ms: number, isReady: () => boolean): Pr
 }
 
 /** Nothing more will happen unless someone acts. */
-export function isAtRest({ state }: Run): boolean {
-  return state.status !== "running" || !hasWork(state) || !isDriven(state);
+export function isAtRest(run: Run): boolean {
+  const { state } = run;
+  return state.status !== "running" || !hasWork(state) || !isWorkedOn(run);
 }

@@ -37,7 +37,7 @@ const VERBS_OF_KEY: Partial<Record<keyof StepSource, Verb[]>> = {
   mind: ["ask"],
   worker: ["ask"],
   escalate: ["ask"],
-  capabilities: ["ask"],
+  capabilities: ["ask", "run", "call", "tool"],
   forbidden: ["ask"],
   examples: ["ask"],
   max_tokens: ["ask"],

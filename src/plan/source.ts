@@ -387,7 +387,7 @@ function describeStep(steps: z.ZodType, gate: z.ZodType): z.ZodObject {
       workers: texts.describe("With a computed plan: further workers that it may use."),
       worker: text.describe("With ask: provider/model, or a name from belay.yaml."),
       escalate: texts.describe("With ask: the workers to try next, in order."),
-      capabilities: texts.describe("With ask: what an actor must have to claim the step."),
+      capabilities: texts.describe("With ask, run, call or tool: what an actor must have to claim the step."),
       mind: texts.describe("With ask: how the worker is to think."),
       forbidden: texts.describe("With ask: what the worker must not do."),
       examples: examples.describe("With ask: worked examples, as plain values."),

@@ -6,9 +6,11 @@ import { machine, worker } from "./support.js";
 
 test("on SQLite a worker takes up an unattended run, and serves its wait", async () => {
   const dir = folder();
-  const starter = await machine("", { dir });
+  const starter = await machine("", { dir, functions: { f: () => 0 } });
   const steps = { a: { call: "f" }, b: { needs: ["a"], wait: "1s" }, c: { needs: ["b"], call: "f" } };
-  expect((await starter.run({ steps, result: "a + c" }, { id: "r" })).status).toBe("paused");
+  expect((await starter.run({ steps, result: "a + c" }, { id: "r", signal: AbortSignal.abort() })).status).toBe(
+    "paused",
+  );
   await worker("", { dir, functions: { f: () => 2 } });
   await until(async () => (await starter.status("r")).result === 4);
 });

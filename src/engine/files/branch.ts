@@ -1,6 +1,7 @@
 /** A run's branch: beginning it, and what expressions see of it. */
 import { BelayError } from "../../base/errors.js";
 import type { Json, JsonObject } from "../../base/json.js";
+import type { Event } from "../../core/events.js";
 import { allSteps } from "../../core/graph.js";
 import type { Change } from "../../core/records.js";
 import type { Task } from "../../core/state.js";
@@ -20,18 +21,19 @@ export interface Start {
   head: string;
 }
 
-/** Gives the base commit. Without `notify` it is a rehearsal, which runs nothing and makes no branch. */
+/** Gives the event that records it. Without `notify` it is a rehearsal, which runs nothing and makes no branch. */
 export async function beginBranch(
   run: Run,
   plan: Plan,
   notify?: (notice: Notice) => void,
   from?: Start,
-): Promise<string> {
+): Promise<Event> {
   const repository = await run.site.repository();
   const { commit, leftOut } = from
     ? { commit: from.base, leftOut: [] }
     : await repository.snapshot({ exclude: plan.workspace?.copy ?? [] });
-  if (notify === undefined) return commit;
+  const branched = { type: "branched", base: commit, head: from?.head } as const;
+  if (notify === undefined) return branched;
   if (run.site.database && !repository.remote) {
     throw new BelayError(
       "BAD_SETUP",
@@ -45,7 +47,7 @@ export async function beginBranch(
   await (await import("./trial.js")).tryGates(await workshopOf(run, plan, commit), plan, notify);
   await repository.keep(run.id, "base", commit);
   await repository.createBranch(run.id, from?.head ?? commit);
-  return commit;
+  return { ...branched, clone: await repository.remote?.nameClone(commit) };
 }
 
 /** Where an attempt stands: at the branch's head, or where its earlier turns have brought it. */

@@ -5,6 +5,7 @@ import type { Queue, Task } from "../../core/state.js";
 import { servedQueues } from "../../journal/postgres/roster.js";
 import { canServe } from "../dispatch.js";
 import type { DriveOptions } from "../driver.js";
+import { isAway } from "../presence.js";
 import type { Run } from "../run.js";
 import { isModelLane, needIn, needOf, queueOf } from "./needs.js";
 import { newsOf, type Post } from "./post.js";
@@ -19,6 +20,7 @@ export class Follower implements Role {
   readonly #run: Run;
   readonly #post: Post;
   readonly #options: DriveOptions;
+  readonly #away: boolean;
   /** By queue, how many looks in a row have found it unserved. */
   #unserved = new Map<string, number>();
   #lookedAt = Number.NEGATIVE_INFINITY;
@@ -29,6 +31,7 @@ export class Follower implements Role {
     this.#run = run;
     this.#post = post;
     this.#options = options;
+    this.#away = isAway(run);
   }
 
   begin({ wake, tell }: Parameters<Role["begin"]>[0]): void {
@@ -38,8 +41,11 @@ export class Follower implements Role {
     this.#stopListening = database.listen((payload) => payload === newsOf(this.#run.id) && wake());
   }
 
-  takes({ lane }: Queue, { dialogue }: Task): boolean {
-    return !isModelLane(lane) && !dialogue;
+  takes(queue: Queue, task: Task): boolean {
+    if (isModelLane(queue.lane) || task.dialogue) return false;
+    if (!this.#away) return true;
+    const { home, clone } = needOf(this.#run.state, queue, task);
+    return home === undefined && clone === undefined;
   }
 
   hasRoom(): boolean {
@@ -75,8 +81,9 @@ export class Follower implements Role {
     this.#unserved = new Map(unserved.map((queue) => [queue, (this.#unserved.get(queue) ?? 0) + 1]));
     for (const [queue, looks] of this.#unserved) {
       if (looks !== 2) continue;
-      const { reason, next } = waitFor(needIn(queue), this.#run.id);
-      this.#tell(`Waiting: ${reason}. Start one with: ${next}`);
+      const need = needIn(queue);
+      const { reason, next } = waitFor(need, this.#run.id);
+      this.#tell(`Waiting: ${reason}. ${need.home ? "There, run" : "Start one with"}: ${next}`);
     }
   }
 }

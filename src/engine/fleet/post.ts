@@ -54,7 +54,7 @@ export class Post {
   /** Commits by itself only if the transaction has no events. */
   async end(): Promise<void> {
     if (this.#run.staged > 0 || this.#returned.size > 0) {
-      await this.#noteUses();
+      this.#noteUses();
       await this.#sendTickets();
     }
     if (this.#run.staged === 0 && this.#written) await this.#log.transaction.end("COMMIT");
@@ -77,22 +77,22 @@ export class Post {
     if (sent.length > 0) await this.#tickets.send(transaction, id, sent);
     const news = sent.filter(({ at }) => at === undefined).map(({ queue }) => queue);
     if (this.#ended || news.some((queue) => needIn(queue).home)) news.push(newsOf(id));
-    if (news.length > 0) await this.database.announce(transaction, news);
+    if (news.length > 0) this.database.announce(transaction, news);
   }
 
   get #ended(): boolean {
     return this.#before.running && this.#run.state.status !== "running";
   }
 
-  async #noteUses(): Promise<void> {
+  #noteUses(): void {
     const { id, state } = this.#run;
     const { transaction } = this.#log;
-    if (this.#ended) await leaveLanes(transaction, id);
+    if (this.#ended) leaveLanes(transaction, id);
     if (state.status !== "running") return;
     const [before, after] = [this.#before.uses, usesOf(state)];
     for (const lane of new Set([...before.keys(), ...after.keys()])) {
       const [was = IDLE, is = IDLE] = [before.get(lane), after.get(lane)];
-      if (was.active !== is.active || was.until !== is.until) await noteUse(transaction, id, lane, is);
+      if (was.active !== is.active || was.until !== is.until) noteUse(transaction, id, lane, is);
     }
   }
 }

@@ -1,8 +1,9 @@
 /** A worker on Postgres fetches tickets: at once when one is announced, and otherwise at each look. */
 import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Database } from "../../journal/postgres/database.js";
 import { SIGN_MS, signIn, signOut } from "../../journal/postgres/roster.js";
-import { ticketsOf } from "../../journal/postgres/tickets.js";
+import { ticketsOf, type Waiting } from "../../journal/postgres/tickets.js";
 import { FLEET_LEASE_MS, needIn, UPKEEP_LANE } from "./needs.js";
 import type { Station } from "./station.js";
 import type { Lookout } from "./work.js";
@@ -11,24 +12,46 @@ import type { Lookout } from "./work.js";
 const GRACE_MS = 3_000;
 /** Of one queue, at one look. */
 const UPKEEP_TICKETS = 50;
+const LONGEST_REST_MS = 1_000;
 
 export async function watchQueues(station: Station, database: Database, drain: AbortSignal): Promise<Lookout> {
   const tickets = await ticketsOf(database);
   const id = randomUUID();
   let signed = { at: Number.NEGATIVE_INFINITY, queues: 0 };
 
-  const take = async (queue: string, most: number): Promise<void> => {
-    for (let taken = 0; taken < most && !station.draining; taken++) {
+  const take = async (queue: string, most: number): Promise<number> => {
+    let taken = 0;
+    for (; taken < most && !station.draining; taken++) {
       const run = await tickets.fetch(queue);
-      if (run === undefined) return;
+      if (run === undefined) break;
       void station.attend(run, queue);
     }
+    return taken;
   };
-  const allowance = (queue: string): number => {
+  const allowance = ({ queue, unknown }: Waiting): number => {
     if (needIn(queue).lane === UPKEEP_LANE)
       return performance.now() - database.recoveredAt < GRACE_MS ? 0 : UPKEEP_TICKETS;
     // With no room it still lets one more run in, which gets the next place that comes free.
-    return station.crowded ? 0 : Math.max(1, station.room);
+    return station.crowded ? 0 : Math.max(Number(unknown), station.room);
+  };
+
+  /** The queues that it is answering, and whether each has been announced again since. */
+  const called = new Map<string, boolean>();
+  /** Every idle worker hears of a ticket and one gets it, so those that keep losing ask less and less often. */
+  const answer = async (queue: string): Promise<void> => {
+    const answering = called.has(queue);
+    called.set(queue, true);
+    if (answering) return;
+    try {
+      for (let restMs = 0; called.get(queue) && (await station.serves(queue)) && station.room > 0; ) {
+        called.set(queue, false);
+        restMs = (await take(queue, 1)) > 0 ? 0 : Math.min(2 * restMs + 5, LONGEST_REST_MS);
+        if (restMs > 0) await sleep(restMs, undefined, { signal: drain });
+      }
+    } catch {
+      // The next look finds the ticket, or the fault.
+    }
+    called.delete(queue);
   };
 
   database.notify = (message) => station.tell(message);
@@ -37,15 +60,12 @@ export async function watchQueues(station: Station, database: Database, drain: A
   drain.addEventListener("abort", () => {
     database.patienceMs = FLEET_LEASE_MS;
   });
-  const stopListening = database.listen(async (queue) => {
-    const wanted = needIn(queue).lane !== "" && (await station.serves(queue));
-    if (wanted && station.room > 0) await take(queue, 1);
-  });
+  const stopListening = database.listen((payload) => needIn(payload).lane !== "" && void answer(payload));
 
   return {
     async look() {
-      for (const { queue, due } of await tickets.survey())
-        if ((await station.serves(queue)) && due) await take(queue, allowance(queue));
+      for (const waiting of await tickets.survey(station.runs))
+        if ((await station.serves(waiting.queue)) && waiting.due) await take(waiting.queue, allowance(waiting));
       if (performance.now() - signed.at < SIGN_MS && signed.queues === station.queues.size) return;
       signed = { at: performance.now(), queues: station.queues.size };
       await signIn(database, id, [...station.queues]);

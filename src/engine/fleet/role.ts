@@ -4,8 +4,8 @@ import type { Queue, Task } from "../../core/state.js";
 export interface Role {
   /** How often it looks at the run with no other cause to. */
   readonly pollMs: number;
-  /** The run began in another folder, so this one gets no copies of its artifacts. */
-  readonly away?: boolean;
+  /** It comes for some of the run's steps, and does not see the run to its end. */
+  readonly worker?: true;
   begin(driver: { id: string; wake: () => void; tell: (message: string) => void }): void;
   /** Whether this work is for this driver, and not to be left to another. */
   takes(queue: Queue, task: Task): boolean;

@@ -1,16 +1,18 @@
 /** The role of a worker's driver on one run. It lasts while there is work, and a little longer in case more follows. */
 import type { Queue, Task } from "../../core/state.js";
 import type { Run } from "../run.js";
-import { homeOf, needOf, queueOf } from "./needs.js";
+import { needOf, queueOf } from "./needs.js";
 import type { Role, Turn } from "./role.js";
 import type { Station } from "./station.js";
 
+/** Each look takes the run's lock, so the more drivers share it the less often each looks. */
+const POLL_MS = { least: 1_000, most: 4_000, forEachDriver: 20 };
 const LINGER_MS = 3_000;
 /** What a worker with room could not claim is held back by a limit, so the next need not try at once. */
 const REST_MS = 1_000;
 
 export class Shift implements Role {
-  readonly pollMs = 1_000;
+  readonly worker = true;
   /** The queues whose tickets it has been given. */
   readonly tickets = new Set<string>();
   /** Its last turn left work for lack of room. */
@@ -32,9 +34,9 @@ export class Shift implements Role {
     return this.#run.exists ? (this.#run.state.drivers[this.#driver]?.leases ?? 0) : 0;
   }
 
-  get away(): boolean {
-    const { fleet } = this.#run.state.settings;
-    return fleet !== undefined && fleet.home !== homeOf(this.#run.site);
+  get pollMs(): number {
+    const drivers = this.#run.exists ? Object.keys(this.#run.state.drivers).length : 0;
+    return Math.min(Math.max(POLL_MS.least, drivers * POLL_MS.forEachDriver), POLL_MS.most);
   }
 
   begin({ id, wake }: Parameters<Role["begin"]>[0]): void {

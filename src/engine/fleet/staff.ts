@@ -1,5 +1,5 @@
 /** Telling a person whether a fleet has the workers that a run needs. */
-import { CALL_LANE, TOOL_LANE } from "../../core/leases.js";
+import { CALL_LANE } from "../../core/leases.js";
 import type { PostgresJournal } from "../../journal/postgres/journal.js";
 import { servedQueues } from "../../journal/postgres/roster.js";
 import { REMOTE_VARIABLE } from "../../workspace/git/refs.js";
@@ -15,9 +15,7 @@ export async function staffOf(run: Run): Promise<{ staffed: boolean; waits: Wait
   const work = queues.filter((queue) => needIn(queue).lane !== UPKEEP_LANE);
   // A process that follows the run does these itself.
   const isTaken = ({ home, lane }: Need): boolean =>
-    (home !== undefined || (run.state.index.active.get(lane) ?? 0) > 0) &&
-    !isModelLane(lane) &&
-    isDriven(run.state, run.site.clock());
+    (home !== undefined || (run.state.index.active.get(lane) ?? 0) > 0) && !isModelLane(lane) && isDriven(run);
   return {
     staffed: (work.length > 0 ? work : queues).some((queue) => served.has(queue)),
     waits: work
@@ -26,16 +24,17 @@ export async function staffOf(run: Run): Promise<{ staffed: boolean; waits: Wait
   };
 }
 
-export function waitFor({ lane, capabilities, files, home }: Need, run: string): Wait {
-  if (home)
-    return { cause: "process", reason: "a step works in the folder where the run began", next: `belay resume ${run}` };
-  const name = lane.slice(lane.indexOf(":", 1) + 1);
+export function waitFor({ lane, capabilities, servers, clone, home }: Need, run: string): Wait {
+  if (home) {
+    const reason = `a step must be done in the folder where the run began, whose .belay/home says ${home}`;
+    return { cause: "process", reason, next: `belay resume ${run}` };
+  }
   const lacks = [
     isModelLane(lane) && `the model ${lane} and its key`,
-    lane.startsWith(CALL_LANE) && `the function "${name}"`,
-    lane.startsWith(TOOL_LANE) && `the MCP server ${name}`,
+    lane.startsWith(CALL_LANE) && `the function "${lane.slice(CALL_LANE.length)}"`,
+    ...servers.map((server) => `the MCP server ${server}`),
     capabilities.length > 0 && `the capabilities ${capabilities.join(", ")}`,
-    files && `a clone of the repository, with ${REMOTE_VARIABLE}`,
+    clone && `the same folder in a clone of the repository, with ${REMOTE_VARIABLE}`,
   ].filter(Boolean);
   return {
     cause: "process",

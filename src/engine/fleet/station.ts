@@ -1,14 +1,14 @@
 /** One worker process: which work it can take, and its room, shared among the runs that it has a shift on. */
 import { messageOf } from "../../base/errors.js";
 import { own } from "../../base/json.js";
-import { TOOL_LANE } from "../../core/leases.js";
+import { homesOf } from "../../journal/folder.js";
 import { REMOTE_VARIABLE } from "../../workspace/git/refs.js";
 import { canServe } from "../dispatch.js";
 import { drive } from "../driver.js";
 import type { RunEvent } from "../events.js";
 import { Run } from "../run.js";
 import type { Site } from "../site.js";
-import { homeOf, isModelLane, type Need, needIn } from "./needs.js";
+import { isModelLane, type Need, needIn } from "./needs.js";
 import { Shift } from "./shift.js";
 
 export interface WorkOptions {
@@ -48,6 +48,11 @@ export class Station {
   get draining(): boolean {
     const { signal, stop, force } = this.#orders;
     return Boolean(signal?.aborted || stop?.aborted || force?.aborted);
+  }
+
+  /** The runs that it has a shift on. */
+  get runs(): string[] {
+    return [...this.#shifts.keys()];
   }
 
   /** Steps that it could still take. */
@@ -129,7 +134,7 @@ export class Station {
   async #judge(queue: string): Promise<boolean> {
     const need = needIn(queue);
     const { site } = this;
-    if (!canServe(site, need) || (need.home && need.home !== homeOf(site))) return false;
+    if (!canServe(site, need) || (need.home && !homesOf(site.dir).includes(need.home))) return false;
     try {
       await this.#check(need);
     } catch (error) {
@@ -145,16 +150,16 @@ export class Station {
   }
 
   /** A worker that lacks a key must not take the step, since that would pause the run for those that have one. */
-  async #check({ lane, files }: Need): Promise<void> {
+  async #check({ lane, servers, clone }: Need): Promise<void> {
     const { site } = this;
     const { mcp = {} } = await site.workers.config();
     if (isModelLane(lane)) await site.workers.open(lane);
-    const server = lane.startsWith(TOOL_LANE) ? lane.slice(TOOL_LANE.length) : undefined;
-    if (server !== undefined && !own(mcp, server)) throw new Error(`belay.yaml has no MCP server ${server}.`);
-    if (!files) return;
+    for (const server of servers) if (!own(mcp, server)) throw new Error(`belay.yaml has no MCP server ${server}.`);
+    if (!clone) return;
     const { remote } = await site.repository();
-    if (site.database && !remote) throw new Error(`Their runs work on files, and ${REMOTE_VARIABLE} is not set.`);
-    await remote?.reach();
+    if (!remote) throw new Error(`Their runs work on files, and ${REMOTE_VARIABLE} is not set.`);
+    if (!(await remote.clones()).includes(clone))
+      throw new Error("Their runs work on another repository, or in another folder of this one.");
     const problem = await (await import("../../workspace/sandbox/sandbox.js")).sandboxProblem();
     if (problem) throw new Error(problem);
   }

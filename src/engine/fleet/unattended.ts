@@ -19,7 +19,7 @@ export function watchFolder(station: Station): Lookout {
     await run.catchUp();
     const { state } = run;
     seen.set(id, state.status === "running" ? run : run.head.row);
-    if (state.status !== "running" || isDriven(state)) return false;
+    if (state.status !== "running" || isDriven(run)) return false;
     if (deadDrivers(state).length > 0 || state.index.due.size > 0) return true;
     const now = site.clock();
     for (const [queue, at] of queuesOf(state, now)) if (at <= now && (await station.serves(queue))) return true;

@@ -1,4 +1,4 @@
-/** Which runs have moved on. It reads only the head that each notes outside the journal, so watching costs them nothing. */
+/** Which runs have moved on. It reads only the head of each, so watching costs them nothing. */
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Site } from "../site.js";
 
@@ -9,7 +9,7 @@ const WATCHED_RUNS = 100;
 export async function* changesOf({ journal }: Site, signal: AbortSignal): AsyncIterable<string[]> {
   let seen: Map<string, string | undefined> | undefined;
   while (!signal.aborted) {
-    const heads = new Map((await journal.runs(WATCHED_RUNS)).map((id) => [id, journal.log(id).witness()?.hash]));
+    const heads = await journal.heads(WATCHED_RUNS);
     const changed = [...heads].flatMap(([id, hash]) => (seen?.has(id) && seen.get(id) === hash ? [] : id));
     if (!seen || changed.length > 0) yield changed;
     seen = heads;

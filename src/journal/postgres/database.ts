@@ -4,19 +4,23 @@ import pg from "pg";
 import { BelayError } from "../../base/errors.js";
 import { sha256 } from "../../base/hash.js";
 import { DATABASE_VARIABLE } from "../journal.js";
-import { detailOf, explain, LostLock, willPass } from "./errors.js";
-import { LOCKS, migrate, refuseNewer, VERSION } from "./schema.js";
+import { detailOf, explain, willPass } from "./errors.js";
+import { begin, LOCKS, migrate, refuseNewer, SILENCE_MS, VERSION } from "./schema.js";
+import { pipe, type Sql, statement, Transaction } from "./transaction.js";
 
-/** The server takes the lock from a holder that has been silent for this long: it is frozen, or cut off. */
-const SILENCE_MS = 8_000;
 /** A connection whose other end has gone says nothing, so only a deadline ends a wait on it. */
 const ANSWER_MS = 30_000;
 const LONGEST_RETRY_MS = 1_000;
 const CHANNEL = "belay";
 const NOW = "extract(epoch FROM clock_timestamp())::float8 * 1000 AS now";
 
-export interface Sql {
-  query<Row>(text: string, values?: unknown[]): Promise<Row[]>;
+/** Other machines act on what they have read, so a commit waits for the disk even where the server's default is not to. */
+const LOCK = `SELECT pg_advisory_xact_lock(${LOCKS.run}, $1),
+  CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END`;
+
+interface Server {
+  now: number;
+  version: number;
 }
 
 export class Database implements Sql {
@@ -51,12 +55,9 @@ export class Database implements Sql {
       application_name: "belay",
       connectionTimeoutMillis: 10_000,
       query_timeout: ANSWER_MS,
-      lock_timeout: ANSWER_MS / 2,
-      idle_in_transaction_session_timeout: SILENCE_MS,
       allowExitOnIdle: true,
     };
-    // What is written outside a lock can be lost at no cost: a mark on a ticket, a worker's sign of life.
-    this.#reads = poolOf({ ...this.#config, max: 2, options: "-c synchronous_commit=off" });
+    this.#reads = poolOf({ ...this.#config, max: 2 });
     this.#locks = poolOf({ ...this.#config, max: 4 });
   }
 
@@ -71,29 +72,45 @@ export class Database implements Sql {
     return this.#patiently(async () => (await this.#reads.query(statement(text, values))).rows);
   }
 
-  async lock(run: string): Promise<Transaction> {
+  /** The same for a write that can be lost at no cost, and so does not wait for the disk. */
+  async jot<Row>(text: string, values?: unknown[]): Promise<Row[]> {
+    await this.#open();
+    return this.#connected(this.#reads, async (client) => {
+      const [, rows] = await Promise.all([
+        pipe(client, "BEGIN; SET LOCAL synchronous_commit = off"),
+        pipe<Row>(client, text, values),
+        pipe(client, "END"),
+      ]);
+      client.release();
+      return rows;
+    });
+  }
+
+  /** `first` is read as soon as the lock is had, in the same round trip. */
+  async lock<Row>(run: string, first: string, values: unknown[]): Promise<{ transaction: Transaction; rows: Row[] }> {
     await this.#open();
     const key = Number.parseInt(sha256(run).slice(0, 8), 16) | 0;
-    return this.#patiently(() =>
-      this.#connected(async (client) => {
-        const results = (await client.query(
-          `BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = ${this.#silenceMs};
-          SELECT pg_advisory_xact_lock(${LOCKS.run}, ${key}); SELECT ${NOW}, ${VERSION} AS version`,
-        )) as unknown as pg.QueryResult[];
-        const { now, version } = (results.at(-1) as pg.QueryResult).rows[0];
-        this.#clockOffset = now - performance.now();
-        refuseNewer(version);
-        return new Transaction(client, (busyMs) => {
-          // A decision that computes for longer than the server waits would otherwise be lost every time.
-          this.#silenceMs = Math.ceil(Math.max(SILENCE_MS, 2 * busyMs));
-        });
-      }),
-    );
+    return this.#connected(this.#locks, async (client) => {
+      const [, , [server], rows] = await Promise.all([
+        pipe(client, begin(this.#silenceMs)),
+        pipe(client, LOCK, [key]),
+        pipe<Server>(client, `SELECT ${NOW}, ${VERSION} AS version`, []),
+        pipe<Row>(client, first, values),
+      ]);
+      const { now, version } = server as Server;
+      this.#clockOffset = now - performance.now();
+      refuseNewer(version);
+      const transaction = new Transaction(client, (busyMs) => {
+        // A decision that computes for longer than the server waits would otherwise be lost every time.
+        this.#silenceMs = Math.ceil(Math.max(SILENCE_MS, 2 * busyMs));
+      });
+      return { transaction, rows };
+    });
   }
 
   /** Reaches every listener once the transaction has committed. */
-  async announce(sql: Sql, payloads: string[]): Promise<void> {
-    await sql.query(`SELECT pg_notify('${CHANNEL}', payload) FROM unnest($1::text[]) payload`, [payloads]);
+  announce(transaction: Transaction, payloads: string[]): void {
+    transaction.send(`SELECT pg_notify('${CHANNEL}', payload) FROM unnest($1::text[]) payload`, [payloads]);
   }
 
   /** Gives the function that stops it. What is announced during an outage is missed, so a hearer also polls. */
@@ -132,14 +149,12 @@ export class Database implements Sql {
   }
 
   #open(): Promise<void> {
-    this.#opened ??= this.#patiently(() =>
-      this.#connected(async (client) => {
-        this.#reached = true;
-        await migrate(client);
-        this.#clockOffset = (await client.query(`SELECT ${NOW}`)).rows[0].now - performance.now();
-        client.release();
-      }),
-    ).catch((error) => {
+    this.#opened ??= this.#connected(this.#locks, async (client) => {
+      this.#reached = true;
+      await migrate(client);
+      this.#clockOffset = (await client.query(`SELECT ${NOW}`)).rows[0].now - performance.now();
+      client.release();
+    }).catch((error) => {
       this.#opened = undefined;
       throw error;
     });
@@ -147,14 +162,16 @@ export class Database implements Sql {
   }
 
   /** If `use` fails the connection is ended, and its transaction with it. Otherwise `use` must see to its release. */
-  async #connected<T>(use: (client: pg.PoolClient) => Promise<T>): Promise<T> {
-    const client = await this.#locks.connect();
-    try {
-      return await use(client);
-    } catch (error) {
-      client.release(true);
-      throw error;
-    }
+  #connected<T>(pool: pg.Pool, use: (client: pg.PoolClient) => Promise<T>): Promise<T> {
+    return this.#patiently(async () => {
+      const client = await pool.connect();
+      try {
+        return await use(client);
+      } catch (error) {
+        client.release(true);
+        throw error;
+      }
+    });
   }
 
   async #patiently<T>(action: () => Promise<T>): Promise<T> {
@@ -175,59 +192,9 @@ export class Database implements Sql {
   }
 }
 
-/** Holds a run's write lock until it ends. */
-export class Transaction implements Sql {
-  readonly #client: pg.PoolClient;
-  readonly #pulse: NodeJS.Timeout;
-  readonly #ended: (busyMs: number) => void;
-  readonly #cpu = process.cpuUsage();
-  #last: Promise<unknown> = Promise.resolve();
-  #over = false;
-
-  constructor(client: pg.PoolClient, ended: (busyMs: number) => void) {
-    this.#client = client;
-    this.#ended = ended;
-    this.#pulse = setInterval(() => this.query("SELECT").catch(() => {}), SILENCE_MS / 4);
-  }
-
-  async query<Row>(text: string, values?: unknown[]): Promise<Row[]> {
-    const answer = this.#last.then(() => this.#client.query(statement(text, values)));
-    // Once a statement has failed so must all that follow, since Postgres would answer COMMIT by rolling back.
-    this.#last = answer;
-    try {
-      return (await answer).rows;
-    } catch (error) {
-      throw willPass(error, true) ? new LostLock(error) : explain(error);
-    }
-  }
-
-  async end(how: "COMMIT" | "ROLLBACK"): Promise<void> {
-    if (this.#over) return;
-    this.#over = true;
-    clearInterval(this.#pulse);
-    try {
-      await this.query(how);
-      this.#client.release();
-      this.#ended(0);
-    } catch (error) {
-      this.#client.release(true);
-      const { user, system } = process.cpuUsage(this.#cpu);
-      this.#ended((user + system) / 1000);
-      if (how === "COMMIT") throw error;
-    }
-  }
-}
-
 /** A connection that breaks says so to its next query too, which is where that is dealt with. */
 function poolOf(config: pg.PoolConfig): pg.Pool {
-  return new pg.Pool(config).on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
-}
-
-const names = new Map<string, string>();
-
-/** One with values is prepared once for each connection. */
-function statement(text: string, values?: unknown[]): pg.QueryConfig {
-  if (values === undefined) return { text };
-  if (!names.has(text)) names.set(text, `belay${names.size}`);
-  return { name: names.get(text), text, values };
+  return new pg.Pool({ ...config, pipeline: true })
+    .on("error", () => {})
+    .on("connect", (client) => client.on("error", () => {}));
 }

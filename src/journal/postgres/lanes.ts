@@ -1,6 +1,6 @@
 /** What each run has in flight at each model, so that a model's limits hold for all runs together. */
-import type { Sql } from "./database.js";
 import { LOCKS } from "./schema.js";
+import type { Transaction } from "./transaction.js";
 
 /** A run that has not asked for a lane in this long no longer has a share of it kept. */
 const ASKING = "interval '5 seconds'";
@@ -18,9 +18,9 @@ export interface Others extends Use {
 }
 
 /** What the other runs have of these lanes. None of them can claim there until the transaction has ended. */
-export async function askFor(transaction: Sql, run: string, lanes: string[]): Promise<Map<string, Others>> {
+export async function askFor(transaction: Transaction, run: string, lanes: string[]): Promise<Map<string, Others>> {
   // Always in one order, so that two runs cannot wait for each other.
-  await transaction.query(`SELECT pg_advisory_xact_lock(${LOCKS.lane}, hashtext(lane)) FROM unnest($1::text[]) lane`, [
+  transaction.send(`SELECT pg_advisory_xact_lock(${LOCKS.lane}, hashtext(lane)) FROM unnest($1::text[]) lane`, [
     lanes.toSorted(),
   ]);
   const rows = await transaction.query<Others & { lane: string }>(
@@ -36,14 +36,14 @@ export async function askFor(transaction: Sql, run: string, lanes: string[]): Pr
   return new Map(rows.map((row) => [row.lane, row]));
 }
 
-export async function noteUse(transaction: Sql, run: string, lane: string, { active, until }: Use): Promise<void> {
-  await transaction.query(
+export function noteUse(transaction: Transaction, run: string, lane: string, { active, until }: Use): void {
+  transaction.send(
     `INSERT INTO belay.lanes (lane, run, active, until) VALUES ($1, $2, $3, $4)
     ON CONFLICT (lane, run) DO UPDATE SET (active, until) = ($3, $4)`,
     [lane, run, active, until],
   );
 }
 
-export async function leaveLanes(transaction: Sql, run: string): Promise<void> {
-  await transaction.query("DELETE FROM belay.lanes WHERE run = $1", [run]);
+export function leaveLanes(transaction: Transaction, run: string): void {
+  transaction.send("DELETE FROM belay.lanes WHERE run = $1", [run]);
 }

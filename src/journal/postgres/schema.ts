@@ -4,9 +4,29 @@ import { BelayError } from "../../base/errors.js";
 /** The first number of an advisory lock says what the second stands for. */
 export const LOCKS = { schema: 0x62656c00, run: 0x62656c01, lane: 0x62656c02 } as const;
 
+/**
+ * pg-boss makes a table for each queue, and there is no end to the number of folders. So the queues that are for one
+ * folder, whose names begin with this, share the table of that name.
+ */
+export const PRIVATE = "_";
+
+/** The server takes a lock from a holder that has been silent for this long: it is frozen, or cut off. */
+export const SILENCE_MS = 8_000;
+const LOCK_WAIT_MS = 15_000;
+
+/** Nothing is set for a whole connection, which a pooler may share. */
+export function begin(silenceMs: number): string {
+  return `BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = ${silenceMs};
+    SET LOCAL lock_timeout = ${LOCK_WAIT_MS}`;
+}
+
 /** Each brings the schema from the version that is its index to the next. One that was released is never edited. */
 const MIGRATIONS = [
-  `CREATE TABLE belay.runs (key bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, run text NOT NULL UNIQUE, id text NOT NULL);
+  `CREATE TABLE belay.runs (
+    key bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, run text COLLATE "C" NOT NULL UNIQUE, id text NOT NULL,
+    home text NOT NULL
+  );
+  CREATE INDEX ON belay.runs (home, key);
   CREATE TABLE belay.log (run text COLLATE "C", row integer, hash text, body text NOT NULL, PRIMARY KEY (run, row));
   CREATE TABLE belay.pages (
     run text COLLATE "C", name text COLLATE "C", row integer, hash text NOT NULL, body text NOT NULL,
@@ -36,7 +56,7 @@ export function refuseNewer(version: number): void {
 /** Of several processes that start at once, one migrates and the others find it done. */
 export async function migrate(client: ClientBase): Promise<void> {
   if ((await versionOf(client)) === MIGRATIONS.length) return;
-  await client.query(`BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock(${LOCKS.schema}, 0)`);
+  await client.query(`${begin(SILENCE_MS)}; SELECT pg_advisory_xact_lock(${LOCKS.schema}, 0)`);
   await client.query(
     "CREATE SCHEMA IF NOT EXISTS belay; CREATE TABLE IF NOT EXISTS belay.migrations (version integer PRIMARY KEY)",
   );

@@ -5,13 +5,21 @@
  */
 import PgBoss from "pg-boss";
 import { sha256 } from "../../base/hash.js";
-import type { Database, Sql } from "./database.js";
-import { LOCKS } from "./schema.js";
+import type { Database } from "./database.js";
+import { LOCKS, PRIVATE } from "./schema.js";
+import type { Transaction } from "./transaction.js";
 
 const SCHEMA = "belay_jobs";
 /** A ticket that was fetched and has not been dealt with by then is delivered again. */
 const HELD_SECONDS = 5;
 const ALWAYS = 2 ** 31 - 1;
+
+export interface Waiting {
+  queue: string;
+  /** The runs whose tickets can be fetched now: whether there are any, and any that the asker did not know of. */
+  due: boolean;
+  unknown: boolean;
+}
 
 const opened = new WeakMap<Database, Promise<Tickets>>();
 
@@ -29,7 +37,12 @@ export class Tickets {
 
   private constructor(database: Database) {
     this.#database = database;
-    this.#boss = new PgBoss({ db: through(database), schema: SCHEMA, supervise: false, schedule: false });
+    this.#boss = new PgBoss({
+      db: through(database.query.bind(database)),
+      schema: SCHEMA,
+      supervise: false,
+      schedule: false,
+    });
   }
 
   static async open(database: Database): Promise<Tickets> {
@@ -39,35 +52,46 @@ export class Tickets {
   }
 
   /** `at` is when it may be fetched, if not at once. */
-  async send(transaction: Sql, run: string, tickets: { queue: string; at?: number }[]): Promise<void> {
-    for (const { queue } of tickets) if (!this.#queues.has(queue)) await this.#create(queue);
+  async send(transaction: Transaction, run: string, tickets: { queue: string; at?: number }[]): Promise<void> {
     const jobs = tickets.map(({ queue, at }) => ({
-      id: idOf(run),
-      name: queue,
-      data: { run },
+      id: idOf(run, queue),
+      name: tableOf(queue),
+      data: { run, queue },
       startAfter: at === undefined ? undefined : new Date(at),
       expireInSeconds: HELD_SECONDS,
       retryLimit: ALWAYS,
     }));
-    await this.#boss.insert(jobs, { db: through(transaction) });
+    for (const { name } of jobs) if (!this.#queues.has(name)) await this.#create(name);
+    await this.#boss.insert(jobs, { db: within(transaction) });
   }
 
-  async withdraw(transaction: Sql, run: string, queue: string): Promise<void> {
-    await this.#boss.deleteJob(queue, idOf(run), { db: through(transaction) });
+  async withdraw(transaction: Transaction, run: string, queue: string): Promise<void> {
+    await this.#boss.deleteJob(tableOf(queue), idOf(run, queue), { db: within(transaction) });
   }
 
   /** The run of the queue's oldest ticket. */
   async fetch(queue: string): Promise<string | undefined> {
-    return (await this.#boss.fetch<{ run: string }>(queue, { batchSize: 1, priority: false }))[0]?.data.run;
+    const jot = this.#database.jot.bind(this.#database);
+    const [job] = queue.startsWith(PRIVATE)
+      ? await jot<{ data: { run: string } }>(
+          `UPDATE ${SCHEMA}.job SET start_after = now() + expire_in WHERE name = '${PRIVATE}' AND id = (
+            SELECT id FROM ${SCHEMA}.job WHERE name = '${PRIVATE}' AND data->>'queue' = $1 AND start_after < now()
+            ORDER BY created_on LIMIT 1 FOR UPDATE SKIP LOCKED
+          ) RETURNING data`,
+          [queue],
+        )
+      : await this.#boss.fetch<{ run: string }>(queue, { batchSize: 1, priority: false, db: through(jot) });
+    return job?.data.run;
   }
 
-  /** The queues that have tickets, and whether any can be fetched now. Those of workers that died are first put back. */
-  async survey(): Promise<{ queue: string; due: boolean }[]> {
-    const queues = await this.#database.query<{ queue: string; due: boolean; lapsed: boolean }>(
-      `SELECT name AS queue, bool_or(state < 'active' AND start_after < now()) AS due,
+  /** The queues that have tickets. Those that were fetched by workers that died are put back. */
+  async survey(knownRuns: string[]): Promise<Waiting[]> {
+    const due = "state < 'active' AND start_after < now()";
+    const queues = await this.#database.query<Waiting & { lapsed: boolean }>(
+      `SELECT data->>'queue' AS queue, bool_or(${due}) AS due, bool_or(${due} AND data->>'run' <> ALL($1)) AS unknown,
         bool_or(state = 'active' AND started_on + expire_in < now()) AS lapsed
-      FROM ${SCHEMA}.job GROUP BY name`,
-      [],
+      FROM ${SCHEMA}.job GROUP BY 1`,
+      [knownRuns],
     );
     if (queues.some(({ lapsed }) => lapsed)) await this.#boss.expire();
     return queues;
@@ -81,10 +105,22 @@ export class Tickets {
   }
 }
 
-function through(sql: Sql): PgBoss.Db {
-  return { executeSql: async (text, values) => ({ rows: await sql.query(text, values) }) };
+function through(query: (text: string, values?: unknown[]) => Promise<unknown[]>): PgBoss.Db {
+  return { executeSql: async (text, values) => ({ rows: await query(text, values) }) };
 }
 
-function idOf(run: string): string {
-  return sha256(run.toLowerCase()).slice(0, 32);
+/** The statement leaves with the commit, so pg-boss gets an empty row for an answer. */
+function within(transaction: Transaction): PgBoss.Db {
+  return through(async (text, values) => {
+    transaction.send(text, values);
+    return [{}];
+  });
+}
+
+function tableOf(queue: string): string {
+  return queue.startsWith(PRIVATE) ? PRIVATE : queue;
+}
+
+function idOf(run: string, queue: string): string {
+  return sha256(`${run.toLowerCase()} ${queue}`).slice(0, 32);
 }

@@ -14,11 +14,12 @@ import { setAside, writeFile, writeFiles } from "./files.js";
 const NOTE = ".belay/driven.json";
 
 /** The run that last drove the assembly in this folder, if its journal is still there. */
-export function driverOf(root: string): { dir: string; run: string } | undefined {
+export function driverOf(root: string): { dir: string; run: string; shared: boolean } | undefined {
   const note = existsSync(join(root, NOTE)) && parseJson(readFileSync(join(root, NOTE), "utf8"));
   if (!isObject(note)) return undefined;
   const dir = resolve(root, String(note.dir));
-  return existsSync(journalFile(dir)) ? { dir, run: String(note.run) } : undefined;
+  const shared = note.shared === true;
+  return shared || existsSync(journalFile(dir)) ? { dir, run: String(note.run), shared } : undefined;
 }
 
 export function forgetDriver(root: string): void {
@@ -36,7 +37,11 @@ export async function assemblyOf(run: Run): Promise<{ root: string; assembly: As
 export async function writeDriven(run: Run): Promise<void> {
   const { root, assembly } = await assemblyOf(run);
   if (driverOf(root)?.run !== run.id) {
-    writeFile(root, NOTE, { dir: relative(root, run.site.dir), run: run.id });
+    writeFile(root, NOTE, {
+      dir: relative(root, run.site.dir),
+      run: run.id,
+      ...(run.site.database && { shared: true }),
+    });
     createStateFolder(root);
     setAside(root, run.id, assembly);
   }

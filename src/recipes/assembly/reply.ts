@@ -9,7 +9,7 @@ export interface Reply {
 }
 
 /** Where a command is given: the task's folder is relative to `dir`. */
-export type Caller = Pick<Site, "dir" | "env">;
+export type Caller = Pick<Site, "dir" | "env"> & Partial<Pick<Site, "withheld">>;
 
 export function reply(code: Reply["code"], lines: (string | false | undefined)[], notes: string[] = []): Reply {
   return { code, stdout: lines.filter(Boolean).join("\n"), stderr: notes.join("\n") };

@@ -54,7 +54,12 @@ export async function withSession(
       `\`belay run\` drove this assembly, as run ${driver.run} in ${driver.dir}. Go on there with \`belay status ${driver.run}\`, or take it over by deleting ${dir}/.belay/driven.json.`,
     );
   }
-  const site = openSite({ dir: driver?.dir ?? root, env: caller.env, databaseUrl: "" });
+  // A host's run belongs to the assembly's folder, and has the same id in each.
+  const site = openSite({
+    dir: driver?.dir ?? root,
+    env: { ...caller.env, ...caller.withheld },
+    databaseUrl: driver?.shared ? undefined : "",
+  });
   try {
     const notes: string[] = [];
     const session = driver

@@ -78,9 +78,9 @@ export async function seenBy(reminders: Reminders, session: string | undefined):
     .map((noted) => ({ ...noted, ...progressOf(reminders.run, noted) }));
 }
 
-export async function dropSettled({ run }: Reminders, candidates: Noted[]): Promise<void> {
+export async function dropSettled({ run, site }: Reminders, candidates: Noted[]): Promise<void> {
   const settled: Noted[] = [];
-  for (const noted of candidates) if (await hasEnded(run.site, noted)) settled.push(noted);
+  for (const noted of candidates) if (await hasEnded(site, noted)) settled.push(noted);
   await drop(run, settled);
 }
 

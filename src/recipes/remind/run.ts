@@ -2,7 +2,7 @@
 import { BelayError } from "../../base/errors.js";
 import { NoteReader } from "../../engine/notes.js";
 import { REMINDERS_RUN, Run } from "../../engine/run.js";
-import type { Site } from "../../engine/site.js";
+import { folderSite, type Site } from "../../engine/site.js";
 
 const KEEPER = "belay remind list";
 
@@ -17,11 +17,14 @@ export interface Noted {
 
 export class Reminders {
   readonly run: Run;
+  /** Where their subjects are, which may be a shared database. */
+  readonly site: Site;
   readonly #notes: NoteReader;
   readonly #noted = new Map<string, Noted>();
 
-  constructor(run: Run) {
+  constructor(run: Run, site: Site) {
     this.run = run;
+    this.site = site;
     this.#notes = new NoteReader(run);
   }
 
@@ -58,7 +61,7 @@ const latest = new WeakMap<Site, Promise<Reminders | undefined>>();
 export function withReminders<T>(site: Site, use: (reminders: Reminders) => Promise<T>): Promise<T> {
   const turn = Promise.resolve(latest.get(site)).then(async (held) => {
     await held?.run.catchUp();
-    const reminders = held ?? new Reminders(await new Run(site, REMINDERS_RUN).load());
+    const reminders = held ?? new Reminders(await new Run(folderSite(site), REMINDERS_RUN).load(), site);
     if (reminders.run.exists && reminders.run.state.settings.keeper !== KEEPER)
       throw new BelayError(
         "REFUSED",

@@ -1,4 +1,5 @@
 /** How commits travel between machines. Each has a ref of its own, so no push can conflict with another or undo it. */
+import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { BelayError } from "../../base/errors.js";
 import { type Env, execute } from "./execute.js";
@@ -16,6 +17,9 @@ export class RemoteError extends BelayError {}
 
 const refOf = (commit: string): string => `refs/belay-commits/${commit}`;
 
+/** Machines spell a remote in different ways, so it is given a name that it keeps itself, as a ref under this. */
+const NAMES = "refs/belay-names/";
+
 export class Remote {
   readonly #git: Git;
   readonly #name: string;
@@ -31,14 +35,23 @@ export class Remote {
     this.#env = { ...git.env, ...Object.fromEntries(transport), GIT_TERMINAL_PROMPT: "0" };
   }
 
-  async reach(): Promise<void> {
-    await this.#run(["ls-remote"], "HEAD");
+  /** What this clone is known by: a name of the remote, and the working folder's place in the repository. */
+  async clones(): Promise<string[]> {
+    const refs = (await this.#run(["ls-remote"], `${NAMES}*`)).match(/\w+$/gm) ?? [];
+    return refs.map((name) => `${name}/${this.#git.layout.prefix}`);
+  }
+
+  /** One of those, naming the remote if it has no name. A ref needs a commit, and any will do. */
+  async nameClone(commit: string): Promise<string> {
+    const [known] = await this.clones();
+    if (known) return known;
+    await this.#push(commit, NAMES + randomBytes(8).toString("hex"));
+    return (await this.clones())[0] as string;
   }
 
   async push(commit: string): Promise<void> {
     if (this.#there.has(commit)) return;
-    const flags = ["--quiet", "--no-follow-tags", "--no-signed", "--recurse-submodules=no"];
-    await this.#run(["push", ...flags], `${commit}:${refOf(commit)}`);
+    await this.#push(commit, refOf(commit));
     this.#there.add(commit);
   }
 
@@ -54,11 +67,22 @@ export class Remote {
     this.#here.add(commit);
   }
 
-  async #run(command: string[], ref: string): Promise<void> {
+  async #push(commit: string, ref: string): Promise<void> {
+    await this.#run(
+      ["push", "--quiet", "--no-follow-tags", "--no-signed", "--recurse-submodules=no"],
+      `${commit}:${ref}`,
+    );
+  }
+
+  async #run(command: string[], ref: string): Promise<string> {
     const argv = ["git", "-c", "core.hooksPath=/dev/null", ...command, "--", this.#name, ref];
     for (let tries = 0; ; tries++) {
-      const { code, stderr } = await execute(argv, { cwd: this.#git.layout.top, env: this.#env, timeout: TIMEOUT_MS });
-      if (code === 0) return;
+      const { code, stdout, stderr } = await execute(argv, {
+        cwd: this.#git.layout.top,
+        env: this.#env,
+        timeout: TIMEOUT_MS,
+      });
+      if (code === 0) return stdout.toString();
       if (tries === WAITS_MS.length) {
         const said = stderr.replace(/\/\/[^/\s]*@/g, "//") || "it did not answer";
         throw new RemoteError(
