@@ -5,7 +5,7 @@ import { count } from "../src/base/words.js";
 import type { AttemptView, Said } from "../src/engine/view/attempts.js";
 import type { Overview } from "../src/engine/view/overview.js";
 import type { Excerpt } from "../src/engine/view/quotes.js";
-import { Badge, Fold, Meter, Text } from "./parts.js";
+import { Badge, Fold, Reason, Text } from "./parts.js";
 import { Patch } from "./patch.js";
 import { statusIn, usageText } from "./words.js";
 
@@ -53,7 +53,7 @@ export function Attempt({ run, attempt, number, open }: Props): VNode {
       </summary>
       {shown && (
         <div class="body">
-          {unsaid && <p class="reason">{reason}</p>}
+          {unsaid && <Reason text={reason} />}
           <div class="pair">
             {(brief ?? inputs) !== undefined && (
               <div>
@@ -68,7 +68,12 @@ export function Attempt({ run, attempt, number, open }: Props): VNode {
                   <Text text={output} />
                 </>
               )}
-              {votes && votes.length > 0 && <Votes votes={votes} />}
+              {votes && votes.length > 0 && (
+                <>
+                  <h3>Votes</h3>
+                  <p>{votes.length > 1 ? votes.join(" to ") : `${votes[0]}, and none against`}</p>
+                </>
+              )}
               {verdicts.length > 0 && <Verdicts verdicts={verdicts} />}
             </div>
           </div>
@@ -89,22 +94,6 @@ export function Attempt({ run, attempt, number, open }: Props): VNode {
   );
 }
 
-function Votes({ votes }: { votes: number[] }): VNode {
-  const all = votes.reduce((sum, samples) => sum + samples, 0);
-  return (
-    <>
-      <h3>Votes</h3>
-      {votes.map((samples, at) => (
-        <div key={at} class="vote">
-          <span>{at === 0 ? "Leading answer" : "Another answer"}</span>
-          <Meter share={samples / all} tone={at === 0 ? "busy" : "idle"} />
-          <span class="dim">{count(samples, "sample")}</span>
-        </div>
-      ))}
-    </>
-  );
-}
-
 function Verdicts({ verdicts }: Pick<AttemptView, "verdicts">): VNode {
   return (
     <>
@@ -113,7 +102,7 @@ function Verdicts({ verdicts }: Pick<AttemptView, "verdicts">): VNode {
         {verdicts.map(({ gate, result, reason, excerpts }, at) => (
           <li key={at}>
             <b>{gate}</b> <Badge status={result} />
-            {reason && <p class="reason">{reason}</p>}
+            {reason && <Reason text={reason} />}
             {excerpts.map((excerpt) => (
               <Source key={excerpt.place} excerpt={excerpt} />
             ))}

@@ -1,11 +1,12 @@
 /** The four figures at the head of a run. */
 import type { ComponentChildren, VNode } from "preact";
 import { count, formatDuration, formatUsd, grouped } from "../src/base/words.js";
-import type { RunSummary } from "../src/engine/view/overview.js";
+import type { Overview, RunSummary } from "../src/engine/view/overview.js";
 import { Meter } from "./parts.js";
-import { compact, costText, dateText, standing, type Tone, tokensOf } from "./words.js";
+import { compact, costText, dateText, runStatus, standing, type Tone, tokensOf } from "./words.js";
 
 const NEARLY_SPENT = 0.9;
+const LEAST_SAMPLE = 10;
 
 /** In items while any are left, since they are most of the work, and otherwise in steps. */
 export function progressOf({ items, steps }: RunSummary): { done: string; of: string; share: number } {
@@ -37,12 +38,27 @@ export function budgetOf({ budget, spent, unconfirmed }: RunSummary): { share: n
   return { share, limit, tone: share >= NEARLY_SPENT ? "needs" : "idle" };
 }
 
-export function Figures({ run }: { run: RunSummary }): VNode {
+/** For a loop that is under way, at the rate so far. Items that were kept, or an earlier round, would falsify that. */
+function whatIsLeft({ graph, costs, status, tally, workedMs, lastAt }: Overview): string | undefined {
+  const loop = graph.boxes.find((box) => box.status === "active" && (box.total ?? 0) > box.counts.settled);
+  const [span, ...later] = loop?.spans ?? [];
+  if (!loop?.traits.includes("each") || !span || later.length > 0 || tally.kept > 0) return undefined;
+  const { id, total = 0, counts } = loop;
+  if (counts.settled < LEAST_SAMPLE || (status !== "running" && status !== "paused")) return undefined;
+  const factor = (total - counts.settled) / counts.settled;
+  const own = costs.steps.rows.filter(({ name }) => name === id || name.startsWith(`${id}.`));
+  const usd = own.some((cost) => cost.usd === null) ? 0 : own.reduce((sum, cost) => sum + cost.pricedUsd, 0);
+  const time = formatDuration(factor * Math.min(workedMs, lastAt - span.began));
+  return `${id} needs about ${time}${usd > 0 ? ` and ${formatUsd(factor * usd)}` : ""} more`;
+}
+
+export function Figures({ run }: { run: Overview }): VNode {
   const { steps, items, spent, unconfirmed, tally, workedMs, budget } = run;
   const [progress, { share, tone, limit }] = [progressOf(run), budgetOf(run)];
   const refusals = Object.entries(tally.refusals).sort(([, a], [, b]) => b - a);
   const refused = refusals.reduce((sum, [, times]) => sum + times, 0);
   const { decided, split } = tally.votes;
+  const left = whatIsLeft(run);
   const mostMs = (budget.hours ?? 0) * 3_600_000;
   return (
     <div class="figures">
@@ -50,7 +66,7 @@ export function Figures({ run }: { run: RunSummary }): VNode {
         title="Progress"
         value={progress.done}
         unit={progress.of}
-        meter={<Meter share={progress.share} tone={standing(run.status)[1]} />}
+        meter={<Meter share={progress.share} tone={standing(runStatus(run))[1]} />}
       >
         {items.settled < items.total
           ? `${steps.settled} of ${count(steps.total, "step")}`
@@ -58,6 +74,7 @@ export function Figures({ run }: { run: RunSummary }): VNode {
             ? count(items.total, "item")
             : `${count(tally.accepted, "answer")} accepted`}
         {items.failed > 0 && <span class="bad toned"> · {grouped(items.failed)} failed</span>}
+        {left && ` · ${left}`}
         {tally.kept > 0 && ` · ${grouped(tally.kept)} kept from earlier`}
       </Figure>
       <Figure title="Spend" value={costText(spent)} unit={limit} meter={<Meter share={share} tone={tone} />}>
@@ -82,7 +99,8 @@ export function Figures({ run }: { run: RunSummary }): VNode {
         {[
           ...refusals.map(([gate, times]) => `${grouped(times)} ${gate === "attempt" ? "unusable" : `by ${gate}`}`),
           ...(tally.escalations > 0 ? [`${grouped(tally.escalations)} escalated`] : []),
-          ...(decided + split > 0 ? [`${count(decided, "vote")} decided`] : []),
+          ...(decided > 0 ? [`${count(decided, "vote")} decided`] : []),
+          ...(split > 0 ? [`${count(split, "vote")} split`] : []),
         ].join(" · ") || "No gate has refused anything"}
       </Figure>
     </div>

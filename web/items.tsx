@@ -15,7 +15,7 @@ import { costText, statusIn } from "./words.js";
 const FIRST_FAILURES = 3;
 
 const FILTERS: Record<Filter, [label: string, empty: string]> = {
-  all: ["Settled", "No item has settled yet."],
+  all: ["All", "No item has begun."],
   failed: ["Failed", "No item has failed."],
   refused: ["Refused attempts", "No attempt was refused."],
   open: ["Under way", "No item is under way."],
@@ -35,7 +35,7 @@ export function Rows({ run, rows, header }: { run: Overview; rows: Row[]; header
     { header: "Output, or why not", kind: "wide", cell: ({ detail }) => <div class="one-line mono">{detail}</div> },
     { header: "Worker", cell: ({ worker }) => worker },
     { header: "Attempt", kind: "number", cell: ({ attempt }) => attempt },
-    { header: "Cost", kind: "number", cell: ({ usage }) => usage && costText(usage) },
+    { header: "Its cost", kind: "number", cell: ({ usage }) => usage && costText(usage) },
   ];
   return <Table columns={columns} rows={rows} idOf={({ path }, at) => `${at} ${path}`} />;
 }
@@ -45,7 +45,8 @@ export function Items({ run, step: { path, loop }, query }: { run: Overview; ste
   const answer = useView(run.run, "items", { path, show, find, after });
   const link = (change: Query): string => stepLink(run.run, path, { show, find, ...change });
   const { settled = 0, failed = 0, refused = 0 } = loop?.counts ?? {};
-  const totals = { all: settled, failed, refused, open: loop?.open ?? 0 };
+  const open = loop?.open ?? 0;
+  const totals = { all: settled + open, failed, refused, open };
   const search = (event: Event): void => {
     location.hash = link({ find: (event.target as HTMLInputElement).value.trim() });
   };
@@ -116,7 +117,10 @@ export function Failures({ run: { run }, loop: { id, path, counts } }: { run: Ov
           <ul class="failures">
             {rows.slice(0, FIRST_FAILURES).map((row) => (
               <li key={row.path} class="one-line">
-                <a href={stepLink(run, row.path)}>{row.label}</a> <span class="dim">{row.detail}</span>
+                <a href={stepLink(run, row.path)} data-row>
+                  {row.label}
+                </a>{" "}
+                <span class="dim">{row.detail}</span>
               </li>
             ))}
           </ul>

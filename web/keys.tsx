@@ -11,6 +11,7 @@ const KEYS = [
   ["u", "Up one level"],
   ["1 … 9", "The tabs of a run"],
   ["f", "Only failed items"],
+  ["a", "Write the note of an approval; Tab then reaches its buttons"],
   ["n", "Next page"],
   ["/", "Find an item"],
   ["t", "Light or dark"],
@@ -29,6 +30,7 @@ export function listenToKeys(): void {
   if (theme) document.documentElement.dataset.theme = theme;
   addEventListener("keydown", (event) => {
     const { key, target, ctrlKey, metaKey, altKey } = event;
+    if (key === "Escape" && (target as Element).matches("[data-key]")) (target as HTMLElement).blur();
     if (ctrlKey || metaKey || altKey || (target as Element).closest("input, textarea, dialog")) return;
     const rows = [...document.querySelectorAll<HTMLElement>("[data-row]")];
     const control = [...document.querySelectorAll<HTMLElement>("[data-key]")].findLast(
@@ -36,7 +38,7 @@ export function listenToKeys(): void {
     );
     if (key === "j" || key === "k")
       rows[Math.max(0, rows.indexOf(target as HTMLElement) + (key === "j" ? 1 : -1))]?.focus();
-    else if (control instanceof HTMLInputElement) control.focus();
+    else if (control?.matches("input, textarea")) control.focus();
     else if (control) control.click();
     else return;
     event.preventDefault();

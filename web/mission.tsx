@@ -40,6 +40,7 @@ const LEASES: Column<MissionView["leases"][number]>[] = [
   },
 ];
 
+/** A path leads from `.mission/ID/`, and is shown from the working folder if it lies outside that. */
 const BLACKBOARD: Column<MissionView["artifacts"][number]>[] = [
   { header: "Type", sortBy: ({ type }) => type, cell: ({ type }) => type },
   { header: "Task", sortBy: ({ taskId }) => taskId, cell: ({ taskId }) => taskId },
@@ -48,7 +49,7 @@ const BLACKBOARD: Column<MissionView["artifacts"][number]>[] = [
     kind: "wide",
     cell: ({ summary, path }) => (
       <>
-        {summary} <span class="mono dim">{path}</span>
+        {summary} <span class="mono dim">{path?.replace(/^\.\.\/\.\.\//, "")}</span>
       </>
     ),
   },

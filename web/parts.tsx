@@ -65,6 +65,11 @@ export function Text({ text }: { text: string }): VNode {
   return <pre class="text">{text}</pre>;
 }
 
+/** One of several lines is mostly what a command printed. */
+export function Reason({ text }: { text: string }): VNode {
+  return text.includes("\n") ? <pre class="text reason">{text}</pre> : <p class="reason">{text}</p>;
+}
+
 export function Fold({ title, open, children }: Parent & { title: string; open?: boolean }): VNode {
   return (
     <details open={open}>

@@ -1,5 +1,6 @@
 /** A diff, file by file. */
 import type { VNode } from "preact";
+import { count } from "../src/base/words.js";
 import type { Change } from "../src/core/records.js";
 import { useView } from "./api.js";
 import { Empty, Loaded } from "./parts.js";
@@ -7,14 +8,22 @@ import { Empty, Loaded } from "./parts.js";
 const OPEN_FILES = 10;
 const KINDS: Record<string, string> = { "+": "added", "-": "removed", "@": "hunk" };
 
-/** Without a `change`, that of the whole run. */
-export function Patch({ run, change }: { run: string; change?: Change }): VNode {
+/** Without a `change`, that of the whole run. `folded` lists only its first files. */
+export function Patch({ run, change, folded }: { run: string; change?: Change; folded?: boolean }): VNode {
   return (
     <Loaded answer={useView(run, "patch", { ...change })}>
       {({ patch }) => {
         const files = patch.split(/^diff --git /m).slice(1);
         if (files.length === 0) return <Empty>No file has been changed.</Empty>;
-        return files.map((file, at) => <File key={at} text={file} open={at < OPEN_FILES} />);
+        const listed = folded ? files.slice(0, OPEN_FILES) : files;
+        return (
+          <>
+            {listed.map((file, at) => (
+              <File key={at} text={file} open={!folded && at < OPEN_FILES} />
+            ))}
+            {listed.length < files.length && <Empty>and {count(files.length - listed.length, "more file")}</Empty>}
+          </>
+        );
       }}
     </Loaded>
   );

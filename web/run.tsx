@@ -1,10 +1,10 @@
 /** One run: what needs a person, its figures, and the view that is chosen. */
 import type { VNode } from "preact";
 import { useEffect } from "preact/hooks";
-import { count } from "../src/base/words.js";
+import { grouped } from "../src/base/words.js";
 import type { Box, Graph } from "../src/engine/view/graph.js";
 import type { Overview } from "../src/engine/view/overview.js";
-import { report, useView } from "./api.js";
+import { report, useMoves, useView } from "./api.js";
 import { Spending } from "./costs.js";
 import { Figures } from "./figures.js";
 import { PlanGraph } from "./graph.js";
@@ -30,6 +30,7 @@ export function RunPage({ id, place }: { id: string; place: Place }): VNode {
 }
 
 function Run({ run, place: { view, query } }: { run: Overview; place: Place }): VNode {
+  useMoves(run.run, run.lastAt);
   const isMission = run.owner === "mission";
   const home = isMission ? "board" : "overview";
   const shown = view ?? home;
@@ -37,10 +38,11 @@ function Run({ run, place: { view, query } }: { run: Overview; place: Place }): 
   const tabs = [
     ...(isMission ? [["Board", linkTo(run.run, "board")]] : []),
     ["Overview", linkTo(run.run, "overview")],
-    ...loops.slice(0, LOOP_TABS).map(({ id, path, total = 0 }) => [id, stepLink(run.run, path), count(total, "item")]),
+    ...loops.slice(0, LOOP_TABS).map(({ id, path, total = 0 }) => [id, stepLink(run.run, path), grouped(total)]),
     ...(run.branch ? [["Changes", linkTo(run.run, "changes")]] : []),
   ];
-  const current = linkTo(run.run, shown, { path: query.path });
+  // An item is shown under the tab of its loop.
+  const current = linkTo(run.run, shown, { path: query.path?.split("[")[0] });
   return (
     <>
       <div class="heading">
@@ -62,7 +64,7 @@ function Run({ run, place: { view, query } }: { run: Overview; place: Place }): 
       <nav class="tabs" aria-label="Views">
         {tabs.map(([label, link, note], at) => (
           <a key={link} href={link} data-key={at + 1} aria-current={link === current ? "page" : undefined}>
-            {label} <span class="dim small">{note}</span>
+            {label} {note && <span class="pill">{note}</span>}
           </a>
         ))}
       </nav>
@@ -71,21 +73,13 @@ function Run({ run, place: { view, query } }: { run: Overview; place: Place }): 
       ) : shown === "board" ? (
         <Mission run={run.run} />
       ) : shown === "changes" ? (
-        <Card
-          title="Changes"
-          aside={
-            <>
-              on {run.branch?.name} · take them with <code>belay apply {run.run}</code>
-            </>
-          }
-        >
-          <Patch run={run.run} />
-        </Card>
+        <Changes run={run} />
       ) : (
         <div class="columns">
           <PlanGraph run={run} graph={run.graph} />
           <div class="stack">
             {run.hasResult && <Result run={run.run} />}
+            {run.status === "done" && run.branch && run.branch.head !== run.branch.base && <Changes run={run} folded />}
             {loops
               .filter(({ counts }) => counts.failed > 0)
               .slice(0, LOOP_TABS)
@@ -103,6 +97,19 @@ function Run({ run, place: { view, query } }: { run: Overview; place: Place }): 
 
 function loopsIn({ boxes }: Graph): Box[] {
   return boxes.flatMap((box) => (box.total !== undefined ? [box] : box.inner ? loopsIn(box.inner) : []));
+}
+
+function Changes({ run: { run, branch }, folded }: { run: Overview; folded?: boolean }): VNode {
+  const aside = (
+    <>
+      on {branch?.name} · take them with <code>belay apply {run}</code>
+    </>
+  );
+  return (
+    <Card title="Changes" aside={aside}>
+      <Patch run={run} folded={folded} />
+    </Card>
+  );
 }
 
 function Result({ run }: { run: string }): VNode {

@@ -39,7 +39,7 @@ const COLUMNS: Column<RunSummary>[] = [
             {done} {of}{" "}
             {run.items.failed > 0 && <span class="bad toned">· {count(run.items.failed, "item")} failed</span>}
           </span>
-          <Meter share={share} tone={standing(run.status)[1]} />
+          <Meter share={share} tone={standing(runStatus(run))[1]} />
         </div>
       );
     },
@@ -119,7 +119,7 @@ function Needy({ runs }: { runs: RunSummary[] }): VNode {
     <section class="call needs" aria-label="Needs you">
       <h2>Needs you</h2>
       {runs.map(({ run, name, waiting }) => (
-        <p key={run} class="one-line">
+        <p key={run} class="brief">
           <a href={linkTo(run)} data-row>
             {name}
           </a>{" "}

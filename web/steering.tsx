@@ -12,6 +12,8 @@ import { needsPerson } from "./words.js";
 
 const MEASURES = { usd: "Dollars", hours: "Hours", tokens: "Tokens", calls: "Calls" } as const;
 
+const GROUNDS = 4;
+
 type Fields = Record<string, string>;
 
 interface FormProps {
@@ -71,8 +73,12 @@ export function Controls({ run }: { run: Overview }): VNode {
         </>
       )}
       {open && (
-        <dialog ref={(dialog) => void (dialog?.open === false && dialog.showModal())} onClose={close}>
-          <h2>{open === "budget" ? "The budget of the whole run" : `Cancel ${run.run}?`}</h2>
+        <dialog
+          aria-labelledby="asked"
+          ref={(dialog) => void (dialog?.open === false && dialog.showModal())}
+          onClose={close}
+        >
+          <h2 id="asked">{open === "budget" ? "The budget of the whole run" : `Cancel ${run.run}?`}</h2>
           {open === "budget" ? (
             <BudgetForm run={run} measures={Object.keys(MEASURES)} onDone={close} />
           ) : (
@@ -161,7 +167,7 @@ function Ending({ run: { run, status, reason, next, keeper, failedAt } }: { run:
       <h2>{title}</h2>
       <div class="wait">
         <p class="reason">
-          <Reason run={run} step={failedAt} text={plain[status] ?? ""} />
+          <Why run={run} step={failedAt} text={plain[status] ?? ""} />
         </p>
         {status === "cancelled" ? (
           <Form run={run}>
@@ -186,7 +192,8 @@ function Call({ run, wait }: { run: Overview; wait: Wait }): VNode {
   return (
     <div class="wait">
       <p class="reason">
-        <Reason run={run.run} step={step} text={reason} verbatim={cause === "approval"} />
+        <Why run={run.run} step={step} text={reason} verbatim={cause === "approval"} />
+        {cause === "approval" && <Grounds run={run} step={step} />}
         {until && (
           <span class="dim">
             {" "}
@@ -199,8 +206,25 @@ function Call({ run, wait }: { run: Overview; wait: Wait }): VNode {
   );
 }
 
+/** The steps that led to a question, which is where the work to be approved is. */
+function Grounds({ run: { run, graph }, step }: { run: Overview; step?: string }): VNode | null {
+  const earlier = new Set(graph.boxes.filter(({ path }) => path === step).map(({ id }) => id));
+  for (const id of earlier) for (const { from, to } of graph.arrows) if (to === id) earlier.add(from);
+  const boxes = graph.boxes.filter(({ id, status }) => earlier.has(id) && status === "accepted").slice(-GROUNDS);
+  return boxes.length === 0 ? null : (
+    <span class="grounds dim small">
+      See the work:
+      {boxes.map(({ id, path }) => (
+        <a key={id} href={stepLink(run, path)} data-row>
+          {id}
+        </a>
+      ))}
+    </span>
+  );
+}
+
 /** The step that it begins with is a link. What a person is asked to approve is `verbatim`, backticks and all. */
-function Reason({
+function Why({
   run,
   step = "",
   text,
@@ -215,7 +239,11 @@ function Reason({
   const rest = text.slice(linked.length).replace(/^(the|it|a) /, (word) => word[0]?.toUpperCase() + word.slice(1));
   return (
     <>
-      {linked && <a href={stepLink(run, linked)}>{linked}</a>}
+      {linked && (
+        <a href={stepLink(run, linked)} data-row>
+          {linked}
+        </a>
+      )}
       {verbatim ? rest : <Sentence text={rest} />}
     </>
   );
@@ -226,7 +254,7 @@ function Remedy({ run, wait: { cause, step, next, reason } }: { run: Overview; w
   if (cause === "approval") {
     return (
       <Form run={run.run} bodyOf={({ note }) => ({ step, note })}>
-        <textarea name="note" rows={1} aria-label="Note" placeholder="A note, if you like" />
+        <textarea name="note" rows={1} aria-label="Note" placeholder="A note, if you like" data-key="a" />
         <Button action="approve" kind="primary">
           Approve
         </Button>

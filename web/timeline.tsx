@@ -1,11 +1,12 @@
 /** When each step was at work, under a chart of what had been spent by then. */
-import { scaleLinear, scaleTime } from "d3-scale";
+import { scaleLinear } from "d3-scale";
 import { area, curveStepAfter, line } from "d3-shape";
 import type { VNode } from "preact";
 import { formatDuration, formatUsd, grouped } from "../src/base/words.js";
 import type { Reading, Span } from "../src/core/course.js";
 import type { Box, Graph } from "../src/engine/view/graph.js";
 import type { Overview } from "../src/engine/view/overview.js";
+import { axisOf } from "./clock.js";
 import { Card } from "./parts.js";
 import { stepLink } from "./place.js";
 import { compact, now, standing, statusIn } from "./words.js";
@@ -21,11 +22,7 @@ export function Timeline({ run }: { run: Overview }): VNode {
   const began = Date.parse(run.startedAt);
   // A run that has waited all night would else be squeezed into a corner.
   const end = Math.max(began + 1, run.lastAt, run.status === "running" ? now() : 0);
-  const x = scaleTime([began, end], [0, 100]);
-  const ticks =
-    end - began < 300_000
-      ? secondsOf(began, end)
-      : x.ticks(6).map((tick): Tick => [+tick, clockText(tick, end - began)]);
+  const { x, folds, ticks } = axisOf([began, end], run.readings, run.workedMs);
   return (
     <Card title="Timeline" aside={`${formatDuration(end - began)} in all`}>
       <div class="timeline">
@@ -59,11 +56,25 @@ export function Timeline({ run }: { run: Overview }): VNode {
             </div>
             <span class="dim">
               {box.status === "person"
-                ? "…"
+                ? "waiting"
                 : formatDuration(box.spans.reduce((sum, span) => sum + (span.ended ?? end) - span.began, 0))}
             </span>
           </div>
         ))}
+        <div class="lane folds">
+          <span />
+          <div>
+            {folds.map(([from, to]) => (
+              <span
+                key={from}
+                style={{ left: `${x(from)}%`, width: `${x(to) - x(from)}%` }}
+                title="A wait, drawn short"
+              >
+                {formatDuration(to - from).split(" ")[0]}
+              </span>
+            ))}
+          </div>
+        </div>
         <div class="lane axis">
           <span />
           <div>
@@ -77,20 +88,6 @@ export function Timeline({ run }: { run: Overview }): VNode {
       </div>
     </Card>
   );
-}
-
-type Tick = [at: number, text: string];
-
-/** A short run is read by the time since it began, and a long one by the clock. */
-function secondsOf(began: number, end: number): Tick[] {
-  return scaleTime([0, end - began], [0, 1])
-    .ticks(4)
-    .map((tick) => [began + +tick, +tick === 0 ? "0" : +tick < 10_000 ? `${+tick / 1000}s` : formatDuration(+tick)]);
-}
-
-function clockText(time: Date, spanMs: number): string {
-  const weekday = spanMs > 86_400_000 ? "short" : undefined;
-  return time.toLocaleString(undefined, { weekday, hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
 }
 
 function lanesOf({ boxes }: Graph, depth: number, above = ""): [Box, depth: number, key: string][] {

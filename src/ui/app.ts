@@ -19,7 +19,7 @@ import { seenBy } from "../recipes/remind/reminders.js";
 import { withReminders } from "../recipes/remind/run.js";
 import { ACTIONS } from "./actions.js";
 import { renderPage } from "./page.js";
-import { read, VIEWS } from "./views.js";
+import { read, VIEWS, withMissionWaits } from "./views.js";
 
 const BODY_BYTES = 2 ** 20;
 const LOOPBACK = /^(127\.0\.0\.1|localhost)(:\d+)?$/i;
@@ -69,7 +69,9 @@ export function createApp(site: Site, keys: Keys, steering: Steering): Hono {
   });
   app.get("/api/runs", async (c) => {
     const { limit } = read(z.object({ limit: z.coerce.number().int().min(1).max(10_000).default(25) }), c.req.query());
-    return c.json({ folder: basename(site.dir), ...(await viewRuns(site, limit)) });
+    const list = await viewRuns(site, limit);
+    const runs = await Promise.all(list.runs.map((run) => withMissionWaits(site, run)));
+    return c.json({ folder: basename(site.dir), ...list, runs });
   });
   app.get("/api/reminders", async (c) => c.json(await withReminders(site, (all) => seenBy(all, undefined))));
   app.get("/api/events", (c) => streamSSE(c, (stream) => tellChanges(site, stream)));

@@ -2,12 +2,13 @@
 import { z } from "zod";
 import { BelayError } from "../base/errors.js";
 import type { Run } from "../engine/run.js";
+import type { Site } from "../engine/site.js";
 import { FILTERS, viewItems } from "../engine/view/items.js";
-import { viewOverview } from "../engine/view/overview.js";
+import { type RunSummary, viewOverview } from "../engine/view/overview.js";
 import { viewPatch } from "../engine/view/patch.js";
 import { viewStep } from "../engine/view/step.js";
 import { show } from "../engine/view/text.js";
-import { viewMission } from "../recipes/mission/view.js";
+import { canGoOn, viewMission } from "../recipes/mission/view.js";
 import type { Query } from "./address.js";
 
 const commit = z.string().regex(/^[0-9a-f]{40,64}$/);
@@ -22,7 +23,7 @@ const itemQuery = atPath.extend({
 });
 
 export const VIEWS = {
-  overview: (run: Run) => viewOverview(run),
+  overview: async (run: Run) => withMissionWaits(run.site, await viewOverview(run)),
   step: (run: Run, query: Query) => viewStep(run, read(atPath, query).path),
   items: (run: Run, query: Query) => viewItems(run, read(itemQuery, query)),
   result: async (run: Run) => ({ text: run.state.result ? await show(run, run.state.result) : "" }),
@@ -32,6 +33,17 @@ export const VIEWS = {
 };
 
 export type Views = { [Name in keyof typeof VIEWS]: Awaited<ReturnType<(typeof VIEWS)[Name]>> };
+
+/** A mission's rounds and hours are no part of its run's budget, and only a person can raise them. */
+export async function withMissionWaits<T extends RunSummary>(site: Site, summary: T): Promise<T> {
+  const { run, owner, keeper, status } = summary;
+  if (owner !== "mission" || !keeper || status !== "paused" || (await canGoOn(site, run))) return summary;
+  const { spent } = await viewMission(site, run);
+  if (spent === null) return summary;
+  const reason = `the mission's budget is spent: ${spent}`;
+  const next = `belay mission extend --mission-id ${run} --max-rounds N --max-hours N`;
+  return { ...summary, reason, waiting: [{ cause: "setup", reason, next }] };
+}
 
 export function read<T>(shape: z.ZodType<T>, given: unknown): T {
   const parsed = shape.safeParse(given);

@@ -69,8 +69,10 @@ describe.skipIf(!process.env.CI && !executablePath)("in a browser (needs Chromiu
     await until(() => ui.seen.stdout.endsWith("\n"));
     await open(ui.seen.stdout.trim());
     await page.getByRole("region", { name: "Needs you" }).getByRole("link").click();
-    await page.getByLabel("Note").fill("Looks right.");
-    await press("Approve");
+    await page.getByRole("link", { name: "draft" }).first().waitFor();
+    await page.keyboard.press("a");
+    await page.keyboard.type("Looks right.");
+    for (const key of ["Tab", "Enter"]) await page.keyboard.press(key);
     await see("Looks right.", "Result");
     ui.child.kill("SIGINT");
     expect((await ui.done).code).toBe(0);
@@ -162,6 +164,22 @@ describe.skipIf(!process.env.CI && !executablePath)("in a browser (needs Chromiu
     await see("Three formats.", "Blackboard");
     await see("self-reported", "Reviews");
     await see("Look at b.", "Reminders");
+  });
+
+  test("on a phone's screen, no view is wider than the screen and a run's spend is in sight", async () => {
+    const { run, viewer } = await viewed(ticketModel);
+    await run(TICKETS);
+    await page.setViewportSize({ width: 380, height: 800 });
+    onTestFinished(() => page.setViewportSize({ width: 1280, height: 720 }));
+    for (const [place, text] of [
+      ["", "of $5.00"],
+      ["runs/r", "1 item failed"],
+      ["runs/r/step?path=facts[t1]", "Attempt 2"],
+    ]) {
+      await open(`${viewer.url}#/${place}`);
+      const { x, width } = await page.getByText(text).first().boundingBox();
+      expect(Math.max(x + width, await page.evaluate(() => document.documentElement.scrollWidth))).toBe(380);
+    }
   });
 
   test("without the token, the page says how to get one", async () => {

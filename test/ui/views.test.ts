@@ -2,9 +2,10 @@ import { describe, expect, test, vi } from "vitest";
 import { Run } from "../../src/engine/run.js";
 import { sandboxProblem } from "../../src/workspace/sandbox/sandbox.js";
 import { latch } from "../engine/rig.js";
+import { mission, task } from "../mission/rig.js";
 import { until } from "../support/cli.js";
 import { repository } from "../support/repository.js";
-import { TICKETS, ticketModel, viewed } from "./support.js";
+import { SIGN_OFF, TICKETS, ticketModel, viewed } from "./support.js";
 
 const noSandbox = await sandboxProblem();
 
@@ -83,6 +84,16 @@ describe("the overview", () => {
     expect((await view("items", { path: "facts" })).rows.map(({ label }) => label)).toEqual(["t0", "t1", "t2"]);
   });
 
+  test("of a mission that is out of rounds calls for a person", async () => {
+    const host = await mission({ budget: { maxRounds: 1 } });
+    await host.add(task("a"), task("b"));
+    const { api } = await viewed(undefined, { dir: host.dir });
+    const waits = async () => [(await api("/runs")).runs[0].waiting[0].next, (await api("/runs/m")).waiting[0].next];
+    expect(await waits()).toEqual(Array(2).fill(expect.stringContaining("mission status")));
+    await host.accept("a");
+    expect(await waits()).toEqual(Array(2).fill(expect.stringContaining("mission extend")));
+  });
+
   test("of a large plan keeps what failed, and says how much it leaves out", async () => {
     const { engine, view } = await viewed();
     const steps = Object.fromEntries(Array.from({ length: 199 }, (_, at) => [`s${at}`, { value: "1" }]));
@@ -103,11 +114,11 @@ describe("a loop's items", () => {
         rows.push(...page.rows.map(({ index }) => index));
         after = page.next;
       }
-      return rows.sort((a, b) => a - b);
+      return rows;
     };
     const indices = Array.from({ length: 3_000 }, (_, at) => at);
     expect(await all({})).toEqual(indices);
-    expect(await all({ show: "failed" })).toEqual(indices.filter((index) => index % 7 === 0));
+    expect((await all({ show: "failed" })).sort((a, b) => a - b)).toEqual(indices.filter((index) => index % 7 === 0));
     expect(await all({ find: "row 299" })).toEqual([299, ...indices.slice(2_990)]);
 
     const log = Object.getPrototypeOf(new Run(site, "r").log);
@@ -119,6 +130,23 @@ describe("a loop's items", () => {
     expect(checkpoint).toBeGreaterThan(0);
     expect(Math.min(...commits.mock.calls.map(([row]) => row))).toBeGreaterThanOrEqual(checkpoint - 1);
     vi.restoreAllMocks();
+  });
+
+  test("are in the order of their list, though a slow one is still at work or settled last", async () => {
+    const gate = latch();
+    const { run, view } = await viewed(({ data }) => (data.n === 3 ? gate.opened.then(() => "late") : "fine"));
+    const list = JSON.stringify(Array.from({ length: 700 }, (_, at) => at));
+    const running = run(`steps: { all: { each: "${list}", ask: Go., with: { n: item } } }`, { budget: { usd: 10 } });
+    await until(async () => (await view("overview")).items?.settled === 699);
+    const live = await view("items", { path: "all" });
+    gate.open();
+    await running;
+    const ended = await view("items", { path: "all" });
+    expect([live.rows[3], ended.rows[3]]).toMatchObject([{ status: "active" }, { detail: "late" }]);
+    for (const { rows, next } of [live, ended]) {
+      const both = [...rows, ...(await view("items", { path: "all", after: next })).rows];
+      expect(both.map(({ index }) => index)).toEqual(JSON.parse(list).slice(0, 100));
+    }
   });
 
   test("a link to the next page stays true while the run goes on", async () => {
@@ -135,6 +163,12 @@ describe("a loop's items", () => {
 });
 
 describe("a step", () => {
+  test("that asks a person has the question alone, with nothing that is meant for a model", async () => {
+    const { run, view } = await viewed();
+    await run(SIGN_OFF);
+    expect((await view("step", { path: "sign_off" })).attempts).toMatchObject([{ brief: "Send fine?" }]);
+  });
+
   test("has each attempt's own brief, and the source with what was quoted from it", async () => {
     const { run, view, asked } = await viewed(ticketModel);
     await run(TICKETS);
@@ -180,7 +214,11 @@ describe("a step", () => {
           output: integer
           vote: 2
           gates: [{ crosscheck: { ask: Sure?, with: { n: output }, output: boolean, assert: answer, count: 1 } }]`);
-    const { attempts, below } = await view("step", { path: "pick" });
+    const { attempts, below, answers } = await view("step", { path: "pick" });
+    expect(answers).toEqual([
+      { text: "1", samples: 3 },
+      { text: "2", samples: 1 },
+    ]);
     expect(attempts).toMatchObject([{ votes: [3, 1], output: "1" }]);
     expect(below.map(({ path }) => path).sort()).toEqual(asked.map(({ step }) => step).sort());
     for (const { step, messages } of asked) {

@@ -1,10 +1,11 @@
 /** Each attempt at a task: what it was told, what it gave, and what its gates said. */
-import { asText } from "../../base/json.js";
+import { stringify } from "yaml";
 import { briefId } from "../../core/nodes.js";
 import type { Change, Entry, GateVerdict, Usage } from "../../core/records.js";
 import type { Task } from "../../core/state.js";
 import type { Step } from "../../plan/plan.js";
 import { renderPrompt } from "../../workers/prompt.js";
+import type { Brief } from "../../workers/worker.js";
 import { briefOf, nextBrief } from "../briefs.js";
 import type { Passage } from "../jobs.js";
 import type { Run } from "../run.js";
@@ -60,12 +61,18 @@ export async function attemptsOf(
     const step = forms.find((form) => briefId(form) === (entry.answered ?? entry.brief));
     const inputs = await inputsOf(run, entry.inputs);
     const occasion = { refusal, form: formOf(entry, step), workspace: run.state.root.plan.workspace };
-    const brief = step && "text" in step.action ? renderPrompt(briefOf(step, inputs, occasion)) : undefined;
+    const brief = step && "text" in step.action ? wordsOf(step, briefOf(step, inputs, occasion)) : undefined;
     attempts.push({ ...(await describe(run, entry, step, brief)), status: entry.status });
     refusal = refusalAfter(entry, step, refusal);
   }
   if (live && !live.due) attempts.push(await underWay(run, live));
   return attempts;
+}
+
+/** A person is told nothing of how to write an answer. */
+function wordsOf({ action }: Step, brief: Brief): string {
+  if (action.verb !== "approve") return renderPrompt(brief);
+  return [brief.fill, ...Object.entries(brief.data).map(([name, value]) => `${name}:\n${shown(value)}`)].join("\n\n");
 }
 
 /** A sample's follows from its number, as long as its step has not escalated. */
@@ -96,7 +103,7 @@ async function underWay(run: Run, task: Task): Promise<AttemptView> {
     ...origin,
   };
   const brief =
-    "text" in step.action ? renderPrompt(nextBrief(run.state, task, await inputsOf(run, inputs))) : undefined;
+    "text" in step.action ? wordsOf(step, nextBrief(run.state, task, await inputsOf(run, inputs))) : undefined;
   return { ...(await describe(run, entry, step, brief)), status: standingOf(task) };
 }
 
@@ -140,6 +147,9 @@ function saidIn(passage: Passage): Said[] {
   if (passage.role === "log") return [{ kind: "log", text: clip(passage.text) }];
   if (passage.role === "tools")
     return passage.results.map(({ name, text, error }) => said(error ? "error" : "result", text, name));
-  const calls = passage.calls.map(({ name, input }) => said("call", asText(input), name));
+  // In YAML, a file or a script that is passed to a tool keeps its lines.
+  const calls = passage.calls.map(({ name, input }) =>
+    said("call", stringify(input, { lineWidth: 0 }).trimEnd(), name),
+  );
   return passage.text ? [said("model", passage.text), ...calls] : calls;
 }

@@ -1,4 +1,4 @@
-/** The items of a loop, a page at a time, in the order in which they settled. */
+/** The items of a loop, a page at a time. */
 import { BelayError } from "../../base/errors.js";
 import { itemsOf, nameOf } from "../../core/nodes.js";
 import type { Entry, Usage } from "../../core/records.js";
@@ -15,7 +15,7 @@ const PAGE_ROWS = 50;
 
 export const FILTERS = ["all", "failed", "refused", "open"] as const;
 
-/** `refused` gives a row for each refused attempt, and `open` the items that are under way. */
+/** `all` are those that have begun, `refused` gives a row for each refused attempt, and `open` the items that are under way. */
 export type Filter = (typeof FILTERS)[number];
 
 const WANTED: Record<Exclude<Filter, "open">, Entry["status"][]> = {
@@ -67,12 +67,50 @@ export async function viewItems(run: Run, { path, show = "all", find = "", after
   const sought = find ? await search(run, items, find.toLowerCase()) : undefined;
   const matches = (index = -1): boolean => sought?.has(index) ?? true;
   if (show === "open") return { rows: await openRows(run, path, items, matches) };
+  const [before = rowOf(items.list), skipped = 0] = after?.split("-").map(Number) ?? [];
+  const listing = { path, items, matches, before, skipped };
+  return show === "all" ? inListOrder(run, listing) : asTheySettled(run, listing, show);
+}
 
-  // A cursor is a row and a number of entries past it, which stays true when the latest entries become a page.
-  let [before = rowOf(items.list), skipped = 0] = after?.split("-").map(Number) ?? [];
-  const containing = hintFor(run, path, items, show);
+/** `before` and `skipped` are a cursor, which stays true when the latest entries become a page. */
+interface Listing {
+  path: string;
+  items: Items;
+  matches: (index?: number) => boolean;
+  /** No entry that is still to be listed lies in this row or an earlier one. */
+  before: number;
+  skipped: number;
+}
+
+/** It skips items of the list, and reads on until the slowest item of the page has settled. */
+async function inListOrder(run: Run, { path, items, matches, before, skipped }: Listing): Promise<ItemPage> {
+  const begun = loopAt(run, path)?.next ?? items.count;
+  const wanted = new Set<number | undefined>();
+  let end = skipped;
+  for (; end < begun && wanted.size < PAGE_ROWS; end++) if (matches(end)) wanted.add(end);
+  while (end < begun && !matches(end)) end++;
+  const open = await openRows(run, path, items, (index) => wanted.has(index));
   const found: Entry[] = [];
-  for await (const { row, entries } of pagesOf(run, items.name, containing, before)) {
+  let passed = false;
+  for await (const { row, entries } of pagesOf(run, items.name, `"list":${items.list},`, before)) {
+    if (!passed) before = row - 1;
+    for (const entry of entries.filter((one) => isItem(one, path, items, "all"))) {
+      passed ||= (entry.index as number) >= end;
+      if (wanted.has(entry.index)) found.push(entry);
+    }
+    if (found.length + open.length >= wanted.size) break;
+  }
+  const rows = [...(await rowsOf(run, items, found)), ...open].sort(byIndex);
+  // A `repeat` that ended early, or a loop that was halted, has fewer items than its list.
+  return { rows, next: end < begun && (passed || rows.length === PAGE_ROWS) ? `${before}-${end}` : undefined };
+}
+
+/** It skips entries of the first page, and reads only pages that hold some of what is wanted. */
+async function asTheySettled(run: Run, listing: Listing, show: "failed" | "refused"): Promise<ItemPage> {
+  const { path, items, matches, before } = listing;
+  let { skipped } = listing;
+  const found: Entry[] = [];
+  for await (const { row, entries } of pagesOf(run, items.name, hintFor(run, path, items, show), before)) {
     for (const [at, entry] of entries.entries()) {
       if (at < skipped || !isItem(entry, path, items, show) || !matches(entry.index)) continue;
       if (found.length === PAGE_ROWS) return { rows: await rowsOf(run, items, found), next: `${row - 1}-${at}` };
@@ -82,6 +120,9 @@ export async function viewItems(run: Run, { path, show = "all", find = "", after
   }
   return { rows: await rowsOf(run, items, found) };
 }
+
+const loopAt = ({ state }: Run, path: string): Loop | undefined => state.index.nodes.get(path) as Loop | undefined;
+const byIndex = (a: { index?: number }, b: { index?: number }): number => (a.index ?? 0) - (b.index ?? 0);
 
 async function search(run: Run, items: Items, text: string): Promise<Set<number>> {
   const found = new Set<number>();
@@ -106,8 +147,7 @@ function isItem(entry: Entry, loop: string, { list }: Items, show: Exclude<Filte
 
 async function rowsOf(run: Run, items: Items, entries: Entry[]): Promise<Row[]> {
   const rows: Row[] = [];
-  for (const entry of entries.toSorted((a, b) => (a.index ?? 0) - (b.index ?? 0)))
-    rows.push(await rowFor(run, entry, await labelOf(run, items, entry)));
+  for (const entry of entries.toSorted(byIndex)) rows.push(await rowFor(run, entry, await labelOf(run, items, entry)));
   return rows;
 }
 
@@ -118,9 +158,8 @@ export async function rowFor(run: Run, entry: Entry, label: string): Promise<Row
 }
 
 async function openRows(run: Run, path: string, items: Items, matches: (index?: number) => boolean): Promise<Row[]> {
-  const loop = run.state.index.nodes.get(path) as Loop | undefined;
   const rows: Row[] = [];
-  for (const item of loop?.items ?? []) {
+  for (const item of loopAt(run, path)?.items ?? []) {
     if (!matches(item.index)) continue;
     const { lease, attempt, refusal = "" } = item.kind === "task" ? item : ({} as Partial<Task>);
     const [label, status] = [await labelOf(run, items, item), standingOf(item)];

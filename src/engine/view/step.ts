@@ -21,7 +21,7 @@ import {
   trailOf,
 } from "./graph.js";
 import { knownItems, type Row, rowFor } from "./items.js";
-import { show } from "./text.js";
+import { preview, show } from "./text.js";
 
 const LISTED_BELOW = 500;
 
@@ -41,6 +41,8 @@ export interface StepView {
   /** The steps of a nested plan, or a task's samples and the calls of its gates and its judge. */
   below: Row[];
   omitted: number;
+  /** What the samples that passed their gates answered, the commonest first. */
+  answers: { text: string; samples: number }[];
 }
 
 /** The path is exact: a bare name is a step's first round. */
@@ -63,7 +65,8 @@ export async function viewStep(run: Run, path: string): Promise<StepView> {
   const step = node?.step ?? forms[0];
   const plan = items ? undefined : node?.kind === "scope" ? node.plan : step && innerPlan(state, step, name);
   const nests = step?.action.verb === "steps" || step?.action.verb === "use";
-  const below = items ? [] : await rowsBelow(run, path, node, step);
+  const entries = items ? [] : await entriesBelow(run, path, step);
+  const below = items ? [] : await rowsBelow(run, path, node, entries);
   const result = nests && !node && !items ? history.at(-1)?.output : undefined;
   return {
     path,
@@ -81,6 +84,7 @@ export async function viewStep(run: Run, path: string): Promise<StepView> {
     attempts: items || nests ? [] : await attemptsOf(run, history, forms, node?.kind === "task" ? node : undefined),
     below: below.slice(0, LISTED_BELOW),
     omitted: Math.max(0, below.length - LISTED_BELOW),
+    answers: await answersIn(run, entries),
   };
 }
 
@@ -99,7 +103,8 @@ function formsOf(state: State, name: string): Step[] {
   return found;
 }
 
-async function rowsBelow(run: Run, path: string, node: Node | undefined, step: Step | undefined): Promise<Row[]> {
+/** The latest of each path. */
+async function entriesBelow(run: Run, path: string, step: Step | undefined): Promise<Entry[]> {
   const name = nameOf(path);
   const inner = Object.keys(trailOf(run.state, name).inner ?? {}).map((id) => `${name}.${id}`);
   const isBelow = (other: string): boolean =>
@@ -109,9 +114,24 @@ async function rowsBelow(run: Run, path: string, node: Node | undefined, step: S
     for await (const page of entriesOf(run, other, `"path":${JSON.stringify(path).slice(0, -1)}`))
       for (const entry of page) if (isBelow(entry.path)) entries.set(entry.path, entry);
   }
+  return [...entries.values()];
+}
+
+async function answersIn(run: Run, entries: Entry[]): Promise<StepView["answers"]> {
+  const answers = new Map<string, StepView["answers"][number]>();
+  for (const { ballot, output, status } of entries) {
+    if (!ballot || !output || status !== "accepted") continue;
+    const answer = answers.get(ballot.key) ?? { text: await preview(run, output), samples: 0 };
+    answer.samples++;
+    answers.set(ballot.key, answer);
+  }
+  return [...answers.values()].sort((a, b) => b.samples - a.samples);
+}
+
+async function rowsBelow(run: Run, path: string, node: Node | undefined, entries: Entry[]): Promise<Row[]> {
   const labelOf = (other: string): string => other.slice(path.length).replace(/^\./, "");
   const rows = new Map<string, Row>();
-  for (const entry of entries.values()) rows.set(entry.path, await rowFor(run, entry, labelOf(entry.path)));
+  for (const entry of entries) rows.set(entry.path, await rowFor(run, entry, labelOf(entry.path)));
   for (const child of node ? childrenOf(node) : [])
     rows.set(child.path, { path: child.path, label: labelOf(child.path), status: standingOf(child), detail: "" });
   const tryOf = ({ label }: Row): number => Number(/^@(\d+)/.exec(label)?.[1] ?? 0);
