@@ -12,6 +12,12 @@ export const LIMITS = {
   artifactBytes: 256 * MB,
   /** Lists and maps inside each other in one value. */
   valueDepth: 200,
+  /** Of one evaluation of one expression. */
+  expressionOperations: 100_000_000,
+  expressionBytes: 512 * MB,
+  expressionSeconds: 10,
+  /** Of a regular expression: its characters, and the instructions that it compiles to. */
+  patternSize: 10_000,
   /** Of stdout, and of stderr. */
   commandOutputBytes: 16 * MB,
   replyBytes: 16 * MB,

@@ -1,5 +1,7 @@
 /** Finds which parts of a JSON Schema speak about which parts of a value. It validates nothing. */
+
 import { isObject, type Json, type JsonObject, type JsonSchema } from "../base/json.js";
+import { patternOf } from "../base/pattern.js";
 
 export class SchemaGuide {
   /** `branches`: where a value could be of several branches of a union, follow none of them or all. */
@@ -73,7 +75,7 @@ export function schemasOfMember(schemas: readonly JsonSchema[], key: string | nu
       return listOf(schema.prefixItems ?? schema.items)[key] ?? rest ?? [];
     }
     const patterned = Object.entries(mapOf(schema.patternProperties))
-      .filter(([pattern]) => new RegExp(pattern, "u").test(key))
+      .filter(([pattern]) => patternOf(pattern).test(key))
       .map(([, part]) => part);
     const named = memberOf(schema.properties, key);
     if (named !== undefined) return [named, ...patterned];

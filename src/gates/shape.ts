@@ -2,6 +2,7 @@ import { createRequire } from "node:module";
 import type { Ajv, Options, ValidateFunction } from "ajv";
 import { messageOf } from "../base/errors.js";
 import { isObject, type Json, type JsonSchema } from "../base/json.js";
+import { type Pattern, patternOf } from "../base/pattern.js";
 import { suggest } from "../base/words.js";
 import { fitsPlainly } from "./plain-shape.js";
 import { memberOf, propertyNames, SchemaGuide, schemasOfMember } from "./schema.js";
@@ -26,7 +27,8 @@ const OPTIONS: Options = {
   // Compiling the meta-schema costs several times what a step's schema does, and `checkSchema` has applied it.
   meta: false,
   validateSchema: false,
-  code: { optimize: false },
+  // Ajv tells patterns apart by their text. Its `code` is only for validators that are written to files.
+  code: { optimize: false, regExp: Object.assign(schemaPattern, { code: "patternOf" }) },
 };
 
 const validators = new WeakMap<JsonSchema, ValidateFunction>();
@@ -105,4 +107,12 @@ function hasTuple(part: Json): boolean {
     ([key, inner]) =>
       !/^(examples|default|const|enum)$/.test(key) && ((key === "items" && Array.isArray(inner)) || hasTuple(inner)),
   );
+}
+
+function schemaPattern(source: string): Pattern {
+  try {
+    return patternOf(source);
+  } catch (error) {
+    throw new Error(`${JSON.stringify(source.slice(0, 80))}: ${messageOf(error)}`);
+  }
 }

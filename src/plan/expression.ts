@@ -1,4 +1,5 @@
 import type { Json } from "../base/json.js";
+import { TooCostly } from "./cel/cost.js";
 import { buildProgram, type Program } from "./cel/program.js";
 import { Problem } from "./cel/values.js";
 import { excerpt } from "./faults.js";
@@ -35,9 +36,8 @@ function evaluateCel(source: string, bindings: Record<string, Json>): Json {
     }
     return program(bindings);
   } catch (error) {
-    if (!(error instanceof Problem || error instanceof RangeError)) throw error;
-    const cause =
-      error instanceof Problem ? error.message : "it handles too many items, or a value that is too large or too deep";
+    if (!(error instanceof Problem || error instanceof TooCostly || error instanceof RangeError)) throw error;
+    const cause = error instanceof RangeError ? "a value in it is too large or too deep" : error.message;
     throw new ExpressionError(`Cannot compute \`${excerpt(source)}\`: ${cause}.`);
   }
 }

@@ -101,7 +101,7 @@ it.each([
   [{ properties: { a: { maxlength: 3 } } }, 'Did you mean "maxLength"?'],
   [{ type: "string", format: "datetime" }, 'Did you mean "date-time"?'],
   [{ properties: { a: { type: "text" } } }, "properties.a.type must be one of"],
-  [{ type: "string", pattern: "(" }, "Invalid regular expression"],
+  [{ type: "string", pattern: "(" }, "not a valid regular expression"],
   [{ $ref: "#/$defs/gone" }, "can't resolve reference"],
   [{ $async: true, type: "string" }, '"$async" is not'],
   [{ $schema: "http://json-schema.org/draft-04/schema#" }, "draft-07 or 2020-12"],

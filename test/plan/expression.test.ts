@@ -96,10 +96,24 @@ describe("values", () => {
     expect(() => compute("xs['length']", data)).toThrow(ExpressionError);
   });
 
-  test("bindings are neither copied, walked nor changed", () => {
-    const untouchable = new Proxy({}, { ownKeys: () => expect.unreachable("walked") });
-    const big = Object.freeze([2, 1, untouchable]);
+  test("bindings are neither copied nor changed, and a large one is walked only once", () => {
+    let walks = 0;
+    const big = Object.freeze([
+      "x".repeat(5_000),
+      new Proxy(
+        {},
+        {
+          ownKeys: () => {
+            walks++;
+            return [];
+          },
+        },
+      ),
+    ]);
     expect(compute("{'all': d.big}", { d: { big } }).all).toBe(big);
+    const first = walks;
+    compute("[d.big, d.big]", { d: { big } });
+    expect(walks).toBe(first);
     expect(compute("xs.sort() + xs.reverse()", { xs: Object.freeze([2, 1]) })).toEqual([1, 2, 1, 2]);
   });
 

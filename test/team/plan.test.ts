@@ -27,7 +27,7 @@ describe("mistakes fall towards safety", () => {
     ["belay/pipelines/mine.yaml", "stages:\n  - planner\n  - implementor", /mine\.yaml:3.*\n.*"IMPLEMENTER"/],
     ["belay/pipelines/mine.yaml", "stages: [planner, planner]", /listed twice/],
     ["belay/pipelines/mine.yaml", "stages: [{ role: implementer, each: planner }]", /earlier adviser/],
-    ["belay/pipelines/mine.yaml", "stages: [{ role: verifier, touching: '(' }]", /not a regular expression/],
+    ["belay/pipelines/mine.yaml", "stages: [{ role: verifier, touching: '(' }]", /not a valid regular expression/],
   ])("a fault in %s is named: %j", async (file, text, message) => {
     const { plan } = project({ "belay/pipelines/mine.yaml": "stages: [app_engineer]", [file]: text });
     await expect(plan("team", { pipeline: "mine" })).rejects.toThrow(message);

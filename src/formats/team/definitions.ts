@@ -1,7 +1,9 @@
 /** Roles and pipelines as they are written, and finding them by name. */
+
 import { z } from "zod";
-import { BelayError } from "../../base/errors.js";
+import { BelayError, messageOf } from "../../base/errors.js";
 import { isObject, type Json } from "../../base/json.js";
+import { patternOf } from "../../base/pattern.js";
 import { suggest } from "../../base/words.js";
 import { type Place, Report } from "../../plan/faults.js";
 import type { Library } from "../../plan/library.js";
@@ -102,9 +104,9 @@ export class Definitions {
     if (each && (role.kind !== "writer" || before(each)?.role.kind !== "adviser"))
       place.at("each").fault("Only a writer takes each, with the name of an earlier adviser.", "As in each: planner.");
     try {
-      new RegExp(source.touching ?? "");
-    } catch {
-      place.at("touching").fault("This is not a regular expression.", "Write one such as \\.sql$.");
+      if (source.touching) patternOf(source.touching);
+    } catch (error) {
+      place.at("touching").fault(`It cannot be used: ${messageOf(error)}.`, "Write one such as \\.sql$.");
     }
     return { role, each, touching: source.touching };
   }

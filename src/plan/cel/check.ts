@@ -1,6 +1,7 @@
 /** Finds the names in an expression, and the faults that can be seen without its data. */
+
 import { suggest } from "../../base/words.js";
-import { FUNCTIONS, regExp } from "./functions.js";
+import { FUNCTIONS } from "./functions.js";
 import { accepts, describeMisuse, type Overload } from "./operations.js";
 import { OPERATORS } from "./operators.js";
 import {
@@ -15,6 +16,7 @@ import {
   STEP_FUNCTIONS,
   written,
 } from "./syntax.js";
+import { pattern } from "./text.js";
 import { ANY, BOOL, either, listOf, mapOf, STRING, type Type, WHOLE } from "./types.js";
 import { KIND_WORDS, type Kind, kindOf, Problem } from "./values.js";
 
@@ -191,7 +193,7 @@ class Checker {
       const fix = other ? `Write ${other}().` : suggest(name, [...FUNCTIONS.keys(), ...SPECIAL_FORMS.keys()]);
       return this.#fault(`There is no function ${name}().`, fix);
     }
-    if (/^(matches|find)/.test(name) && args[1]?.op === "value") regExp(String(args[1].args));
+    if (/^(matches|find)/.test(name) && args[1]?.op === "value") pattern(String(args[1].args));
     return this.#apply(
       node,
       name,

@@ -1,36 +1,38 @@
 /** Every function can also be called as a method of its first argument. */
-import { asText } from "../../base/json.js";
-import { LIMITS } from "../../base/limits.js";
-import { count } from "../../base/words.js";
 import { parseDateTime, parseDuration } from "../time.js";
-import { add, round, safe, whole } from "./numbers.js";
+import { distinct, extreme, flatten, includes, keysOf, made, merge, range, slice, sum } from "./lists.js";
+import { round, safe } from "./numbers.js";
 import { form, type Overload } from "./operations.js";
 import { timestampAt } from "./operators.js";
 import {
-  compare,
-  Duration,
-  describe,
-  equal,
-  isMap,
-  kindOf,
-  Problem,
-  toJson,
-  type Value,
-  type ValueMap,
-} from "./values.js";
+  copied,
+  find,
+  findAll,
+  join,
+  json,
+  lengthOf,
+  matches,
+  position,
+  replace,
+  scanned,
+  show,
+  split,
+  substring,
+} from "./text.js";
+import { compare, Duration, kindOf, Problem, type Value, type ValueMap } from "./values.js";
 
 const TABLE: Record<string, Overload[]> = {
   size: [
     form(["list"], "whole", (list: Value[]) => list.length),
-    form(["string"], "whole", (text: string) => characters(text).length),
-    form(["map"], "whole", (map: ValueMap) => Object.keys(map).length),
+    form(["string"], "whole", lengthOf),
+    form(["map"], "whole", (map: ValueMap) => keysOf(map).length),
   ],
   type: [form(["any"], "string", kindOf)],
   dyn: [form(["any"], "any", (value: Value) => value)],
   orValue: [form(["any", "any"], "any", (value: Value, fallback: Value) => value ?? fallback)],
   hasValue: [form(["any"], "bool", (value: Value) => value !== null)],
   string: [form(["any"], "string", show)],
-  json: [form(["any"], "string", (value: Value) => JSON.stringify(toJson(value)))],
+  json: [form(["any"], "string", json)],
   int: [
     form(["number"], "whole", (x: number) => safe(Math.trunc(x))),
     form(["string"], "whole", (text: string) => safe(Math.trunc(parseNumber(text)))),
@@ -48,48 +50,42 @@ const TABLE: Record<string, Overload[]> = {
   abs: [form(["number"], "number", Math.abs)],
   range: [form(["number"], "wholes", (end: number) => range(0, end)), form(["number", "number"], "wholes", range)],
 
-  flatten: [form(["list"], "list", (list: Value[]) => list.flat())],
-  sort: [form(["list"], "same", (list: Value[]) => list.toSorted(compare))],
-  reverse: [form(["list"], "same", (list: Value[]) => list.toReversed())],
+  flatten: [form(["list"], "list", flatten)],
+  sort: [form(["list"], "same", (list: Value[]) => made(list).toSorted(compare))],
+  reverse: [form(["list"], "same", (list: Value[]) => made(list).toReversed())],
   distinct: [form(["list"], "same", distinct)],
   slice: [form(["list", "number"], "same", slice), form(["list", "number", "number"], "same", slice)],
   join: [form(["list"], "string", join), form(["list", "string"], "string", join)],
-  keys: [form(["map"], "strings", Object.keys)],
-  values: [form(["map"], "list", Object.values)],
-  merge: [form(["map", "map"], "map", (a: ValueMap, b: ValueMap) => ({ ...a, ...b }))],
+  keys: [form(["map"], "strings", keysOf)],
+  values: [form(["map"], "list", (map: ValueMap) => keysOf(map).map((key) => map[key] as Value))],
+  merge: [form(["map", "map"], "map", merge)],
 
   contains: [
-    form(["string", "string"], "bool", (text: string, part: string) => text.includes(part)),
-    form(["list", "any"], "bool", (list: Value[], value: Value) => list.some((item) => equal(item, value))),
+    form(["string", "string"], "bool", (text: string, part: string) => scanned(text).includes(part)),
+    form(["list", "any"], "bool", includes),
   ],
-  startsWith: [form(["string", "string"], "bool", (text: string, part: string) => text.startsWith(part))],
-  endsWith: [form(["string", "string"], "bool", (text: string, part: string) => text.endsWith(part))],
-  matches: [form(["string", "string"], "bool", (text: string, pattern: string) => regExp(pattern).test(text))],
-  find: [
-    form(["string", "string"], "string", (text: string, pattern: string) => regExp(pattern).exec(text)?.[0] ?? ""),
+  startsWith: [form(["string", "string"], "bool", (text: string, part: string) => text.startsWith(scanned(part)))],
+  endsWith: [form(["string", "string"], "bool", (text: string, part: string) => text.endsWith(scanned(part)))],
+  matches: [form(["string", "string"], "bool", matches)],
+  find: [form(["string", "string"], "string", find)],
+  findAll: [form(["string", "string"], "strings", findAll)],
+  indexOf: [
+    form(["string", "string"], "whole", (text: string, part: string) => position(text, scanned(text).indexOf(part))),
   ],
-  findAll: [
-    form(["string", "string"], "strings", (text: string, pattern: string) => text.match(regExp(pattern, "g")) ?? []),
-  ],
-  indexOf: [form(["string", "string"], "whole", (text: string, part: string) => position(text, text.indexOf(part)))],
   lastIndexOf: [
-    form(["string", "string"], "whole", (text: string, part: string) => position(text, text.lastIndexOf(part))),
+    form(["string", "string"], "whole", (text: string, part: string) =>
+      position(text, scanned(text).lastIndexOf(part)),
+    ),
   ],
   substring: [
     form(["string", "number"], "string", substring),
     form(["string", "number", "number"], "string", substring),
   ],
-  split: [
-    form(["string", "string"], "strings", (text: string, by: string) => (by === "" ? [...text] : text.split(by))),
-  ],
-  replace: [
-    form(["string", "string", "string"], "string", (text: string, old: string, fresh: string) =>
-      text.replaceAll(old, () => fresh),
-    ),
-  ],
-  trim: [form(["string"], "string", (text: string) => text.trim())],
-  lowerAscii: [form(["string"], "string", (text: string) => text.toLowerCase())],
-  upperAscii: [form(["string"], "string", (text: string) => text.toUpperCase())],
+  split: [form(["string", "string"], "strings", split)],
+  replace: [form(["string", "string", "string"], "string", replace)],
+  trim: [form(["string"], "string", (text: string) => scanned(text).trim())],
+  lowerAscii: [form(["string"], "string", (text: string) => copied(text).toLowerCase())],
+  upperAscii: [form(["string"], "string", (text: string) => copied(text).toUpperCase())],
 
   timestamp: [
     form(["string"], "timestamp", (text: string) => timestampAt(parseDateTime(text, "utc"))),
@@ -118,12 +114,8 @@ function clockPart(unitMs: number, read: (date: Date) => number): Overload[] {
   ];
 }
 
-function show(value: Value): string {
-  return asText(toJson(value));
-}
-
 function parseNumber(text: string): number {
-  const x = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i.test(text.trim()) ? Number(text) : Number.NaN;
+  const x = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i.test(scanned(text).trim()) ? Number(text) : Number.NaN;
   if (!Number.isFinite(x)) throw new Problem("the text is not a number; remove units and separators with replace()");
   return /^\s*[+-]?\d+\s*$/.test(text) ? safe(x) : x + 0;
 }
@@ -137,66 +129,4 @@ function duration(text: string): Duration {
   const ms = parseDuration(text.replace(/^-/, ""));
   if (ms === undefined) throw new Problem("a duration must be text such as 90s or 1h30m");
   return new Duration(text.startsWith("-") ? 0 - ms : ms);
-}
-
-function sum(list: Value[]): number {
-  return list.reduce<number>((total, x, i) => {
-    if (typeof x === "number") return add(total, x);
-    const fix = x === null ? "filter(x, x != null) leaves those out" : "double() converts text";
-    throw new Problem(`sum() adds numbers, but item ${i} is ${describe(x)}; ${fix}`);
-  }, 0);
-}
-
-function extreme(name: string, list: Value[], sign: number): Value {
-  if (list.length === 0) throw new Problem(`${name}() was given an empty list`);
-  return list.reduce((best, x) => (compare(x, best) === sign ? x : best));
-}
-
-function range(start: number, end: number): number[] {
-  const length = safe(whole(end)) - safe(whole(start));
-  if (length > LIMITS.items) throw new Problem(`range() makes at most ${count(LIMITS.items, "item")}`);
-  const list: number[] = [];
-  for (let i = 0; i < length; i++) list.push(start + i);
-  return list;
-}
-
-function distinct(list: Value[]): Value[] {
-  const sortKeys = (_key: string, part: Value): Value =>
-    isMap(part) ? Object.fromEntries(Object.entries(part).sort(([a], [b]) => compare(a, b))) : part;
-  const seen = new Set<string>();
-  return list.filter((item) => seen.size < seen.add(JSON.stringify(item, sortKeys)).size);
-}
-
-function slice<T>(list: { slice(start: number, end?: number): T }, start: number, end?: number): T {
-  return list.slice(whole(start), end === undefined ? end : whole(end));
-}
-
-function join(list: Value[], separator = ""): string {
-  return list.map(show).join(separator);
-}
-
-/** Indexed by code point, as CEL is. Most text has no surrogate pair, and serves as it is. */
-function characters(text: string): string | string[] {
-  return /[\uD800-\uDBFF]/.test(text) ? [...text] : text;
-}
-
-function position(text: string, offset: number): number {
-  return offset < 0 ? -1 : characters(text.slice(0, offset)).length;
-}
-
-function substring(text: string, start: number, end?: number): string {
-  // A negative position is nearly always an indexOf() that found nothing.
-  if (start < 0 || (end ?? 0) < 0) throw new Problem("substring() was given a negative position");
-  const part = slice<string | string[]>(characters(text), start, end);
-  return typeof part === "string" ? part : part.join("");
-}
-
-/** CEL writes flags at the start of the pattern, as in `(?i)`. */
-export function regExp(pattern: string, flags = ""): RegExp {
-  const [prefix = "", inline = ""] = /^\(\?([ims]+)\)/.exec(pattern) ?? [];
-  try {
-    return new RegExp(pattern.slice(prefix.length), flags + inline + (/\\p\{/i.test(pattern) ? "u" : ""));
-  } catch {
-    throw new Problem("the pattern is not a valid regular expression");
-  }
 }

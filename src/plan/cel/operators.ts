@@ -1,3 +1,5 @@
+import { makeText } from "./cost.js";
+import { concat, includes } from "./lists.js";
 import { add, divide, multiply, remainder } from "./numbers.js";
 import { form, type Overload } from "./operations.js";
 import { compare, Duration, equal, ORDERED, Problem, type Value, type ValueMap } from "./values.js";
@@ -15,8 +17,11 @@ export function timestampAt(ms: number | undefined): Date {
 export const OPERATORS: Record<string, Overload[]> = {
   "+": [
     form(["number", "number"], "number", add),
-    form(["string", "string"], "string", (a: string, b: string) => a + b),
-    form(["list", "list"], "list", (a: Value[], b: Value[]) => a.concat(b)),
+    form(["string", "string"], "string", (a: string, b: string) => {
+      makeText(a.length + b.length);
+      return a + b;
+    }),
+    form(["list", "list"], "list", concat),
     form(["timestamp", "duration"], "timestamp", (a: Date, b: Duration) => timestampAt(a.getTime() + b.ms)),
     form(["duration", "timestamp"], "timestamp", (a: Duration, b: Date) => timestampAt(a.ms + b.getTime())),
     form(["duration", "duration"], "duration", (a: Duration, b: Duration) => new Duration(add(a.ms, b.ms))),
@@ -39,7 +44,7 @@ export const OPERATORS: Record<string, Overload[]> = {
   ">": ordering((order) => order > 0),
   ">=": ordering((order) => order >= 0),
   in: [
-    form(["any", "list"], "bool", (a: Value, list: Value[]) => list.some((item) => equal(a, item))),
+    form(["any", "list"], "bool", (a: Value, list: Value[]) => includes(list, a)),
     form(["string", "map"], "bool", (key: string, map: ValueMap) => Object.hasOwn(map, key)),
     form(["number", "map"], "bool", (key: number, map: ValueMap) => Object.hasOwn(map, key)),
   ],

@@ -1,9 +1,11 @@
 /** Turns checked CEL into closures, once, so that evaluating it costs no more than the work it does. */
+
 import type { Json } from "../../base/json.js";
-import { LIMITS } from "../../base/limits.js";
 import { count } from "../../base/words.js";
 import { excerpt } from "../faults.js";
+import { heldNow, keep, makeList, makeMap, release, requireFit, spend, startMeter } from "./cost.js";
 import { FUNCTIONS } from "./functions.js";
+import { keysOf } from "./lists.js";
 import { accepts, describeMisuse, type Overload } from "./operations.js";
 import { OPERATORS } from "./operators.js";
 import {
@@ -13,6 +15,7 @@ import {
   isOptional,
   literal,
   MACROS,
+  mentions,
   type Node,
   parseCel,
   STEP_FUNCTIONS,
@@ -26,21 +29,46 @@ interface Frame {
   bindings: Record<string, Value>;
   /** The variables of macros, outermost first. */
   locals: Value[];
-  itemsHandled: number;
+  /** The values of the parts of a loop that are the same for every item. */
+  constants?: Map<Run, Value>;
 }
 type Run = (frame: Frame) => Value;
 
-/** Loops inside loops could otherwise hold the engine for hours. */
-const MOST_ITEMS_HANDLED = 10 * LIMITS.items;
+/** In operations. Most of it is the stack trace. */
+const COST_OF_A_PROBLEM = 200;
 
 export function buildProgram(source: string): Program {
   const run = build(parseCel(source), []);
   // Only these two functions make values that are not JSON, so no other result needs to be walked.
   const finish = /(timestamp|duration)\s*\(/.test(source) ? toJson : (value: Value): Json => value as Json;
-  return (bindings) => finish(run({ bindings, locals: [], itemsHandled: 0 }));
+  return (bindings) => {
+    startMeter();
+    const value = run({ bindings, locals: [] });
+    requireFit(value);
+    return finish(value);
+  };
 }
 
+/** A call that uses no variable of the loops around it is computed once, so `xs.map(x, x / sum(xs))` is linear. */
 function build(node: Node, locals: string[]): Run {
+  const run = buildNode(node, locals);
+  const isWork =
+    node.op === "call" || node.op === "rcall" || node.op === "list" || node.op === "map" || node.op === "+";
+  if (!isWork || locals.length === 0 || mentions(node, locals)) return run;
+  return (frame) => {
+    frame.constants ??= new Map();
+    let value = frame.constants.get(run);
+    if (value === undefined) {
+      const mark = heldNow();
+      value = run(frame);
+      keep(mark);
+      frame.constants.set(run, value);
+    }
+    return value;
+  };
+}
+
+function buildNode(node: Node, locals: string[]): Run {
   if (isAccess(node)) return buildAccess(node, locals);
   switch (node.op) {
     case "value": {
@@ -53,11 +81,17 @@ function build(node: Node, locals: string[]): Run {
     }
     case "list": {
       const items = node.args.map((item) => build(item, locals));
-      return (frame) => items.map((item) => item(frame));
+      return (frame) => {
+        makeList(items.length);
+        return items.map((item) => item(frame));
+      };
     }
     case "map": {
       const entries = node.args.map(([key, value]) => [build(key, locals), build(value, locals)] as const);
-      return (frame) => Object.fromEntries(entries.map(([key, value]) => [asKey(key(frame)), value(frame)]));
+      return (frame) => {
+        makeMap(entries.length);
+        return Object.fromEntries(entries.map(([key, value]) => [asKey(key(frame)), value(frame)]));
+      };
     }
     case "?:": {
       const test = buildTest(node.args[0], locals);
@@ -92,7 +126,9 @@ function buildName(name: string): Run {
 function buildTest(node: Node, locals: string[]): (frame: Frame) => boolean {
   const run = build(node, locals);
   return (frame) => {
+    const mark = heldNow();
     const value = run(frame);
+    release(mark, value);
     if (typeof value !== "boolean") throw new Problem(`${written(node)} is ${describe(value)}, not true or false`);
     return value;
   };
@@ -106,6 +142,7 @@ function decide<T>(decisive: boolean, cases: T[], test: (item: T) => boolean): b
       if (test(item) === decisive) return decisive;
     } catch (error) {
       if (!(error instanceof Problem)) throw error;
+      spend(COST_OF_A_PROBLEM);
       problem ??= error;
     }
   }
@@ -131,9 +168,11 @@ function buildAccess(node: Access, locals: string[]): Run {
   const [base, key] = [build(node.args[0], locals), buildKey(node, locals)];
   if (isOptional(node)) return (frame) => lookUp(base(frame), key(frame)) ?? null;
   return (frame) => {
+    const mark = heldNow();
     const container = base(frame);
     const value = lookUp(container, key(frame));
     if (value === undefined) throw new Problem(describeMissing(node, container));
+    release(mark, value);
     return value;
   };
 }
@@ -173,21 +212,29 @@ function buildCall({ name, args }: { name: string; args: Node[] }, locals: strin
 function buildOperation(name: string, overloads: Overload[] | undefined, args: Node[], locals: string[]): Run {
   if (!overloads) throw new Problem(`there is no function ${name}()`);
   const parts = args.map((arg) => build(arg, locals));
+  // The kinds seldom change from one item to the next.
+  let last: Overload | undefined;
   return (frame) => {
+    spend(1);
+    const mark = heldNow();
     const values = parts.map((part) => part(frame));
-    const kinds = values.map(kindOf);
-    const overload = overloads.find((candidate) => accepts(candidate, kinds));
-    if (!overload) throw new Problem(describeMisuse(name, kinds));
-    const result = overload.run(...values);
-    if (Array.isArray(result)) charge(frame, result.length);
+    if (!last || !fits(last, values)) {
+      const kinds = values.map(kindOf);
+      last = overloads.find((candidate) => accepts(candidate, kinds));
+      if (!last) throw new Problem(describeMisuse(name, kinds));
+    }
+    const result = last.run(...values);
+    release(mark, result);
     return result;
   };
 }
 
-function charge(frame: Frame, items: number): void {
-  frame.itemsHandled += items;
-  // Not a Problem, which `||` and `exists` would set aside to try the next case.
-  if (frame.itemsHandled > MOST_ITEMS_HANDLED) throw new RangeError("too many items");
+/** For an overload that is known to take this many. */
+function fits({ takes }: Overload, values: Value[]): boolean {
+  for (let i = 0; i < values.length; i++) {
+    if (takes[i] !== "any" && takes[i] !== kindOf(values[i] as Value)) return false;
+  }
+  return true;
 }
 
 function buildMacro(name: string, over: Node, variable: string, bodies: Node[], locals: string[]): Run {
@@ -198,10 +245,10 @@ function buildMacro(name: string, over: Node, variable: string, bodies: Node[], 
   const compute = name === "map" || !tests ? build(bodies.at(-1) as Node, inner) : undefined;
   return (frame) => {
     const container = source(frame);
-    const items = isMap(container) ? Object.keys(container) : container;
+    const items = isMap(container) ? keysOf(container) : container;
     if (!Array.isArray(items)) throw new Problem(`${name}() needs a list, but ${written(over)} is ${describe(items)}`);
-    charge(frame, items.length);
     const on = (item: Value): Frame => {
+      spend(1);
       frame.locals[locals.length] = item;
       return frame;
     };
@@ -214,14 +261,19 @@ function buildMacro(name: string, over: Node, variable: string, bodies: Node[], 
       case "exists_one":
         return items.filter(holds).length === 1;
       case "sortBy":
+        makeMap(2 * items.length);
         return items
           .map((item: Value) => ({ item, key: computed(item) }))
           .sort((a, b) => compare(a.key, b.key))
           .map(({ item }) => item);
       case "groupBy":
+        makeMap(items.length);
         return groupBy(items, (item) => asKey(computed(item)));
-      default:
-        return (test ? items.filter(holds) : items).map(computed);
+      default: {
+        const chosen = test ? items.filter(holds) : items;
+        makeList(chosen.length);
+        return compute ? chosen.map(computed) : chosen;
+      }
     }
   };
 }
@@ -232,7 +284,10 @@ function groupBy(items: Value[], keyOf: (item: Value) => string): Value {
     const key = keyOf(item);
     const group = groups.get(key);
     if (group) group.push(item);
-    else groups.set(key, [item]);
+    else {
+      makeList(1);
+      groups.set(key, [item]);
+    }
   }
   return Object.fromEntries(groups);
 }

@@ -55,6 +55,14 @@ export function isOptional(node: Node): boolean {
   return isAccess(node) && (node.op.includes("?") || isOptional(node.args[0]));
 }
 
+/** Whether any of the names occurs in it, in any role. */
+export function mentions(part: unknown, names: readonly string[]): boolean {
+  if (Array.isArray(part)) return part.some((inner) => mentions(inner, names));
+  const node = part as Node;
+  if (typeof part === "string" || node.op === "value") return false;
+  return node.op === "id" ? names.includes(node.args) : mentions(node.args, names);
+}
+
 /** Methods whose first argument names a variable for the others. */
 export const MACROS: readonly string[] = ["map", "filter", "all", "exists", "exists_one", "sortBy", "groupBy"];
 

@@ -1,5 +1,7 @@
 /** What expressions compute with: JSON, plus timestamps and durations, which become text on the way out. */
+
 import type { Json } from "../../base/json.js";
+import { scan, spend } from "./cost.js";
 
 export class Duration {
   constructor(readonly ms: number) {}
@@ -41,6 +43,8 @@ export function isMap(value: Value): value is ValueMap {
 }
 
 export function equal(a: Value, b: Value): boolean {
+  spend(1);
+  if (typeof a === "string" && typeof b === "string" && a.length === b.length) scan(a.length);
   if (a === b) return true;
   if (typeof a !== "object" || typeof b !== "object" || kindOf(a) !== kindOf(b)) return false;
   if (Array.isArray(a) && Array.isArray(b)) {
@@ -48,6 +52,7 @@ export function equal(a: Value, b: Value): boolean {
   }
   if (!isMap(a) || !isMap(b)) return compare(a, b) === 0;
   const keys = Object.keys(a);
+  spend(keys.length);
   return (
     keys.length === Object.keys(b).length &&
     keys.every((key) => Object.hasOwn(b, key) && equal(a[key] as Value, b[key] as Value))
@@ -57,6 +62,8 @@ export function equal(a: Value, b: Value): boolean {
 export const ORDERED: Kind[] = ["number", "string", "bool", "timestamp", "duration"];
 
 export function compare(a: Value, b: Value): number {
+  spend(1);
+  if (typeof a === "number" && typeof b === "number") return a < b ? -1 : a > b ? 1 : 0;
   const kind = kindOf(a);
   if (kind !== kindOf(b) || !ORDERED.includes(kind)) {
     throw new Problem(`${describe(a)} and ${describe(b)} cannot be put in order`);
