@@ -24,3 +24,6 @@ export const LIMITS = {
   /** Of a recorded reason for a refusal or a failure. */
   reasonCharacters: 4_000,
 } as const;
+
+/** About 25 days. A timer that is set for longer fires at once. */
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;

@@ -3,7 +3,7 @@ import type { Command } from "commander";
 import { count } from "../base/words.js";
 import type { Site } from "../engine/site.js";
 import { addTo, on } from "./define.js";
-import { EXIT, type JsonFlag, print, printJson, say } from "./output.js";
+import { EXIT, type JsonFlag, print, printExactly, printJson, say } from "./output.js";
 
 export function addChangeCommands(program: Command): void {
   program.commandsGroup("A run's files:");
@@ -26,7 +26,7 @@ async function diff(site: Site, { json, stat }: JsonFlag & { stat?: boolean }, i
   const found = await (await changes()).diffOf(await open(site, id), { stat });
   if (json) printJson(found);
   else if (found.files.length === 0) say(`Run ${found.run} has changed no file.`);
-  else print(found.diff.replace(/\n$/, ""));
+  else printExactly(found.base64 ? Buffer.from(found.base64, "base64") : Buffer.from(found.diff));
   return EXIT.done;
 }
 

@@ -25,8 +25,7 @@ export function streamOf(name: "stdout" | "stderr"): NodeJS.WriteStream {
 const onTerminal = (): boolean => fstatSync(1).isCharacterDevice();
 
 /** Setting up a stream would be a tenth of the time of `belay status`, so a result goes without one if it can. */
-function write(text: string): void {
-  const bytes = Buffer.from(text);
+function write(bytes: Buffer): void {
   let written = 0;
   try {
     if (opened.size === 0) written = writeSync(1, bytes);
@@ -37,11 +36,16 @@ function write(text: string): void {
 }
 
 export function print(text: string): void {
-  write(`${onTerminal() ? inert(text) : text}\n`);
+  printExactly(Buffer.from(`${text}\n`));
+}
+
+/** A program gets the very bytes, and a terminal only text. */
+export function printExactly(bytes: Buffer): void {
+  write(onTerminal() ? Buffer.from(inert(bytes.toString())) : bytes);
 }
 
 export function printJson(value: unknown): void {
-  write(`${JSON.stringify(value, null, onTerminal() ? 2 : 0)}\n`);
+  write(Buffer.from(`${JSON.stringify(value, null, onTerminal() ? 2 : 0)}\n`));
 }
 
 export function say(text: string): void {

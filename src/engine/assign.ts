@@ -15,7 +15,16 @@ import { commandsOf } from "./command-rules.js";
 import { inWorkingFolder, runCommand, runGate } from "./commands.js";
 import { holesOfGate } from "./errands.js";
 import { authorOf, startingPoint } from "./files/branch.js";
-import { type Assignment, callFunction, type Job, type Perform, type Result, readData, TIMEOUT_MS } from "./jobs.js";
+import {
+  type Assignment,
+  callFunction,
+  gateResult,
+  type Job,
+  type Perform,
+  type Result,
+  readData,
+  TIMEOUT_MS,
+} from "./jobs.js";
 import type { Run } from "./run.js";
 import type { StepFunction } from "./site.js";
 import { inputsOf, type TaskInputs } from "./task-inputs.js";
@@ -45,7 +54,7 @@ export async function assign(run: Run, task: Task, lease: Lease, means: Means): 
   };
   if (candidate) {
     const gate = gateAhead(task, candidate) as Gate;
-    const supposed: Perform = async () => ({ kind: "verdict", verdict: { gate: gate.kind, result: "pass" } });
+    const supposed: Perform = async () => gateResult(gate.kind, { result: "pass" });
     const job = as("gate", means.rehearsing ? supposed : await gateJob(run, task, gate));
     return step.access ? { ...job, timeoutMs: timeoutMs * RUNS_OF_A_GATE } : job;
   }

@@ -1,7 +1,8 @@
 /** What becomes of a run's branch: looking at it, taking it, and clearing up. */
+import { isUtf8 } from "node:buffer";
 import { BelayError } from "../base/errors.js";
 import { count } from "../base/words.js";
-import { stateFolder } from "../journal/folder.js";
+import { createStateFolder, stateFolder } from "../journal/folder.js";
 import { apply } from "../workspace/git/apply.js";
 import { branchOf, deleteRefs, isCheckedOut, refsOf } from "../workspace/git/refs.js";
 import type { FileChange, Repository } from "../workspace/git/repository.js";
@@ -18,6 +19,8 @@ export interface RunDiff {
   files: FileChange[];
   /** A patch that `git apply` takes, or with `stat` a line for each file. */
   diff: string;
+  /** Its exact bytes, if a file in it is not UTF-8, which text cannot hold. */
+  base64?: string;
 }
 
 export interface Applied {
@@ -44,11 +47,12 @@ const NAMED_FILES = 20;
 /** From the run's base, so that what the user had not committed is not put down to the run. */
 export async function diffOf(run: Run, { stat = false } = {}): Promise<RunDiff> {
   const { repository, base, head } = await branchIn(run);
-  const [files, diff] = await Promise.all([
+  const [files, patch] = await Promise.all([
     repository.changes(base, head),
-    repository.diff(base, head, stat ? "stat" : "binary"),
+    repository.diffBytes(base, head, stat ? "stat" : "binary"),
   ]);
-  return { run: run.id, branch: branchOf(run.id), base, head, files, diff };
+  const exact = isUtf8(patch) ? {} : { base64: patch.toString("base64") };
+  return { run: run.id, branch: branchOf(run.id), base, head, files, diff: patch.toString(), ...exact };
 }
 
 /** Changes the working files, and neither the index nor HEAD. `partial` takes what an unfinished run has accepted. */
@@ -63,6 +67,7 @@ export async function applyRun(run: Run, { partial = false } = {}): Promise<Appl
       `Run ${id} is not done (${status}), so nothing was applied. ${finish}, or take the steps that were accepted with \`belay apply ${id} --partial\`.`,
     );
   }
+  createStateFolder(site.dir);
   const outcome = await apply(repository.git, { base, head }, stateFolder(site.dir));
   if ("overlaps" in outcome) {
     const { overlaps } = outcome;

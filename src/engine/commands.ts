@@ -3,9 +3,10 @@ import type { JsonObject } from "../base/json.js";
 import { stateFolder } from "../journal/folder.js";
 import type { Command } from "../plan/plan.js";
 import { fill } from "../plan/template.js";
-import type { ProcessResult } from "../workspace/process.js";
+import { describeEnding, neverStarted, type ProcessResult, succeeded } from "../workspace/ending.js";
 import type { Room } from "../workspace/room.js";
 import type { Job, Result } from "./jobs.js";
+import { gateResult } from "./jobs.js";
 import type { Run } from "./run.js";
 
 /** Where a command is run: in a sandbox, or as the user would. */
@@ -37,7 +38,7 @@ export async function runCommand(runner: Runner, job: Job, call: Call, parse: bo
   const { command } = call;
   const result = await spawn(runner, job, call);
   if (result.kind === "aborted") return { kind: "interrupted" };
-  if (result.kind !== "exited" || result.code !== 0) return { kind: "failed", reason: describe(command, result) };
+  if (!succeeded(result)) return { kind: "failed", reason: describeEnding(command.written, result) };
   const { stdout, stderr } = result;
   if (!parse) return { kind: "output", value: { stdout, stderr } };
   try {
@@ -51,19 +52,12 @@ export async function runCommand(runner: Runner, job: Job, call: Call, parse: bo
   }
 }
 
-/** What a shell exits with when it cannot find or start the program. */
-const UNSTARTABLE = [126, 127];
-
 export async function runGate(runner: Runner, job: Job, call: Call): Promise<Result> {
   const result = await spawn(runner, job, call);
   if (result.kind === "aborted") return { kind: "interrupted" };
-  const code = result.kind === "exited" ? result.code : undefined;
-  if (code === 0) return { kind: "verdict", verdict: { gate: "command", result: "pass" } };
-  const unchecked = result.kind === "unstartable" || UNSTARTABLE.includes(code ?? 0);
-  return {
-    kind: "verdict",
-    verdict: { gate: "command", result: unchecked ? "unchecked" : "fail", reason: describe(call.command, result) },
-  };
+  if (succeeded(result)) return gateResult("command", { result: "pass" });
+  const reason = describeEnding(call.command.written, result);
+  return gateResult("command", { result: neverStarted(result) ? "unchecked" : "fail", reason });
 }
 
 export function invocationOf(command: Command, holes: JsonObject): { argv: string[]; env: Record<string, string> } {
@@ -77,14 +71,4 @@ function spawn(runner: Runner, job: Job, { command, holes, stdin }: Call): Promi
   const { argv, env } = invocationOf(command, holes);
   const place = { BELAY_RUN: job.run, BELAY_STEP: job.step, BELAY_ATTEMPT: String(job.attempt) };
   return runner.run({ argv, env: { ...place, ...env }, stdin, signal: job.signal });
-}
-
-function describe({ written }: Command, result: ProcessResult): string {
-  if ("reason" in result) return `\`${written}\`: ${result.reason}`;
-  const ending =
-    result.kind === "exited"
-      ? `exited with ${result.code}`
-      : `was ended by ${"signal" in result ? result.signal : "Belay"}`;
-  const said = [result.stdout.trim(), result.stderr.trim()].filter(Boolean).join("\n");
-  return `\`${written}\` ${ending}${said && `: ${said}`}`;
 }

@@ -265,7 +265,9 @@ class Driver {
     if (!state.branch) return;
     const workshop = await (await import("./files/workshop.js")).workshopOf(this.#run);
     await workshop.releaseAll();
+
     if (state.settings.fleet) return workshop.repository.follow(id, state.branch.head);
+    if (!this.#options.rehearsal) await (await import("./files/hosts.js")).takeBack(this.#run);
     if (!this.#merged || state.index.active.get(MERGE_LANE)) return;
     if (await workshop.repository.moveBranch(id, state.branch.head, state.branch.head)) return;
     this.#notify({

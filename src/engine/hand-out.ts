@@ -7,13 +7,13 @@ import { runFolder } from "../journal/folder.js";
 import type { ClaimedStep } from "./protocol.js";
 import type { Run } from "./run.js";
 
-export function handOut({ site, id }: Run, { step, prompt, workspace }: ClaimedStep): string {
+export function handOut({ site, id }: Run, { step, prompt }: ClaimedStep): string {
   const folder = join(runFolder(site.dir, id), "dispatch");
   // An item's key may hold anything, so its path cannot name a file.
   const file = join(folder, `${sha256(step).slice(0, 12)}.md`);
   try {
     mkdirSync(folder, { recursive: true });
-    writeFileSync(file, workspace === undefined ? prompt : `Work in the folder ${workspace}\n\n${prompt}`);
+    writeFileSync(file, prompt);
   } catch (error) {
     throw explain(site.dir, error);
   }

@@ -2,7 +2,7 @@
 import { BelayError, messageOf } from "../base/errors.js";
 import type { JsonObject } from "../base/json.js";
 import type { Report } from "../core/events.js";
-import type { Change, Lease, Usage } from "../core/records.js";
+import type { Change, GateVerdict, Lease, Usage } from "../core/records.js";
 import type { Action } from "../plan/plan.js";
 import { fill } from "../plan/template.js";
 import type { Turn } from "../workers/tools/tool.js";
@@ -99,4 +99,8 @@ export function failureOf(error: unknown): Result {
         ? messageOf(error)
         : `${error.name}: ${error.message}`,
   };
+}
+
+export function gateResult(gate: string, { result, reason }: Omit<GateVerdict, "gate">): Result {
+  return { kind: "verdict", verdict: { gate, result, reason } };
 }

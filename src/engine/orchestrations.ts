@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { BelayError, type Fault } from "../base/errors.js";
+import { matcher } from "../base/globs.js";
 import { Harness, TASKS, type Terms } from "../formats/contract/harness.js";
 import { type Policy, policyOf } from "../formats/contract/permissions.js";
 import { mutates } from "../formats/contract/rules.js";
@@ -9,7 +10,7 @@ import type { Task } from "../formats/contract/schemas.js";
 import { blueprintOf, lanesOf, type Orchestration, type Settings } from "../formats/orchestrate/orchestration.js";
 import { choosePattern, type Pattern } from "../formats/orchestrate/patterns.js";
 import { checkOf, type Means, orchestrationPlan } from "../formats/orchestrate/plan.js";
-import { isNamedAsTest, matcher } from "../gates/code/paths.js";
+import { isNamedAsTest } from "../gates/code/paths.js";
 import type { PlanSource } from "../plan/source.js";
 import { chooseChecks } from "./checks.js";
 import type { Loader } from "./formats.js";

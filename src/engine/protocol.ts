@@ -93,8 +93,14 @@ export async function claim(
     }
     return steps;
   });
-  if (run.state.branch) await (await import("./files/hosts.js")).lendWorktrees(run, claimed);
-  return files ? claimed.map((step) => ({ ...step, dispatch: handOut(run, step) })) : claimed;
+  try {
+    if (run.state.branch) await (await import("./files/hosts.js")).lendWorktrees(run, claimed);
+    return files ? claimed.map((step) => ({ ...step, dispatch: handOut(run, step) })) : claimed;
+  } catch (error) {
+    // The host will never hear these tokens, so the steps would be stuck until their leases ran out.
+    for (const { step, token } of claimed) await release(run, step, token).catch(() => {});
+    throw error;
+  }
 }
 
 /** Submitting again with the same token changes nothing, and says what became of the first time. */
@@ -117,8 +123,8 @@ export async function submit(
       access ? await (await import("./files/hosts.js")).collect(run, task, result) : result,
     );
   });
+  await takeBack(run, token);
   const submitted = await verdictOn(run, path, token);
-  if (run.state.branch) await (await import("./files/hosts.js")).takeBack(run, token);
   if (submitted.status !== "needs_review") return submitted;
   // The gates are leased work like any other. If this process dies, whichever comes next runs them.
   const { drive } = await import("./driver.js");
@@ -144,14 +150,25 @@ async function verdictOn(run: Run, path: string, token: string): Promise<Submitt
 /** Returns when the lease now runs out. */
 export function renew(run: Run, path: string, token: string): Promise<string> {
   return act(run, () => {
-    const expires = run.now + (heldTask(run, path, token).step.timeoutMs ?? HOST_LEASE_MS);
+    const task = heldTask(run, path, token);
+    if (!task) throw stale(run, path, token);
+    const expires = expiryOf(run, task);
     run.emit({ type: "renewed", token, expires });
     return isoTime(expires);
   });
 }
 
 export async function release(run: Run, path: string, token: string): Promise<void> {
-  await act(run, () => report(run, heldTask(run, path, token).lease as Lease, { kind: "released" }));
+  const released = await act(run, async () => {
+    const task = heldTask(run, path, token);
+    if (task) await report(run, task.lease as Lease, { kind: "released" });
+    return task !== undefined;
+  });
+  await takeBack(run, token);
+  if (!released) throw stale(run, path, token);
+}
+
+async function takeBack(run: Run, token: string): Promise<void> {
   if (run.state.branch) await (await import("./files/hosts.js")).takeBack(run, token);
 }
 
@@ -219,7 +236,7 @@ export function lease(
   task: Task,
   lane: string,
   actor: string,
-  expires = run.now + (task.step.timeoutMs ?? HOST_LEASE_MS),
+  expires = expiryOf(run, task),
 ): Lease & { expires: number } {
   const base = task.step.access && run.state.branch?.head;
   const taken = { token: randomBytes(12).toString("hex"), actor, lane, expires, base };
@@ -237,10 +254,13 @@ export function resultOf({ step }: Task, value: Json): Result {
   return { kind: "failed", reason: "the answer must be text, and not blank" };
 }
 
-function heldTask(run: Run, path: string, token: string): Task {
+function heldTask(run: Run, path: string, token: string): Task | undefined {
   const task = run.state.index.leases.get(token);
-  if (task?.path === path && task.lease?.lane === HOST_LANE) return task;
-  throw stale(run, path, token);
+  return task?.path === path && task.lease?.lane === HOST_LANE ? task : undefined;
+}
+
+function expiryOf({ now }: Run, { step }: Task): number {
+  return now + (step.timeoutMs ?? HOST_LEASE_MS);
 }
 
 function stale(run: Run, path: string, token: string): BelayError {

@@ -105,6 +105,11 @@ function inLongForm(entry: unknown): unknown {
 }
 
 function explainKey(key: string): Advice | undefined {
+  if (/^mcp[_-]?servers$/i.test(key))
+    return {
+      message: `Belay calls this key mcp.`,
+      fix: `Write mcp: in place of ${key}:, and keep the servers as they are.`,
+    };
   if (!/(^|_|-|api)(key|token|secret|password)$/i.test(key) || key === "max_token") return undefined;
   return {
     message: "A key does not belong in this file, which is meant to be shared.",

@@ -5,6 +5,7 @@ import type { Duplex, Readable, Writable } from "node:stream";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { messageOf, orUndefined } from "../base/errors.js";
 import { LIMITS } from "../base/limits.js";
+import type { Ending, ProcessResult } from "./ending.js";
 import { endTree, startWatchdog } from "./tree.js";
 
 export interface Pipes {
@@ -26,14 +27,6 @@ export interface ProcessRequest {
   /** The program only holds others, which would die with it. So they are asked to stop, and it is not. */
   holder?: boolean;
 }
-
-type Ending = { kind: "exited"; code: number } | { kind: "killed"; signal: string } | { kind: "aborted" };
-
-export type ProcessResult =
-  | (Ending & { stdout: string; stderr: string })
-  | { kind: "overflow"; reason: string }
-  /** With `sandbox`, it was the sandbox that could not start, which says nothing of the program. */
-  | { kind: "unstartable"; reason: string; sandbox?: true };
 
 /** How long the pipes may stay open once the tree has ended. Only a daemon that got away can still hold them. */
 const DRAIN_MS = 250;

@@ -1,4 +1,5 @@
-import type { ProcessRequest, ProcessResult } from "./process.js";
+import type { ProcessResult } from "./ending.js";
+import type { ProcessRequest } from "./process.js";
 
 /** Where one attempt works: a folder, and the only way to run a program in it. */
 export interface Room {

@@ -1,6 +1,6 @@
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { loadPlan } from "../../src/engine/plans.js";
 import { openSite } from "../../src/engine/site.js";
 import { openEngine, type Request, type Worker } from "../../src/index.js";
@@ -37,7 +37,15 @@ async function rig(script: Script, files = {}, model: (request: Request) => unkn
   onTestFinished(() => engine.close());
   const run = (plan: string, options = {}) => engine.run(yaml(plan), { id: "r", worker: "agent", ...options });
   const log = (id = "r") => git(dir, "log", "--format=%s", `main..belay/${id}`).split("\n").filter(Boolean);
-  return { dir, engine, run, asked, log, at: (file: string, id = "r") => git(dir, "show", `belay/${id}:${file}`) };
+  return {
+    dir,
+    home: env.HOME,
+    engine,
+    run,
+    asked,
+    log,
+    at: (file: string, id = "r") => git(dir, "show", `belay/${id}:${file}`),
+  };
 }
 
 describe.skipIf(!process.env.CI && (await sandboxProblem()))("a run's branch (needs bubblewrap)", () => {
@@ -161,7 +169,7 @@ describe.skipIf(!process.env.CI && (await sandboxProblem()))("a run's branch (ne
 
   test("an agent may say that it is blocked, and may not write its key down", async () => {
     const { run, log } = await rig(({ step }) =>
-      step === "s" ? `touch b; echo '{"blocked": "no access"}'` : "echo sk-not-a-real-key-123456 > b",
+      step === "s" ? `touch b; echo '{"blocked": "no access"}'` : "echo ++ sk-not-a-real-key-123456 > b",
     );
     const done = await run(`
       steps:
@@ -240,6 +248,58 @@ describe.skipIf(!process.env.CI && (await sandboxProblem()))("a run's branch (ne
     expect(await submit("b.txt")).toMatchObject({ status: "rejected", reason: expect.stringContaining("b.txt") });
     expect(await submit("a.txt")).toMatchObject({ status: "accepted" });
     expect(at("a.txt")).toBe("host");
+  });
+
+  test("a host that is too late loses its worktree when it says so, or else when the run ends", async () => {
+    const { dir, home, run } = await rig(() => "");
+    await run("steps: { s: { ask: Go., access: write, worker: host, timeout: 1h } }");
+    const claimAfter = async (hours) => {
+      vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + hours * 3_600_000 });
+      const later = await openEngine({ dir, env: { PATH: process.env.PATH, HOME: home } });
+      onTestFinished(() => later.close());
+      const [claimed] = (await later.claim("r", { files: true })).steps;
+      write(claimed.workspace, { "a.txt": `after ${hours}` });
+      return { ...claimed, submit: () => later.submit("r", "s", { token: claimed.token, output: "done" }) };
+    };
+    onTestFinished(() => void vi.useRealTimers());
+    const [first, second, third] = [await claimAfter(0), await claimAfter(2), await claimAfter(3)];
+    const kept = () => [first, second, third].map(({ workspace }) => existsSync(workspace));
+    await expect(first.submit()).rejects.toThrow(/has run out/);
+    expect(kept()).toEqual([false, true, true]);
+    expect(readFileSync(third.dispatch.split(" ")[1], "utf8").match(/Work in the folder/g)).toHaveLength(1);
+    await third.submit();
+    expect(kept()).toEqual([false, false, false]);
+    const saved = git(dir, "for-each-ref", "--format=%(refname)", "refs/belay/r/interrupted*").split("\n");
+    expect(saved.map((ref) => git(dir, "show", `${ref}:a.txt`)).sort()).toEqual(["after 0", "after 2"]);
+  });
+
+  test("a step whose worktree cannot be made is not left with a host that never got its token", async () => {
+    const { run, engine, home } = await rig(() => "");
+    await run("steps: { s: { ask: Go., access: write, worker: host } }");
+    const obstacle = join(home, ".cache");
+    rmSync(obstacle, { recursive: true, force: true });
+    writeFileSync(obstacle, "");
+    await expect(engine.claim("r")).rejects.toThrow();
+    rmSync(obstacle);
+    expect((await engine.claim("r")).steps).toHaveLength(1);
+  });
+
+  test("a copy that starts with ! leaves those files out, and takes in nothing", async () => {
+    const { dir, run, at } = await rig(() => "echo new > b.txt", { ".gitignore": "local" });
+    write(dir, { "a.txt": "mine", "local/wanted": "", "local/unwanted": "" });
+    const done = await run(`
+      workspace: { copy: [local, "!local/unwanted"] }
+      steps:
+        s: { ask: Go., access: write, gates: [command: "test -e local/wanted -a ! -e local/unwanted"] }`);
+    expect(done.reason).toBeNull();
+    expect([at("a.txt"), at("b.txt")]).toEqual(["mine", "new"]);
+  });
+
+  test("a timeout longer than a timer can be set for does not end a gate at once", async () => {
+    const { run, engine } = await rig(() => "touch b");
+    const done = await run("steps: { s: { ask: Go., access: write, timeout: 30d, gates: [command: test -e b] } }");
+    expect(done.reason).toBeNull();
+    expect((await engine.verify("r", { rerun: true })).problems).toEqual([]);
   });
 
   test("a computed plan runs commands only in the sandbox, and writes only if its step may", async () => {

@@ -37,6 +37,10 @@ workers:
   });
 });
 
+test("the name that other programs give to their MCP servers is put right", async () => {
+  expect((await refusal("mcpServers: { a: { command: x } }")).message).toContain("Write mcp: in place of mcpServers:");
+});
+
 test("every fault is told at once, with its line and a fix", async () => {
   const error = await refusal(`worker: stron
 mcp: {}

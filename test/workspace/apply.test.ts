@@ -1,9 +1,10 @@
-import { chmodSync, existsSync, renameSync, statSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { chmodSync, existsSync, readFileSync, renameSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { openEngine } from "../../src/index.js";
 import { apply } from "../../src/workspace/git/apply.js";
-import { folder, write } from "../support/cli.js";
+import { CLI, folder, write } from "../support/cli.js";
 import { checkout, filesOf, git, noSandbox, opened, sh, sideRefs, stateOf } from "./git/support.js";
 
 vi.mock("node:fs", async (original) => {
@@ -86,6 +87,12 @@ describe.skipIf(noSandbox)("a run's changes", () => {
     await expect(engine.apply("r")).rejects.toThrow(/^Nothing was applied.*\n {2}edit\n.*cherry-pick \w+\.\.belay\/r/);
     await engine.run({ steps: { n: { value: "1" } } }, { id: "plain" });
     await expect(engine.diff("plain")).rejects.toThrow(/has no branch/);
+  });
+
+  test("are printed byte for byte, in a file that is not UTF-8 too", async () => {
+    const { dir } = await ran({ latin: { needs: ["change"], run: "printf 'caf\\351\\n' > other", access: "write" } });
+    execFileSync("git", ["apply"], { cwd: dir, input: execFileSync(process.execPath, [CLI, "diff"], { cwd: dir }) });
+    expect(readFileSync(join(dir, "other"), "latin1")).toBe("café\n");
   });
 
   test("are applied from a run that failed only when asked", async () => {

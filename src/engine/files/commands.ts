@@ -9,7 +9,7 @@ import type { CommandGate, Step } from "../../plan/plan.js";
 import { SetupError } from "../../workspace/git/repository.js";
 import { invocationOf } from "../commands.js";
 import { holesOfGate } from "../errands.js";
-import { type Result, TIMEOUT_MS } from "../jobs.js";
+import { gateResult, type Result, TIMEOUT_MS } from "../jobs.js";
 import type { Run } from "../run.js";
 import type { Workshop } from "./workshop.js";
 
@@ -22,7 +22,7 @@ export async function checkCommand(
   const verdict = await workshop.commands.check(spec, change, signal).catch(brokenSetup);
   if (verdict === "interrupted") return { kind: "interrupted" };
   const reason = verdict.result === "pass" ? undefined : await workshop.conceal(verdict.reason);
-  return verdictOf("command", { result: verdict.result, reason });
+  return gateResult("command", { result: verdict.result, reason });
 }
 
 /** The setup worked before the run began, so if a manifest differs it is the change that broke it. */
@@ -53,8 +53,4 @@ export function stepsAround(task: Task): Step[] {
 
 export function commandGatesOf({ gates }: Step): CommandGate[] {
   return gates.filter((gate) => gate.kind === "command");
-}
-
-export function verdictOf(gate: string, { result, reason }: { result: Verdict["result"]; reason?: string }): Result {
-  return { kind: "verdict", verdict: { gate, result, reason } };
 }

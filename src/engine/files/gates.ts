@@ -1,16 +1,18 @@
 /** The gates of a step with access, as jobs: which files it changed, its commands, and the merge. */
 import { relative, resolve } from "node:path";
 import { messageOf } from "../../base/errors.js";
+import { literal } from "../../base/globs.js";
 import type { Change } from "../../core/records.js";
 import type { Candidate, Task } from "../../core/state.js";
 import { checkFiles } from "../../gates/code/files.js";
 import type { CommandGate, FilesGate, Gate } from "../../plan/plan.js";
 import type { Perform, Result } from "../jobs.js";
+import { gateResult } from "../jobs.js";
 import type { Run } from "../run.js";
 import { sourceOf } from "../source.js";
 import { inputsOf } from "../task-inputs.js";
-import { brokenSetup, checkCommand, commandGatesOf, specOf, stepsAround, verdictOf } from "./commands.js";
-import { globsOf, literal, protectedGlobs } from "./globs.js";
+import { brokenSetup, checkCommand, commandGatesOf, specOf, stepsAround } from "./commands.js";
+import { globsOf, protectedGlobs } from "./globs.js";
 import { mergeJob } from "./merge.js";
 import { type Workshop, workshopOf } from "./workshop.js";
 
@@ -30,7 +32,7 @@ export async function gateJob(run: Run, task: Task, gate: Gate): Promise<Perform
       if (job.signal.aborted) return { kind: "interrupted" };
       // A change whose commit is gone is made again. Any other trouble is not the worker's, and waits to be mended.
       const result = origin.from === undefined || origin.from === run.id ? "unchecked" : "fail";
-      return verdictOf(gate.kind, { result, reason: messageOf(error) });
+      return gateResult(gate.kind, { result, reason: messageOf(error) });
     });
 }
 
@@ -63,12 +65,12 @@ async function filesJob(run: Run, workshop: Workshop, task: Task, change: Change
   };
   return async ({ signal }) => {
     const { gate: name, verdict } = await checkFiles(workshop.repository, change, rules);
-    if (verdict.result !== "pass" || change.commit === change.base) return verdictOf(name, verdict);
+    if (verdict.result !== "pass" || change.commit === change.base) return gateResult(name, verdict);
     const reason = secretIn(run, await workshop.repository.diff(change.base, change.commit, "text"));
-    if (reason) return verdictOf("protect", { result: "fail", reason });
+    if (reason) return gateResult("protect", { result: "fail", reason });
     // A change that breaks the setup would stop every later step. A command gate finds that out by itself.
-    if (commandGatesOf(task.step).length > 0) return verdictOf(name, verdict);
-    return verdictOf(name, await workshop.trySetup(change.commit, signal).then(() => verdict, brokenSetup));
+    if (commandGatesOf(task.step).length > 0) return gateResult(name, verdict);
+    return gateResult(name, await workshop.trySetup(change.commit, signal).then(() => verdict, brokenSetup));
   };
 }
 
@@ -76,11 +78,12 @@ const MASKED = /\[masked (\w+)\]/;
 
 /** A key must not be committed. Nor must the mask of one, which is all that a model sees of a key that was there before. */
 function secretIn(run: Run, diff: string): string | undefined {
-  let file = "";
+  let [file, inHeader] = ["", false];
   const lines = diff.split("\n");
   const wasThere = (mask: string): boolean => lines.some((line) => line.startsWith("-") && line.includes(mask));
   for (const line of lines) {
-    if (line.startsWith("+++ ")) file = line.replace(/^\+\+\+ (b\/)?/, "").trimEnd();
+    if (/^(diff --git|@@) /.test(line)) inHeader = line.startsWith("diff");
+    else if (inHeader && line.startsWith("+++ ")) file = line.replace(/^\+\+\+ (b\/)?/, "").trimEnd();
     else if (line.startsWith("+")) {
       const [mask, name] = MASKED.exec(run.mask(line)) ?? [];
       if (mask && run.site.env[name as string] !== undefined && !wasThere(mask))

@@ -1,4 +1,5 @@
 /** The globs of `write` and `protect`, with their holes filled. */
+import { literal } from "../../base/globs.js";
 import { asText, type JsonObject } from "../../base/json.js";
 import type { Step, Template, Workspace } from "../../plan/plan.js";
 
@@ -17,8 +18,4 @@ export function globsOf(templates: Template[] | undefined, holes: JsonObject): s
 export function protectedGlobs({ gates }: Step, holes: JsonObject, workspace: Workspace | undefined): string[] {
   const gate = gates.find((gate) => gate.kind === "files");
   return gate ? [...globsOf(gate.protect, holes), ...(workspace?.protect ?? [])] : [];
-}
-
-export function literal(path: string): string {
-  return path.replace(/[\\*?[\]{}()|"+]|^!/g, "\\$&");
 }

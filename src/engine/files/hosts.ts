@@ -30,6 +30,16 @@ export async function collect(run: Run, task: Task, result: Result): Promise<Res
   return workshop.save(authorOf(task, holes), worktree, { base, commit: base }, result);
 }
 
-export async function takeBack(run: Run, token: string): Promise<void> {
-  await (await (await run.site.repository()).reclaim(token))?.release();
+/**
+ * Saves and removes the worktree of the host that has just handed in `token`, and once the run is over all that it has lent.
+ * Until then the others stay, since a host whose lease has run out may well be at work there still.
+ */
+export async function takeBack(run: Run, token?: string): Promise<void> {
+  const lent = (await run.site.repository()).worktrees.lentBy(run.id);
+  // A lease is committed before its worktree is made, so this knows the lease of each that was found.
+  if (lent.length > 0) await run.catchUp();
+  const { status, index } = run.state;
+  const over = status === "done" || status === "failed";
+  for (const worktree of lent)
+    if (over || (token !== undefined && worktree.isNamed(token) && !index.leases.has(token))) await worktree.release();
 }

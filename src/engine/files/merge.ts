@@ -5,8 +5,9 @@ import type { Task } from "../../core/state.js";
 import type { CommandSpec } from "../../gates/code/command.js";
 import type { Step } from "../../plan/plan.js";
 import type { Perform, Result } from "../jobs.js";
+import { gateResult } from "../jobs.js";
 import type { Run } from "../run.js";
-import { checkCommand, commandGatesOf, specFrom, specOf, stepsAround, verdictOf } from "./commands.js";
+import { checkCommand, commandGatesOf, specFrom, specOf, stepsAround } from "./commands.js";
 import type { Workshop } from "./workshop.js";
 
 export async function mergeJob(run: Run, workshop: Workshop, task: Task, change: Change): Promise<Perform> {
@@ -15,13 +16,13 @@ export async function mergeJob(run: Run, workshop: Workshop, task: Task, change:
   const own: CommandSpec[] = [];
   for (const gate of commandGatesOf(task.step)) own.push({ ...(await specOf(run, task, gate)), redFirst: false });
   const writers = stepsAround(task).filter((step) => step.access === "write" && step !== task.step);
-  const passed = verdictOf("merge", { result: "pass" });
+  const passed = gateResult("merge", { result: "pass" });
   return async ({ signal }) => {
     if (change.commit === change.base || (await repository.contains(head, change.commit))) return passed;
     const merged = head === change.base ? change : await repository.merge(head, change);
     if ("conflicts" in merged) {
       const reason = `other work has changed ${merged.conflicts.join(", ")} meanwhile; make the change again on the files as they are now`;
-      return verdictOf("merge", { result: "fail", reason });
+      return gateResult("merge", { result: "fail", reason });
     }
     const landing = { base: head, commit: merged.commit };
     const specs =
@@ -33,7 +34,7 @@ export async function mergeJob(run: Run, workshop: Workshop, task: Task, change:
       if (checked.kind !== "verdict") return checked;
       const { result, reason } = checked.verdict;
       if (result !== "pass")
-        return verdictOf("merge", { result, reason: `merged with other work that was accepted meanwhile, ${reason}` });
+        return gateResult("merge", { result, reason: `merged with other work that was accepted meanwhile, ${reason}` });
     }
     // The branch moves first, so that no step is ever accepted whose commit is not on it.
     await repository.moveBranch(run.id, landing.commit, head);

@@ -4,9 +4,9 @@ import { isAbsolute, join, relative } from "node:path";
 import picomatch from "picomatch";
 import { stringify } from "yaml";
 import { BelayError, messageOf } from "../../base/errors.js";
+import { matcher, plain } from "../../base/globs.js";
 import { assemble, isChange, type Makings, standalone } from "../../formats/goal/assemble.js";
 import { chosen, describeParts, type Part, type Survey } from "../../formats/goal/parts.js";
-import { matcher } from "../../gates/code/paths.js";
 import { runFolder } from "../../journal/folder.js";
 import { findFiles } from "../../workers/read/find.js";
 import { loadPlan, readText } from "../plans.js";
@@ -76,7 +76,7 @@ async function faultsOf(site: Site, parts: Part[], at: number, { protect, done, 
   if (parts.slice(done.length, at).some((other) => other.task === task)) return [`"${task}" is there twice.`];
   const outside = files.find((file) => isAbsolute(file) || file.split("/").includes(".."));
   if (outside) return [fault(`${outside} is outside the project.`)];
-  const isProtected = matcher(protect.filter((glob) => !glob.startsWith("!")));
+  const isProtected = matcher(plain(protect));
   if (isChange(part) && files.length > 0 && files.every(isProtected))
     return [fault(`${files.join(", ")} is protected, and may not be changed.`)];
   // A change may make its files, and so may one before a step that looks at the branch.

@@ -1,4 +1,5 @@
 /** Putting what passed a mechanical gate through it again, at the point of the replay where it did. */
+import { LONGEST_TIMER_MS } from "../../base/limits.js";
 import { gateAhead } from "../../core/attempts.js";
 import type { Opened, Submitted } from "../../core/events.js";
 import type { Answer, Change, GateVerdict, Inputs, Lease } from "../../core/records.js";
@@ -75,7 +76,7 @@ async function leased(run: Run, task: Task, merged: Change | undefined): Promise
       perform,
       manner: "gate",
     });
-    const timer = setTimeout(() => job.stop("timeout"), timeoutMs);
+    const timer = setTimeout(() => job.stop("timeout"), Math.min(timeoutMs, LONGEST_TIMER_MS));
     const result = await perform(job).finally(() => clearTimeout(timer));
     verdicts.push(
       result.kind === "verdict" ? result.verdict : { gate: gate.kind, result: "fail", reason: "it ran out of time" },

@@ -4,7 +4,7 @@ import { join, resolve } from "node:path";
 import { BelayError } from "../../base/errors.js";
 import { libraryPath } from "../../base/library.js";
 import type { Home } from "../../formats/skill/catalog.js";
-import type { ProcessResult } from "../../workspace/process.js";
+import { type ProcessResult, printedBy, succeeded } from "../../workspace/ending.js";
 import type { Room } from "../../workspace/room.js";
 import { within } from "../../workspace/sandbox/paths.js";
 import { openRoom } from "../../workspace/sandbox/sandbox.js";
@@ -44,7 +44,7 @@ function neededBy(folder: string): string[] {
 /** What a program printed. If it failed, throws with that, after the words `failure`. */
 export function outputOf(result: ProcessResult, failure: string): string {
   if ("reason" in result) throw new BelayError("BAD_SETUP", result.reason);
-  if (result.kind === "exited" && result.code === 0) return result.stdout;
-  const said = [result.stdout.trim(), result.stderr.trim()].filter(Boolean).join("\n");
+  if (succeeded(result)) return result.stdout;
+  const said = printedBy(result);
   throw new BelayError("BAD_INPUT", `${failure}${said && `: ${said}`}`);
 }

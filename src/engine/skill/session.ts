@@ -3,7 +3,8 @@ import { createInterface } from "node:readline";
 import { BelayError } from "../../base/errors.js";
 import { isObject, type Json, parseJson } from "../../base/json.js";
 import { LIMITS } from "../../base/limits.js";
-import type { Pipes, ProcessResult } from "../../workspace/process.js";
+import type { ProcessResult } from "../../workspace/ending.js";
+import type { Pipes } from "../../workspace/process.js";
 import type { Room } from "../../workspace/room.js";
 import { outputOf, RUNNER } from "./rooms.js";
 

@@ -1,10 +1,11 @@
 /** The bar is all that a command gate rests on. It is protected without the plan having to list it. */
 import { posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { fold, matcher } from "../../base/globs.js";
 import type { Json } from "../../base/json.js";
 import type { Change } from "../../core/records.js";
 import type { FileChange, Repository } from "../../workspace/git/repository.js";
-import { belongsToTests, fold, isNamedAsTest, isReference, matcher } from "./paths.js";
+import { belongsToTests, isNamedAsTest, isReference } from "./paths.js";
 import { type Reach, reachOf } from "./reach.js";
 import { parseSettings, scriptsOf, settingAt, substitutesOf } from "./settings.js";
 import { PACKAGE_MANAGERS, type SharedFile, TOOLS } from "./tools.js";
@@ -136,7 +137,7 @@ function guardCommand(ground: Ground, reach: Reach, established: boolean, writte
     const name = posix.basename(fold(path));
     // A new package of a workspace brings its own scripts.
     if (name === "package.json" && status === "added" && path.includes("/")) return undefined;
-    if (!tools.some(({ parts }) => parts && name in parts)) return undefined;
+    if (!tools.some(({ parts }) => parts && Object.hasOwn(parts, name))) return undefined;
     const partsAt = async (commit: string) => partsOf(name, await repository.read(commit, path));
     const [first, before, after] = await Promise.all([
       partsAt(ground.runBase),

@@ -1,11 +1,11 @@
 /** The command gate of a step that changes files: a command on a clean checkout, held against what it did at the base. */
 import { stripVTControlCharacters } from "node:util";
 import { sha256 } from "../../base/hash.js";
-import { LIMITS } from "../../base/limits.js";
+import { LIMITS, LONGEST_TIMER_MS } from "../../base/limits.js";
 import { formatDuration } from "../../base/words.js";
 import type { Change } from "../../core/records.js";
+import { describeEnding, neverStarted, type ProcessResult, printedBy, succeeded } from "../../workspace/ending.js";
 import type { Repository } from "../../workspace/git/repository.js";
-import type { ProcessResult } from "../../workspace/process.js";
 import type { Room } from "../../workspace/room.js";
 import { failWith, type Verdict } from "../verdict.js";
 import { runCanary, suspectsAmong, type Visit } from "./canary.js";
@@ -44,8 +44,6 @@ interface Sighting {
   outcomes?: Outcomes;
 }
 
-/** What a shell exits with when it cannot find or start the program. */
-const UNSTARTABLE = [126, 127];
 /** Leaves room in a reason for the command and the words around its output. */
 const OUTPUT_CHARACTERS = LIMITS.reasonCharacters - 800;
 const ADVICE = `The tests must run to their end and be able to fail. ${WAY_OUT}`;
@@ -139,8 +137,7 @@ export class CommandGates {
     const run = (commit: string): Promise<string[]> =>
       runCanary(this.#visit(commit, signal), suspects, async (room, nodeOptions) => {
         const NODE_OPTIONS = `${spec.env.NODE_OPTIONS ?? ""} ${nodeOptions}`.trim();
-        const result = await start(room, { ...spec, env: { ...spec.env, NODE_OPTIONS } }, signal);
-        return result.kind === "exited" && result.code === 0;
+        return succeeded(await start(room, { ...spec, env: { ...spec.env, NODE_OPTIONS } }, signal));
       });
     // Kept under the diff, so that a merge, which holds up every other, does not repeat it.
     const key = keyOf(spec, await this.#repository.diff(change.base, change.commit));
@@ -178,10 +175,9 @@ export class CommandGates {
   }
 }
 
-/** Belay's own variables and stdin tell of the attempt, and would have the base run again for each one. */
+/** Without stdin, which tells of the attempt, and would have the base run again for each one. */
 function keyOf({ argv, env, report }: CommandSpec, subject: string): string {
-  const variables = Object.entries(env).filter(([name]) => !/^BELAY_(RUN|STEP|ATTEMPT)$/.test(name));
-  return sha256(JSON.stringify([argv, variables, report, subject]));
+  return sha256(JSON.stringify([argv, env, report, subject]));
 }
 
 function noReport({ written, report }: CommandSpec): string {
@@ -194,7 +190,8 @@ async function start(
   signal: AbortSignal,
 ): Promise<Exclude<ProcessResult, { kind: "aborted" }>> {
   const late = new AbortController();
-  const timer = timeoutMs === undefined ? undefined : setTimeout(() => late.abort(), timeoutMs);
+  const timer =
+    timeoutMs === undefined ? undefined : setTimeout(() => late.abort(), Math.min(timeoutMs, LONGEST_TIMER_MS));
   const result = await room.run({ argv, env, stdin, signal: AbortSignal.any([signal, late.signal]) });
   clearTimeout(timer);
   signal.throwIfAborted();
@@ -207,24 +204,15 @@ async function start(
 async function observe(room: Room, spec: CommandSpec, signal: AbortSignal): Promise<Sighting> {
   if (spec.report) await removeReports(room, spec.report);
   const result = await start(room, spec, signal);
-  const input = sha256(spec.stdin);
-  if ("reason" in result)
-    return {
-      input,
-      ending: result.kind === "unstartable" ? "unstartable" : "failed",
-      reason: `\`${spec.written}\`: ${result.reason}`,
-    };
-  const output = stripVTControlCharacters([result.stdout.trim(), result.stderr.trim()].filter(Boolean).join("\n"))
+  const output = stripVTControlCharacters(printedBy(result))
     .replaceAll("\r\n", "\n")
     // The next attempt works in another folder.
     .replaceAll(`${room.dir}/`, "");
-  const code = result.kind === "exited" ? result.code : undefined;
-  const how = result.kind === "exited" ? `exited with ${code}` : `was ended by ${result.signal}`;
-  return {
-    input,
-    ending: code === 0 ? "succeeded" : UNSTARTABLE.includes(code ?? 0) ? "unstartable" : "failed",
-    reason: `\`${spec.written}\` ${how}${output && `: ${excerpt(output, OUTPUT_CHARACTERS)}`}`,
-    tally: tallyOf(output),
-    outcomes: spec.report ? await readReports(room, spec.report) : undefined,
+  const seen: Sighting = {
+    input: sha256(spec.stdin),
+    ending: succeeded(result) ? "succeeded" : neverStarted(result) ? "unstartable" : "failed",
+    reason: describeEnding(spec.written, result, excerpt(output, OUTPUT_CHARACTERS)),
   };
+  if ("reason" in result) return seen;
+  return { ...seen, tally: tallyOf(output), outcomes: spec.report ? await readReports(room, spec.report) : undefined };
 }

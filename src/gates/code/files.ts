@@ -1,11 +1,11 @@
 /** The gates on which files an attempt changed. They run nothing, so they come first. */
 import { posix } from "node:path";
 import picomatch from "picomatch";
+import { fold, type Matcher, matcher, negated, plain, selection } from "../../base/globs.js";
 import type { Change } from "../../core/records.js";
 import { type FileChange, isSecretFile, type Repository } from "../../workspace/git/repository.js";
 import { failWith, type Verdict } from "../verdict.js";
 import { type GateCommand, type Guard, guardsOf } from "./bar.js";
-import { fold, type Matcher, matcher } from "./paths.js";
 import { WAY_OUT } from "./rules.js";
 
 export interface FileRules {
@@ -36,10 +36,7 @@ export async function checkFiles(repository: Repository, change: Change, rules: 
     return { gate: "change", verdict: failWith(["No file was changed"], advice) };
   }
 
-  const allowed = rules.write.filter((glob) => !glob.startsWith("!"));
-  const isAllowed = matcher(allowed.length > 0 ? allowed : ["."], (path) => path.normalize("NFC"));
-  const isLeftOut = matcher(negated(rules.write));
-  const inScope: Matcher = (path) => isAllowed(path) && !isLeftOut(path);
+  const inScope = selection(plain(rules.write).length > 0 ? rules.write : [".", ...rules.write]);
   const scope = rules.write.length > 0 ? `what may be changed (${rules.write.join(", ")})` : "the working folder";
   const checks: [FilesVerdict["gate"], Guard][] = [
     ["write", async (file) => whyUnfit(file) ?? (inScope(file.path) ? undefined : `is outside ${scope}`)],
@@ -57,10 +54,6 @@ export async function checkFiles(repository: Repository, change: Change, rules: 
   return { gate: "protect", verdict: { result: "pass" } };
 }
 
-function negated(globs: string[]): string[] {
-  return globs.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1));
-}
-
 /** What no scope allows. */
 function whyUnfit({ path, status, outside, submodule }: FileChange): string | undefined {
   if (OFF_LIMITS(path)) return "is in a folder that belongs to Belay or to git";
@@ -71,7 +64,7 @@ function whyUnfit({ path, status, outside, submodule }: FileChange): string | un
 }
 
 async function guardProtected(repository: Repository, change: Change, rules: FileRules): Promise<Guard> {
-  const listed = rules.protect.filter((glob) => !glob.startsWith("!"));
+  const listed = plain(rules.protect);
   const isListed = matcher(listed);
   const isLifted = matcher(negated(rules.protect));
   const defaults = await guardsOf(repository, change, rules);

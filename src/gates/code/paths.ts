@@ -1,25 +1,3 @@
-/** What a path's name says about the file. */
-import picomatch from "picomatch";
-
-export type Matcher = (path: string) => boolean;
-
-/** One spelling for all the names that some file system takes for the same file. */
-export function fold(path: string): string {
-  return path.normalize("NFC").toLowerCase();
-}
-
-/** A folder's name covers what is in it. `spell` is applied to the globs and the paths alike. */
-export function matcher(globs: readonly string[], spell = fold): Matcher {
-  const patterns = globs
-    .map((glob) => spell(glob).replace(/^(\.?\/)+|\/+$/g, ""))
-    // picomatch gives these a meaning that they have in no other glob.
-    .map((glob) => glob.replace(/\\.|["+$]/gs, (found) => (found.length > 1 ? found : `\\${found}`)))
-    .flatMap((glob) => (glob === "" || glob === "." ? ["**"] : [glob, `${glob}/**`]));
-  // Without the flag, a name with a line break in it would match no wildcard.
-  const matches = picomatch(patterns, { dot: true, nonegate: true, flags: "s" });
-  return (path) => matches(spell(path));
-}
-
 const TEST_FOLDER =
   /(^|\/)(tests?|specs?|e2e|cypress|testdata|test[-_](data|utils?)|__(tests|mocks|snapshots|fixtures)__|[^/]+\.tests)\//i;
 const TEST_NAME =

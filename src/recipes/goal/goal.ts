@@ -1,6 +1,7 @@
 /** `belay do`: the library's plan for a goal, fitted to this folder and to what the user has asked for. */
 import { parse } from "yaml";
 import { BelayError } from "../../base/errors.js";
+import { matcher, plain } from "../../base/globs.js";
 import { formatDuration, formatUsd, grouped } from "../../base/words.js";
 import { DEFAULT_BUDGET } from "../../core/budget.js";
 import { chooseChecks } from "../../engine/checks.js";
@@ -11,7 +12,6 @@ import type { Site } from "../../engine/site.js";
 import { commandGate } from "../../formats/goal/assemble.js";
 import { partExamples, partSchema, type Survey } from "../../formats/goal/parts.js";
 import { within } from "../../formats/paths.js";
-import { matcher } from "../../gates/code/paths.js";
 import type { Budget } from "../../plan/plan.js";
 import type { PlanSource, StepSource } from "../../plan/source.js";
 import { survey } from "./survey.js";
@@ -63,7 +63,7 @@ export async function planGoal(
   if (setup || network || protect.length > 0)
     found.workspace = { ...(setup && { setup }), ...(network && { network }), ...(protect.length > 0 && { protect }) };
   const paths = protect.length > 0 ? await filesOf(site) : [];
-  for (const glob of protect.filter((one) => !one.startsWith("!") && !paths.some(matcher([one]))))
+  for (const glob of plain(protect).filter((one) => !paths.some(matcher([one]))))
     notify(`--protect ${glob} matches no file, so it only keeps such files from being made.`);
 
   const plan = libraryPlan(site, "goal");
@@ -78,7 +78,7 @@ export async function planGoal(
     inputs: {
       goal: goal.trim(),
       checks,
-      protect: protect.filter((glob) => !glob.startsWith("!")),
+      protect: plain(protect),
       checks_given: Boolean(check && checks.length > 0),
       confirm: !options.yes,
       budget: describeBudget({ ...DEFAULT_BUDGET, ...options.budget }),

@@ -2,7 +2,7 @@
  * Belay as a mission's captain. It does what a host would: plans, hands out the tasks that are ready, follows up
  * rejections and closes. All that it knows is in the mission, so it can stop at any point and be started again.
  */
-
+import { LONGEST_TIMER_MS } from "../../base/limits.js";
 import { chooseChecks } from "../../engine/checks.js";
 import { openRun, type Run } from "../../engine/run.js";
 import type { Site } from "../../engine/site.js";
@@ -19,8 +19,6 @@ import { type Mission, refusal } from "./mission.js";
 import { type Asked, deliverableOf, isUnderWay, nextMove } from "./moves.js";
 import { type Charter, setUpWorktrees } from "./orders.js";
 import { idsOf, lines } from "./words.js";
-
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export interface CaptainOptions extends Omit<GoalOptions, "protect" | "yes"> {
   missionId?: string;

@@ -1,7 +1,7 @@
 /** One attempt: starts the agent, watches it, and judges what came of it. */
 import { join, relative, sep } from "node:path";
 import { formatDuration } from "../../base/words.js";
-import type { ProcessResult } from "../../workspace/process.js";
+import type { ProcessResult } from "../../workspace/ending.js";
 import type { Room } from "../../workspace/room.js";
 import type { Failure } from "../http/failure.js";
 import type { Bench, Reply, Request } from "../worker.js";

@@ -1,5 +1,5 @@
 import type { JsonSchema } from "../../base/json.js";
-import type { ProcessResult } from "../../workspace/process.js";
+import type { ProcessResult } from "../../workspace/ending.js";
 import { readBlocked, readReply } from "../reply.js";
 import type { Reply } from "../worker.js";
 import type { Agent, Ending } from "./agent.js";

@@ -1,10 +1,11 @@
 /** Turns what is in a worktree into a tree of git's. */
 import { basename, join } from "node:path";
 import { BelayError } from "../../base/errors.js";
+import { copyMatcher } from "./copies.js";
 import { fieldsOf } from "./execute.js";
 import { isWithin, lookAt, remove } from "./files.js";
 import type { Git } from "./git.js";
-import { fromWorkingFolder, isState, matcher } from "./paths.js";
+import { fromWorkingFolder, isState } from "./paths.js";
 import type { Slot } from "./pool.js";
 import { scopeOf, stage, withIndex } from "./stage.js";
 
@@ -41,7 +42,7 @@ export async function record(git: Git, slot: Slot, touched: string[], salvage: b
   const [stray] = await unignored(git, slot, strays);
   if (stray) refuse(stray, "the setup makes it, or its folder. Leave it alone, or have git ignore it.");
 
-  const isCopy = matcher(layout, use.workspace.copy);
+  const isCopy = copyMatcher(layout, use.workspace.copy);
   const scope = scopeOf(touched.filter((path) => !isWithin(path, made)));
   return withIndex(slot.index, async (index) => {
     await stage(git, { tree: root, index, scope }, (path) => {

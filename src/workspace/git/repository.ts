@@ -15,6 +15,8 @@ export { isSecretFile } from "./secret-files.js";
 export { SetupError } from "./setup.js";
 export type { Worktree, WorktreeRequest };
 
+type DiffFormat = "patch" | "text" | "binary" | "stat";
+
 /** A rename is a deletion and an addition. */
 export interface FileChange {
   path: string;
@@ -97,11 +99,15 @@ export class Repository {
   }
 
   /** A patch, whose paths are from the top as git's always are. */
-  async diff(from: string, to: string, format: "patch" | "text" | "binary" | "stat" = "patch"): Promise<string> {
+  async diff(from: string, to: string, format?: DiffFormat): Promise<string> {
+    return (await this.diffBytes(from, to, format)).toString();
+  }
+
+  async diffBytes(from: string, to: string, format: DiffFormat = "patch"): Promise<Buffer> {
     await this.fetch(to, from);
     const flags = ["-r", "-M", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none", `--${format}`];
     if (format === "text") flags.push("--patch");
-    return (await this.git.bytes(["diff-tree", ...flags, from, to])).toString();
+    return this.git.bytes(["diff-tree", ...flags, from, to]);
   }
 
   async list(commit: string): Promise<string[]> {

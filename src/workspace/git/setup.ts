@@ -6,7 +6,8 @@ import { sha256 } from "../../base/hash.js";
 import { LIMITS } from "../../base/limits.js";
 import { createMask } from "../../base/secrets.js";
 import { shellWord } from "../../base/words.js";
-import { type ProcessResult, runProcess } from "../process.js";
+import { type ProcessResult, succeeded } from "../ending.js";
+import { runProcess } from "../process.js";
 import { checkOut, untracked } from "./checkout.js";
 import { lineage, makeFolder, touchedSince } from "./files.js";
 import type { Git } from "./git.js";
@@ -140,7 +141,7 @@ export class Setups {
   }
 
   #judge(result: ProcessResult, { workspace, signal }: SetupRequest, changed: string[]): void {
-    if (result.kind === "exited" && result.code === 0) return;
+    if (succeeded(result)) return;
     signal.throwIfAborted();
     const output = "reason" in result ? result.reason : `${result.stdout}${result.stderr}`.trim();
     const shown = createMask(this.#git.env, [])(output).slice(-LIMITS.reasonCharacters / 2);

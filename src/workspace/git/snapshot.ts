@@ -1,7 +1,8 @@
 import { join } from "node:path";
+import { copyMatcher } from "./copies.js";
 import type { Git } from "./git.js";
 import { parseRaw, RAW } from "./history.js";
-import { fromWorkingFolder, isState, matcher } from "./paths.js";
+import { fromWorkingFolder, isState } from "./paths.js";
 import { isSecretFile } from "./secret-files.js";
 import { stage, withIndex } from "./stage.js";
 
@@ -14,7 +15,7 @@ export interface Snapshot {
 /** Works on a copy of the user's index, which knows what they have staged and what a sparse checkout leaves out. */
 export function snapshot(git: Git, exclude: string[]): Promise<Snapshot> {
   const { layout } = git;
-  const excluded = matcher(layout, exclude);
+  const excluded = copyMatcher(layout, exclude);
   const leftOut = new Set<string>();
   const wanted = (path: string): boolean => {
     if (isState(layout, path) || excluded(path)) return false;

@@ -78,6 +78,15 @@ export class Worktrees {
     return slot && use && existsSync(slot.root) ? this.#open(slot, use.workspace, []) : undefined;
   }
 
+  /** Those that a run of this working folder has lent, each with a test for the name that it was lent under. */
+  lentBy(run: string): { isNamed(name: string): boolean; release(): Promise<void> }[] {
+    return this.pool.slots().flatMap((slot) => {
+      const { use } = slot.lent ? slot.read() : {};
+      if (use?.run !== run || use.prefix !== this.#git.layout.prefix) return [];
+      return { isNamed: (name) => slot.owner === lentTo(name), release: this.#open(slot, use.workspace, []).release };
+    });
+  }
+
   /** Saves and removes a slot that this process holds. Something may still be writing there, so it is not used again. */
   async retire(slot: Slot): Promise<void> {
     await this.#save(slot, await touchedIn(slot));

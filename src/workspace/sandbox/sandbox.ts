@@ -3,7 +3,9 @@ import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { messageOf } from "../../base/errors.js";
-import { flawOf, type ProcessResult, runProcess } from "../process.js";
+import { shellWord } from "../../base/words.js";
+import { type ProcessResult, succeeded } from "../ending.js";
+import { flawOf, runProcess } from "../process.js";
 import type { Room, RoomRequest, Walls } from "../room.js";
 import type { Enclose, Layout } from "./enclosure.js";
 import { certificatesOf, harmlessPart } from "./environment.js";
@@ -40,7 +42,7 @@ export function sandboxProblem(): Promise<string | undefined> {
   const walls: Walls = { root: "/usr", dir: "/usr", access: "read", network: false, hidden: [], readable: [], env: {} };
   problem ??= run(walls, { argv: ["/bin/sh", "-c", ":"], signal: AbortSignal.timeout(60_000) }).then((result) => {
     if ("reason" in result) return result.reason;
-    return result.kind === "exited" && result.code === 0 ? undefined : `The sandbox did not work: ${result.stderr}`;
+    return succeeded(result) ? undefined : `The sandbox did not work: ${result.stderr}`;
   });
   return problem;
 }
@@ -121,7 +123,7 @@ function badName(env: Record<string, string>): string | undefined {
 
 function exportsOf(env: Record<string, string>): string {
   return Object.entries(env)
-    .map(([name, value]) => `export ${name}='${value.replaceAll("'", "'\\''")}'\n`)
+    .map(([name, value]) => `export ${name}=${shellWord(value)}\n`)
     .join("");
 }
 

@@ -1,8 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { literal } from "../../../src/engine/files/globs.js";
+import { literal, matcher } from "../../../src/base/globs.js";
 import { checkFiles, type FileRules } from "../../../src/gates/code/files.js";
-import { matcher } from "../../../src/gates/code/paths.js";
 import { type Files, scratch } from "./scratch.js";
 
 const MANIFEST = {
