@@ -1,4 +1,5 @@
-import { readFileSync, statSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
 import { BelayError, type ErrorCode, messageOf } from "../base/errors.js";
 import { LIMITS } from "../base/limits.js";
 import { requireText } from "../base/text.js";
@@ -26,5 +27,17 @@ export function readTextFile(path: string, options: TextFileOptions = {}): strin
     if (error instanceof BelayError) throw error;
     const message = `Cannot read ${name} (${messageOf(error)}). Check its path and permissions.`;
     throw new BelayError(code, message, { cause: error });
+  }
+}
+
+/** Replaces a file whole or not at all, and makes its folder if need be. */
+export function replaceFile(file: string, text: string): void {
+  const draft = `${file}.${process.pid}.part`;
+  mkdirSync(dirname(file), { recursive: true });
+  try {
+    writeFileSync(draft, text);
+    renameSync(draft, file);
+  } finally {
+    if (existsSync(draft)) rmSync(draft);
   }
 }

@@ -1,25 +1,21 @@
 /** The files of a task's folder that are written from the journal. Belay reads none of them back as state. */
-import { cpSync, existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { cpSync, existsSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { stringify } from "csv-stringify/sync";
 import { messageOf } from "../../base/errors.js";
 import type { Run } from "../../engine/run.js";
 import { type Assembly, artifactPath } from "../../formats/assembly/assembly.js";
 import { opTable } from "../../formats/assembly/op-table.js";
 import { stateFolder } from "../../journal/folder.js";
+import { replaceFile } from "../../workspace/text-file.js";
 import { classOf, Ledger, markOf, type Row, verdictIn } from "./ledger.js";
 import { refusal } from "./reply.js";
 
-/** Replaces a file whole or not at all. */
 export function writeFile(root: string, path: string, content: string | object): void {
   const file = join(root, path);
-  const draft = `${file}.${process.pid}.part`;
   try {
-    mkdirSync(dirname(file), { recursive: true });
-    writeFileSync(draft, typeof content === "string" ? content : JSON.stringify(content, null, 2));
-    renameSync(draft, file);
+    replaceFile(file, typeof content === "string" ? content : JSON.stringify(content, null, 2));
   } catch (error) {
-    if (existsSync(draft)) rmSync(draft);
     throw refusal(
       `Cannot write ${file}: ${messageOf(error)}. The journal has lost nothing: mend that, and go on with \`belay assembly ready\`.`,
     );
