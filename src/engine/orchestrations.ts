@@ -3,13 +3,13 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { BelayError, type Fault } from "../base/errors.js";
 import { matcher } from "../base/globs.js";
-import { Harness, TASKS, type Terms } from "../formats/contract/harness.js";
+import { warningsOf } from "../formats/contract/acceptance.js";
+import { Harness, type Terms } from "../formats/contract/harness.js";
 import { type Policy, policyOf } from "../formats/contract/permissions.js";
 import { mutates } from "../formats/contract/rules.js";
-import type { Task } from "../formats/contract/schemas.js";
 import { blueprintOf, lanesOf, type Orchestration, type Settings } from "../formats/orchestrate/orchestration.js";
 import { choosePattern, type Pattern } from "../formats/orchestrate/patterns.js";
-import { checkOf, type Means, orchestrationPlan } from "../formats/orchestrate/plan.js";
+import { type Means, orchestrationPlan } from "../formats/orchestrate/plan.js";
 import { isNamedAsTest } from "../gates/code/paths.js";
 import type { PlanSource } from "../plan/source.js";
 import { chooseChecks } from "./checks.js";
@@ -66,11 +66,10 @@ export function arrange(site: Site, read: Read, { contract: path, settings, ...o
           `${path} requires evidence, and only a task says where it goes. Add a taskId.`,
         );
       const writes = orchestration.lanes.some(mutates);
-      const policy = terms?.task && policyOf(terms.task, writes, warnings);
+      const policy = terms?.task && policyOf(terms.task, writes, { dir: site.dir, home: site.env.HOME }, warnings);
       if (policy && means.files) await refuseReadable(site, policy);
-      // A test that the task names by itself is one that it means to have changed.
-      policy?.protect.push(...policy.write.flatMap((glob) => (isOneTest(glob) ? `!${glob}` : [])));
-      if (terms?.task) warnings.push(...unchecked(terms.task, writes));
+      policy?.protect.push(...openedTests(policy).map((path) => `!${path}`));
+      if (terms?.task) warnings.push(...warningsOf(terms.task, writes));
       const runs = writes || terms?.task?.acceptance.some(({ verification }) => verification.command);
       const { setup } = chooseChecks(site.dir, { check: [], setup: runs ? given : (given ?? "") });
       return orchestrationPlan(task, orchestration, blueprint, { ...means, policy, setup });
@@ -89,16 +88,10 @@ function headOf({ path, contract: { lanes: _, ...head } }: Terms): Orchestration
   return { ...head, path };
 }
 
-function unchecked({ id, acceptance }: Task, writes: boolean): Fault[] {
-  return acceptance.flatMap((criterion, at) => {
-    const message = `no command checks "${criterion.id}", so a run can pass without it`;
-    const fault = { file: `${TASKS}/${id}.json`, at: `acceptance[${at}]`, message, fix: "Check it yourself." };
-    return checkOf(criterion, writes) ? [] : fault;
-  });
-}
-
-function isOneTest(glob: string): boolean {
-  return isNamedAsTest(glob) && !/[*?[{]/.test(glob);
+/** A test that the task names by itself is one that it means to have changed, unless it denies that too. */
+function openedTests({ write, protect }: Policy): string[] {
+  const denied = matcher([".harness", ...protect]);
+  return write.filter((glob) => isNamedAsTest(glob) && !/[*?[{]/.test(glob) && !denied(glob));
 }
 
 /** A lane can read all of its worktree, so the only file that it cannot read is one that is not there. */

@@ -91,10 +91,20 @@ describe("check", () => {
     [contract([lane("a", { toolPolicy: "review-only" })]), "not for a lane of role explore"],
     [contract([lane("a", { outputPath: "x.json" }), lane("b", { outputPath: "./X.json" })]), "already writes"],
     [contract([lane("a", { outputPath: ".git/hooks/pre-commit" })]), "belongs to git"],
+    [contract([lane("a", { outputPath: `./${TASK_FILE}` })]), "contracts, settings or records"],
     [contract([..."abcdefg"].map((id) => lane(id))), "over the limit of 6"],
   ])("finds a fault %#", (body, message) => {
     expect(check(body).errors).toEqual([expect.stringContaining(message)]);
   });
+
+  test.each(["Bash", "Bash()", "Bash(**)", "Bash (*)", "Bash(:*)", "Bash( git *)", "Bash(node:*)"])(
+    "finds %s too wide for a high-risk task",
+    (entry) => {
+      const scope = { ...TASK.scope, allowedLayers: ["core"] };
+      const task = { ...TASK, scope, riskTier: "high-risk", permissions: { allow: ["Bash(git diff:*)", entry] } };
+      expect(() => fromTask(folder({ [TASK_FILE]: task }), "add", {})).toThrow(/allow\[1\].*too wide/);
+    },
+  );
 
   test("takes its limits from the config, and fails on a warning only when strict", () => {
     const wide = contract([lane("a")], { maxConcurrency: 4 });
@@ -116,7 +126,12 @@ describe("check", () => {
 
 describe("permissions", () => {
   const policy = (allow: string[], deny: string[] = []) =>
-    policyOf(taskSchema.parse({ ...TASK, permissions: { allow, deny } }), true, []);
+    policyOf(
+      taskSchema.parse({ ...TASK, permissions: { allow, deny } }),
+      true,
+      { dir: "/home/me/app", home: "/home/me" },
+      [],
+    );
 
   test("become scopes and command rules", () => {
     expect(
@@ -130,6 +145,15 @@ describe("permissions", () => {
     expect(policy(["*"]).commands).toBeUndefined();
     expect(policy(["*"], ["Bash"]).commands.allow).toEqual([]);
     expect(policy(["Read", "Edit"]).commands.allow).toEqual([]);
+  });
+
+  test("keep what an absolute path denies of the project", () => {
+    const paths = ["//**/.env", "~/app/keys", "../app/a", "/home/me/app/b", "~/*/c", "~", "~/.ssh/**", "//etc/app"];
+    const { unread } = policy(
+      ["*"],
+      paths.map((path) => `Read(${path})`),
+    );
+    expect(unread).toEqual(["**/.env", "keys", "a", "b", "c", "**"]);
   });
 
   test.each([

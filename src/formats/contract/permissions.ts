@@ -1,4 +1,5 @@
 /** A task's allow and deny lists as what a step can be held to. What cannot be held to is refused. */
+import { posix } from "node:path";
 import { BelayError, type Fault } from "../../base/errors.js";
 import type { CommandRules } from "../../plan/plan.js";
 import { TASKS } from "./harness.js";
@@ -17,6 +18,12 @@ export interface Policy {
   unread: string[];
 }
 
+/** Where the project is, for the entries that are written with an absolute path. */
+export interface Whereabouts {
+  dir: string;
+  home: string | undefined;
+}
+
 interface Entry {
   written: string;
   tool: string;
@@ -28,7 +35,14 @@ export function allowsChange({ permissions }: Task): boolean {
   return about(permissions.allow, WRITING).some(({ tool }) => tool !== "*");
 }
 
-export function policyOf(task: Task, mutating: boolean, warnings: Fault[]): Policy {
+/** Every tool, every command, or every use of a program that can do anything. */
+export function isBlanket(written: string): boolean {
+  const { tool, scope = "*" } = entryOf(written);
+  return tool === "*" || (tool === "Bash" && /^(git|gh|node)?[\s:]*\*+$/.test(scope));
+}
+
+export function policyOf(task: Task, mutating: boolean, where: Whereabouts, warnings: Fault[]): Policy {
+  const globs = (entries: Entry[]): string[] => entries.flatMap((entry) => globOf(entry, where));
   const { allow, deny } = task.permissions;
   const faults: Fault[] = [];
   const fault = (list: "allow" | "deny", message: string, fix: string): Fault => {
@@ -56,7 +70,7 @@ export function policyOf(task: Task, mutating: boolean, warnings: Fault[]): Poli
       fault("deny", `${written} cannot be taken from these lanes as a whole`, "Give it a path, or remove it."),
     );
   const editing = about(allow, WRITING);
-  const write = editing.some(isWhole) ? [] : editing.flatMap(globOf);
+  const write = editing.some(isWhole) ? [] : globs(editing);
   if (mutating && write.length === 0 && !editing.some(isWhole))
     faults.push(fault("allow", "a lane is mutating, and the task lets it change no file", "Allow Edit or Edit(PATH)."));
   if (faults.length > 0)
@@ -64,9 +78,9 @@ export function policyOf(task: Task, mutating: boolean, warnings: Fault[]): Poli
 
   return {
     write,
-    protect: about(deny, WRITING).flatMap(globOf),
+    protect: globs(about(deny, WRITING)),
     commands: commandsOf(about(allow, ["Bash"]), about(deny, ["Bash"])),
-    unread: about(deny, READING).flatMap(globOf),
+    unread: globs(about(deny, READING)),
   };
 }
 
@@ -90,8 +104,20 @@ function isWhole({ scope }: Entry): boolean {
   return scope === undefined;
 }
 
-/** As in .gitignore, a name with no slash is meant at any depth. A path outside the project is out of reach anyway. */
-function globOf({ scope }: Entry): string[] {
-  if (scope === undefined || /^(\/\/|~|\.\.\/)/.test(scope)) return [];
+/** As in .gitignore, a name with no slash is meant at any depth. */
+function globOf({ scope }: Entry, { dir, home = "/nowhere" }: Whereabouts): string[] {
+  if (scope === undefined) return [];
+  if (/^(\/\/|~(\/|$)|\.\.(\/|$))/.test(scope) || scope.startsWith(`${dir}/`))
+    return partInside(dir, posix.resolve(dir, scope.startsWith("~") ? home + scope.slice(1) : scope));
   return [/\/./.test(scope) ? scope.replace(/^\.?\//, "").replace(/^!/, "\\!") : `**/${scope}`];
+}
+
+/** What an absolute glob covers of a folder. Anything else is out of a lane's reach anyway. */
+function partInside(folder: string, glob: string): string[] {
+  const parts = glob.split("/").filter(Boolean);
+  for (const name of folder.split("/").filter(Boolean)) {
+    if (parts.length === 0 || parts[0] === "**") break;
+    if (![name, "*"].includes(parts.shift() as string)) return [];
+  }
+  return [parts.join("/") || "**"];
 }

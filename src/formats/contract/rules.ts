@@ -1,17 +1,20 @@
 /** What a sound contract holds beyond its shape. */
 import { posix } from "node:path";
 import type { Place } from "../../plan/faults.js";
+import { isBlanket } from "./permissions.js";
 import type { Bounds, Contract, ContractLane, Task } from "./schemas.js";
 
 const CAREFUL_PATTERNS = ["expert-pool", "red-team", "pipeline"];
-const BLANKET = /^(\*|Bash|Bash\(\s*((git|gh|node)[\s:]*)?\*\s*\))$/;
 const RUNS_OWN = /<run-id>\/((manifest|summary)\.json|(summary|synthesis)\.md|CANCELLED|transcripts(\/.*)?)$/;
+
+const HARNESS_OWN = /^\.harness\/(config\.json$|telemetry\.jsonl$|task-contracts\/|orchestration\/contracts\/)/i;
 
 export function checkTask(task: Task, id: string, place: Place): void {
   const { doneRequires, requiredReviewers, requiresAdr, permissions } = task;
   const done = place.at("doneRequires");
   if (task.id !== id)
     place.at("id").fault(`id "${task.id}" is not the file's name`, `Write "${id}", or rename the file.`);
+  checkOutput(task.evidencePath, place.at("evidencePath"));
   if (!doneRequires.includes("evidence-bundle")) done.fault('"evidence-bundle" is missing', "Add it.");
   if (requiredReviewers.length === 0 && (requiresAdr || doneRequires.includes("review")))
     place.fault(`${requiresAdr ? "requiresAdr" : '"review"'} needs a reviewer`, "Name one in requiredReviewers.");
@@ -21,7 +24,7 @@ export function checkTask(task: Task, id: string, place: Place): void {
   if (task.scope.allowedLayers.length === 0)
     place.at("scope").fault("a high-risk task needs allowedLayers", "List the layers that it may touch.");
   for (const [at, entry] of permissions.allow.entries()) {
-    if (BLANKET.test(entry))
+    if (isBlanket(entry))
       place.at("permissions", "allow", at).fault(`${entry} is too wide for a high-risk task`, "Name single commands.");
   }
 }
@@ -61,12 +64,19 @@ export function checkContract(contract: Contract, task: Task | undefined, bounds
     const here = place.at("lanes", at);
     const path = posix.normalize(lane.outputPath).toLowerCase();
     if (ids.has(lane.id)) here.fault(`duplicate lane id "${lane.id}"`, "Give each lane its own.");
-    if (paths.has(path) || RUNS_OWN.test(lane.outputPath))
+    if (paths.has(path))
       here.at("outputPath").fault(`the run already writes ${lane.outputPath}`, "Give each lane a file of its own.");
+    checkOutput(lane.outputPath, here.at("outputPath"));
     ids.add(lane.id);
     paths.add(path);
     checkLane(lane, contract, here);
   }
+}
+
+/** A lane's answer must not take the place of the run's record, or of the rules that it is held to. */
+function checkOutput(path: string, place: Place): void {
+  if ([RUNS_OWN, HARNESS_OWN].some((own) => own.test(posix.normalize(path))))
+    place.fault(`${path} is one of the project's contracts, settings or records`, "Name a file of its own.");
 }
 
 export function mutates({ toolPolicy }: Pick<ContractLane, "toolPolicy">): boolean {

@@ -8,9 +8,12 @@ export function precedentsOf(lane: Lane, orchestration: Orchestration): Lane[] {
   return stages.slice(0, at).flat();
 }
 
+export function judges(lane: Lane): boolean {
+  return !mutates(lane) && (lane.role === "review" || lane.role === "red-team");
+}
+
 /** The lanes of a stage run side by side. */
 function stagesOf({ pattern, lanes, unrolled }: Orchestration): Lane[][] {
-  const judges = (lane: Lane): boolean => !mutates(lane) && (lane.role === "review" || lane.role === "red-team");
   if (pattern === "pipeline" || !unrolled) {
     const end = lanes.findLastIndex(mutates) + 1;
     const early = lanes.slice(0, end);

@@ -2,14 +2,14 @@
  * An orchestration as a plan. The pattern's loop of lanes is written out as a step for each, so that each has its own
  * policy and a failure can stop the rest. What follows the lanes is the pattern's own.
  */
-import { shellWord } from "../../base/words.js";
 import type { GateSource, Literal, PlanSource, StepSource } from "../../plan/source.js";
 import { escapeHoles } from "../../plan/template.js";
+import { checkOf } from "../contract/acceptance.js";
 import type { Policy } from "../contract/permissions.js";
 import { mutates } from "../contract/rules.js";
 import type { Task } from "../contract/schemas.js";
 import { type Blueprint, kindOf, type Lane, type Limits, type Orchestration } from "./orchestration.js";
-import { precedentsOf } from "./order.js";
+import { judges, precedentsOf } from "./order.js";
 
 export interface Means {
   /** The lanes work in worktrees. */
@@ -123,15 +123,17 @@ function laneStep(lane: Lane, before: Lane[], all: Orchestration, blueprint: Blu
     keep,
     tolerate: !lane.required || !settings.failFast || undefined,
   };
-  // A reviewer is shown the change, and neither its maker's account nor another's opinion.
-  if (kind === "reviewer")
-    return { ...step, with: { ...data, ...(lanes.some(mutates) && { changed_files: "branch.files", diff: DIFF }) } };
+  // Whoever judges a change is shown it, and not its maker's account. A reviewer hears no other opinion either.
+  const change = judges(lane) && lanes.some(mutates) && { changed_files: "branch.files", diff: DIFF };
+  if (kind === "reviewer") return { ...step, with: { ...data, ...change } };
 
-  const handed = reportsOf(before, all, blueprint);
+  const heard = change ? before.filter((other) => !mutates(other)) : before;
+  const handed = reportsOf(heard, all, blueprint);
   const apart = pattern === "expert-pool" && kind === "reader" && lane.role !== "synthesis";
   step.with = {
     ...data,
-    ...(before.length > 0 &&
+    ...change,
+    ...(heard.length > 0 &&
       !apart && { earlier: pattern === "pipeline" && lane.role !== "synthesis" ? `${handed}.slice(-1)` : handed }),
     ...(missing && { missing: `cel.bind(index, ${at}, ${missing})` }),
   };
@@ -189,15 +191,7 @@ function demandsOf(lane: Lane, tolerated: boolean): GateSource[] {
   ];
 }
 
-/** The command that holds a run to an acceptance criterion, if one can. Only a run that writes can make an artifact. */
-export function checkOf({ verification }: Task["acceptance"][number], writes: boolean): string | undefined {
-  const { command, artifact } = verification;
-  return (
-    command ?? (artifact && writes && !artifact.startsWith(".harness/") ? `ls -d -- ${shellWord(artifact)}` : undefined)
-  );
-}
-
 function acceptanceGates({ acceptance }: Task, writes: boolean): GateSource[] {
-  const commands = new Set(acceptance.flatMap((criterion) => checkOf(criterion, writes) ?? []));
+  const commands = new Set(acceptance.flatMap((criterion) => checkOf(criterion, writes).command ?? []));
   return [...commands].map((command) => ({ command: escapeHoles(command) }));
 }

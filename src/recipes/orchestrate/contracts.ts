@@ -1,5 +1,6 @@
 /** `belay contract from-task` and `belay contract check`. */
 import { existsSync, readdirSync } from "node:fs";
+import { homedir } from "node:os";
 import { basename, isAbsolute, join, relative, resolve } from "node:path";
 import { BelayError, describeFault } from "../../base/errors.js";
 import { isObject, parseJson } from "../../base/json.js";
@@ -12,7 +13,8 @@ import { policyOf } from "../../formats/contract/permissions.js";
 import { mutates } from "../../formats/contract/rules.js";
 import { type Contract, ID } from "../../formats/contract/schemas.js";
 import { patternNamed } from "../../formats/orchestrate/patterns.js";
-import { isInside, put } from "./files.js";
+import { replaceFile } from "../../workspace/text-file.js";
+import { isInside } from "./files.js";
 import { jsonText } from "./outputs.js";
 
 export interface DeriveOptions {
@@ -76,7 +78,7 @@ export function fromTask(dir: string, taskId: string, options: DeriveOptions) {
   const text = jsonText(contract);
   harness.contract(out, text);
   if (existsSync(file) && !force) throw new BelayError("REFUSED", `${out} exists already. Add --force to replace it.`);
-  if (!dryRun) put(file, text);
+  if (!dryRun) replaceFile(file, text);
   return {
     status: dryRun ? "dry-run" : "created",
     contractId: contract.id,
@@ -118,7 +120,7 @@ export function checkContracts(dir: string, names: string[], options: CheckOptio
     const twin = sound.find((other) => other.contract.id === contract.id)?.path;
     if (twin !== path) errors.push(`${path}: ${twin} has the id "${contract.id}" too\n  Give each its own.`);
     try {
-      if (task) policyOf(task, contract.lanes.some(mutates), found);
+      if (task) policyOf(task, contract.lanes.some(mutates), { dir, home: homedir() }, found);
     } catch (error) {
       // The contract is sound as a document, though Belay would refuse to run it.
       warnings.push(...faultsOf(error));

@@ -1,10 +1,11 @@
 /** The files that a contract names: each lane's output, the review decisions, and the task's evidence. */
 import { sha256 } from "../../base/hash.js";
 import { asText, isObject, type Json, type JsonObject } from "../../base/json.js";
+import { HOST_LANE } from "../../core/leases.js";
+import { checkOf, unmetNeeds } from "../../formats/contract/acceptance.js";
 import { mutates } from "../../formats/contract/rules.js";
 import type { Task } from "../../formats/contract/schemas.js";
 import { kindOf } from "../../formats/orchestrate/orchestration.js";
-import { checkOf } from "../../formats/orchestrate/plan.js";
 import type { Ledger } from "./ledger.js";
 import { artifactOf, outputPathOf, type Result } from "./results.js";
 
@@ -74,6 +75,8 @@ function decisionOf(ledger: Ledger, { lane, answer, proof, attempts }: Result, c
   const checked = review.checkedFiles as string[];
   // Where the run changed nothing, the review is of the files as they are.
   const files = changed?.files.length ? changed.files : checked;
+  // Belay cannot see into a host, and so cannot tell whether the reviewer was the writer.
+  const byHost = attempts.at(-1)?.worker === HOST_LANE;
   const reviewed = files.filter((file) => checked.includes(file));
   return {
     schemaVersion: 1,
@@ -83,7 +86,7 @@ function decisionOf(ledger: Ledger, { lane, answer, proof, attempts }: Result, c
     taskId: contract?.taskId,
     featureId: contract?.featureId ?? contract?.taskId,
     provenance: {
-      source: ledger.run.state.scripted ? "scripted" : "review-agent",
+      source: ledger.run.state.scripted ? "scripted" : byHost ? "self-reported" : "review-agent",
       trigger: "orchestrate",
       createdBy: signatureOf(ledger),
       diffHash: changed && `sha256:${sha256(changed.diff)}`,
@@ -116,10 +119,12 @@ function evidenceOf(ledger: Ledger, task: Task, results: Result[], branch: Branc
     changedFiles: branch?.files ?? null,
     diffHash: branch ? `sha256:${sha256(branch.diff)}` : null,
     acceptance: task.acceptance.map((criterion) => {
-      const command = checkOf(criterion, writes) ?? null;
-      const status = command === null ? "not-checked" : branch === undefined ? "not-passed" : "passed";
-      return { id: criterion.id, command, status };
+      const { command = null, unchecked } = checkOf(criterion, writes);
+      const held = unchecked.length > 0 ? "partly-checked" : "passed";
+      const status = command === null ? "not-checked" : branch === undefined ? "not-passed" : held;
+      return { id: criterion.id, command, status, unchecked };
     }),
+    uncheckedDoneRequires: unmetNeeds(task),
     reviews: results
       .filter(({ lane }) => kindOf(lane) === "reviewer")
       .map(({ lane, answer }) => ({
