@@ -1,9 +1,9 @@
 /** `verify` and `receipt`. */
 import { count, grouped } from "../base/words.js";
-import type { Basis, StepAccount } from "../engine/receipt/findings.js";
+import type { Basis, StepAccount, Verification } from "../engine/receipt/findings.js";
 import { resolveRunId } from "../engine/run.js";
 import type { Site } from "../engine/site.js";
-import * as verifying from "../engine/verify.js";
+import * as verifying from "../recipes/verify.js";
 import { EXIT, type JsonFlag, print, printJson, readable, say } from "./output.js";
 
 const BASES: Record<Basis, string> = {
@@ -34,14 +34,14 @@ export async function receipt(site: Site, { json, out }: JsonFlag & { out?: stri
   return tell(found, json, inMarkdown);
 }
 
-function tell(found: verifying.Verification, json: boolean | undefined, describe: typeof inWords): number {
+function tell(found: Verification, json: boolean | undefined, describe: typeof inWords): number {
   if (json) printJson(found);
   else if (found.valid) print(describe(found));
   if (!found.valid) say([`The receipt of run ${found.run} is NOT valid.`, ...found.problems].join("\n"));
   return found.valid ? EXIT.done : EXIT.failed;
 }
 
-function inWords(found: verifying.Verification): string {
+function inWords(found: Verification): string {
   const { run, scripted, status, branch, rerun, head } = found;
   const counted = [
     count(found.commits, "commit"),
@@ -65,7 +65,7 @@ function inWords(found: verifying.Verification): string {
 }
 
 /** It holds no answer and no data, so that it can be pasted where the run's contents may not go. */
-function inMarkdown(found: verifying.Verification): string {
+function inMarkdown(found: Verification): string {
   const { run, scripted, status, branch, head, steps } = found;
   const notable = steps.filter(({ workers, verdicts }) => workers.length + verdicts.length > 0);
   return [
@@ -96,11 +96,11 @@ function code(text: string): string {
   return `\`${text.replace(/[`\s]/g, " ").replaceAll("|", "\\|")}\``;
 }
 
-function standing(status: verifying.Verification["status"]): string {
+function standing(status: Verification["status"]): string {
   return status === "running" ? "is unfinished" : status === "failed" ? "has failed" : `is ${status}`;
 }
 
-function basesOf({ bases }: verifying.Verification): string {
+function basesOf({ bases }: Verification): string {
   const given = Object.entries(bases).filter(([, number]) => number > 0);
   return given.map(([basis, number]) => `${grouped(number)} ${BASES[basis as Basis]}`).join(", ") || "none";
 }

@@ -6,6 +6,8 @@ import type { Driver, Stall } from "./state.js";
 
 export interface Started {
   type: "started";
+  /** So that the chain of hashes covers the run's id. */
+  run?: string;
   plan: Plan;
   source: Ref;
   inputs: Ref;

@@ -22,7 +22,7 @@ import { listRuns, type RunStatus, statusOf } from "./status.js";
 import * as steer from "./steer.js";
 import { DEFAULT_OWNER } from "./steer.js";
 import type { Judged, Judging, Questions } from "./verifier.js";
-import type { Verification, VerifyOptions } from "./verify.js";
+import type { Verification } from "./verify.js";
 
 /** A plan, or the path of its file from the working folder. */
 export type PlanInput = PlanSource | string;
@@ -137,11 +137,6 @@ export class Engine {
   /** Every step event and stall from the run's beginning, from any process, until it ends or the engine closes. */
   events(id: string): AsyncIterable<RunEvent> {
     return follow(this.site, id, this.#closing.signal);
-  }
-
-  /** Takes a run's id, or the path of an exported receipt. */
-  verify(id: string, options: VerifyOptions = {}): Promise<Verification> {
-    return this.#track(async () => (await import("./verify.js")).verify(this.site, id, options));
   }
 
   /** Verifies a run, and if it is valid writes its receipt to a file. */

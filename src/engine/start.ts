@@ -88,6 +88,7 @@ export async function startRun(
     const { budget } = options;
     run.emit({
       type: "started",
+      run: id,
       plan: run.masked(plan),
       source,
       inputs: run.values.store(inputs),

@@ -23,19 +23,27 @@ export interface VerifyOptions {
   rerun?: boolean;
 }
 
+interface Scope extends VerifyOptions {
+  /** The log is that of a receipt's file, and has no folder around it. */
+  exported?: boolean;
+  checkRecipeFiles?: (run: Run, found: Verification) => Promise<void>;
+}
+
 /** `name` is a run's id, or the path of an exported receipt. */
-export async function verify(site: Site, name: string, options: VerifyOptions = {}): Promise<Verification> {
+export async function verifyNamed(site: Site, name: string, options: Scope): Promise<Verification> {
   const isFile = statSync(resolve(site.dir, name), { throwIfNoEntry: false })?.isFile();
-  if (isFile && name !== "last" && !(await site.journal.find(name)))
+  if ((isFile || /\.jsonl?$|\//.test(name)) && name !== "last" && !(await site.journal.find(name))) {
+    if (!isFile) throw new BelayError("BAD_INPUT", `There is no file ${name}. Name a receipt's file, or a run's id.`);
     return (await import("./receipt/file.js")).verifyFile(site, name, options);
+  }
   return verifyRun(site, await resolveRunId(site, name), options);
 }
 
-export function verifyRun(site: Site, id: string, options: VerifyOptions = {}): Promise<Verification> {
+export function verifyRun(site: Site, id: string, options: Scope = {}): Promise<Verification> {
   return verifyLog(new Run(site, id), options);
 }
 
-export async function verifyLog(run: Run, options: VerifyOptions & { exported?: boolean }): Promise<Verification> {
+export async function verifyLog(run: Run, options: Scope): Promise<Verification> {
   const { exported = false } = options;
   const found = noFindings(run.id);
   const landings: Landing[] = [];
@@ -52,7 +60,10 @@ export async function verifyLog(run: Run, options: VerifyOptions & { exported?: 
         `The head kept outside the database, at row ${witness?.row}, is not in the journal, which ends at row ${run.head.row}.`,
       );
     if (run.exists) await checkCommits(run, landings, exported, found);
-    if (run.exists && !exported && found.problems.length === 0) await checkFiles(run, found);
+    if (run.exists && !exported && found.problems.length === 0) {
+      await checkFiles(run, found);
+      await options.checkRecipeFiles?.(run, found);
+    }
   } catch (error) {
     if (!(error instanceof BelayError)) throw error;
     complain(found, error.code === "JOURNAL" ? error.message + (await stepsInNextCommit(run)) : error.message);
@@ -82,6 +93,8 @@ async function replay(
   };
   const before = async (event: Event | Started): Promise<void> => {
     subject = run.state?.index.nodes.get(subjectOf(run.state, event) ?? "");
+    if (event.type === "started" && (event.run ?? run.id) !== run.id)
+      complain(found, `This is the record of run ${event.run}, under another name.`);
     if (!(await checkValues(run, event, found))) return;
     if (event.type === "routed" && found.problems.length === 0) await checkRoute(run, event, found);
     if (event.type === "noted" && JSON.stringify(event.note).includes('"selfReported":true'))

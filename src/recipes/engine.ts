@@ -1,6 +1,7 @@
 import { Engine as Core, type Watch } from "../engine/engine.js";
 import type { EngineOptions } from "../engine/site.js";
 import type { RunStatus } from "../engine/status.js";
+import type { Verification, VerifyOptions } from "../engine/verify.js";
 import type { Variable } from "../formats/sop/variables.js";
 import type { GoalOptions } from "./goal/goal.js";
 import type { ScriptOptions } from "./skill/host.js";
@@ -16,6 +17,11 @@ export class Engine extends Core {
     const notify = (message: string): void => options.onEvent?.({ type: "notice", run: options.id ?? "", message });
     const { plan, inputs } = await (await import("./goal/goal.js")).planGoal(this.site, goal, options, notify);
     return this.run(plan, { ...options, inputs });
+  }
+
+  /** Takes a run's id, or the path of an exported receipt. */
+  verify(id: string, options: VerifyOptions = {}): Promise<Verification> {
+    return this.attend(async () => (await import("./verify.js")).verify(this.site, id, options));
   }
 
   /** Runs LightSOPLang with a program's own commands. Rejects with a ScriptError for a fault or a limit. */

@@ -5,7 +5,7 @@ import { processesIn } from "../agents/processes.js";
 import { AGENTS, environment, lacking, scriptedModel, settingsFor } from "../agents/support.js";
 import { until, write } from "../support/cli.js";
 import { git, repository } from "../support/repository.js";
-import { BLOCK, contracted, FIX, NO_SANDBOX, project, REVIEW_FILE, review, script, TASK } from "./rig.js";
+import { BLOCK, contracted, FIX, lane, NO_SANDBOX, project, REVIEW_FILE, review, script, TASK } from "./rig.js";
 
 const [REVIEWER, WRITER] = ["agent_1", "agent_2"];
 const put = (path: string) => ({ write: { path, text: "+\n" } });
@@ -44,7 +44,7 @@ describe.skipIf(NO_SANDBOX)("a contract at work", () => {
   });
 
   test("fails on a reviewer's block, which no resume asks away", async () => {
-    const { work, json, command } = contracted();
+    const { work, json, command, verify, dir } = contracted();
     const failed = await work([
       { step: WRITER, calls: [FIX] },
       { step: REVIEWER, reply: BLOCK },
@@ -53,6 +53,12 @@ describe.skipIf(NO_SANDBOX)("a contract at work", () => {
     expect(failed.stderr).toContain("math-review says block: It joins text.");
     const again = await command({ resume: failed.runId, transport: script([{ reply: review() }]) });
     expect([again.code, json(REVIEW_FILE).decision, json(TASK.evidencePath).status]).toEqual([1, "block", "failed"]);
+
+    expect(await verify(failed.runId)).toMatchObject({ valid: true, bases: { model: 1 } });
+    write(dir, { [REVIEW_FILE]: { ...json(REVIEW_FILE), decision: "pass" } });
+    expect((await verify(failed.runId)).problems).toEqual([
+      expect.stringMatching(/math-reviewer.json .* at: decision/),
+    ]);
   });
 
   test("refuses changes and commands that the task does not allow, a failed check, and a hollow pass", async () => {
@@ -78,6 +84,49 @@ describe.skipIf(NO_SANDBOX)("a contract at work", () => {
     const wanted = ["every changed file", "medium confidence", "blocking finding", "none"];
     wanted.push("README.md (added) is outside", "src/frozen.js (added) is protected", "grep -q + src/sum.js", "none");
     expect(errors).toEqual(wanted.map((part) => expect.stringContaining(part)));
+  });
+
+  test("holds a criterion to its artifact as well as its command, and says what nothing checks", async () => {
+    const verification = { command: "grep -q + src/sum.js", artifact: "src/NOTES.md", manual: "Read it." };
+    const { work, json } = contracted({
+      acceptance: [{ id: "tests", description: "It adds.", verification }],
+      requiredReviewers: [],
+      doneRequires: ["lint", "tests", "evidence-bundle"],
+    });
+    const attempts = [{ calls: [FIX] }, { calls: [[FIX, put("src/NOTES.md")]] }];
+    const { summary, stderr } = await work([{ attempts }], { contract: "add-workflow", retries: 1 });
+    expect(summary.results[0].attempts.map(({ status }) => status)).toEqual(["failed", "passed"]);
+    expect(stderr).toMatch(/verification\.manual.*no acceptance command is for "lint"/s);
+    expect(json(TASK.evidencePath)).toMatchObject({
+      acceptance: [{ status: "partly-checked", unchecked: ["manual"] }],
+      uncheckedDoneRequires: ["lint"],
+    });
+  });
+
+  test("lets deny win over a test that is allowed by name", async () => {
+    const permissions = { allow: ["Read", "Edit(src/**)", "Edit(test/sum.test.js)"], deny: ["Edit(test/**)"] };
+    const { work } = contracted({ permissions }, { "test/sum.test.js": "" });
+    const { summary } = await work([{ calls: [[FIX, put("test/sum.test.js")]] }]);
+    expect(summary.results[0].error).toMatch(/test\/sum.test.js.* is protected/);
+  });
+
+  test("shows a red team the change and not its maker's account, and a supervisor cannot ask a block away", async () => {
+    const { run, dir, json } = contracted();
+    const { lanes, ...head } = json(".harness/orchestration/contracts/add-review.json");
+    const attack = lane("attack", { role: "red-team", toolPolicy: "review-only" });
+    write(dir, { "c.json": { ...head, pattern: "supervisor", lanes: [...lanes, attack] } });
+    const transport = script([
+      { step: WRITER, calls: [FIX], reply: "Trust me." },
+      { step: "agent_1#2", reply: review() },
+      { step: REVIEWER, reply: BLOCK },
+      { step: "tracking#2", reply: { unfinished: [], answer: "Done." } },
+      { step: "tracking", reply: { unfinished: [{ number: 3, missing: "More." }], answer: "" } },
+    ]);
+    const { show, summary } = await run({ contract: "c.json", transport });
+    const inputs = JSON.stringify((await show("agent_3")).inputs);
+    expect([inputs.includes("a + b"), inputs.includes("Trust me.")]).toEqual([true, false]);
+    expect(summary.error).toContain("blocks the work");
+    expect(summary.results.map(({ attempt }) => attempt)).toEqual([1, 1, 2]);
   });
 
   test("asks no reviewer, and claims no evidence, when the acceptance command fails", async () => {

@@ -7,6 +7,7 @@ import { openRun } from "../../src/engine/run.js";
 import { showStep } from "../../src/engine/show.js";
 import { closeSite, openSite } from "../../src/engine/site.js";
 import { fromTask } from "../../src/recipes/orchestrate/contracts.js";
+import { verify } from "../../src/recipes/verify.js";
 import { sandboxProblem } from "../../src/workspace/sandbox/sandbox.js";
 import { folder, write } from "../support/cli.js";
 import { repository } from "../support/repository.js";
@@ -100,6 +101,7 @@ export function project(place = { dir: folder(), env: { PATH: process.env.PATH, 
     text,
     json,
     command,
+    verify: (id: string) => withSite((site) => verify(site, id)),
     has: (path: string) => existsSync(resolve(place.dir, path)),
     run: (flags = {}) => command({ run: true, transport: "mock", ...flags }, "contract" in flags ? [] : ["Look"]),
     lines: (path: string) =>

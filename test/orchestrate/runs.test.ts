@@ -4,6 +4,7 @@ import { describe, expect, test } from "vitest";
 import { sha256 } from "../../src/base/hash.js";
 import { NOTHING_USED } from "../../src/workers/defaults.js";
 import { folder, until, write } from "../support/cli.js";
+import { DUMMY_KEY } from "../support/model-server.js";
 import { contract, lane, project, script } from "./rig.js";
 
 const CONTRACT = ".harness/orchestration/contracts/look.json";
@@ -166,6 +167,12 @@ test("failed attempts are paid for, times are each attempt's own, and the budget
   expect(lines(TELEMETRY).filter(({ event }) => event === "orchestration_summary")).toHaveLength(1);
 });
 
+test("a task that holds a key makes no packet", async () => {
+  const { command, has } = project({ dir: folder(), env: { OPENAI_API_KEY: DUMMY_KEY } });
+  const { code, stderr } = await command({}, [`Why is ${DUMMY_KEY} refused?`]);
+  expect([code, stderr, has(".harness")]).toEqual([1, expect.stringContaining("holds a key"), false]);
+});
+
 describe("--validate-run", () => {
   test("names each file that was edited, added or removed", async () => {
     const { run, command, text } = project();
@@ -183,6 +190,25 @@ describe("--validate-run", () => {
       "summary.json is not what the journal holds, at: status, results.",
       "transcripts/agent-9.jsonl is there, and the journal has no such file.",
     ]);
+  });
+
+  test("holds an output that a later run wrote to that run's journal", async () => {
+    const { run, command, dir, json } = project();
+    write(dir, { "c.json": contract([lane("a", { outputPath: "a.json" })]) });
+    const { runId } = await run({ contract: "c.json" });
+    await run({ contract: "c.json" });
+    expect(await command({ validateRun: runId })).toMatchObject({ errors: [] });
+    write(dir, { "a.json": { ...json("a.json"), output: "Forged." } });
+    expect((await command({ validateRun: runId })).errors).toEqual([expect.stringMatching(/a.json .* at: output/)]);
+  });
+
+  test("belay verify too fails on an edited file, and only reports one that was cleared away", async () => {
+    const { run, verify } = project();
+    const { runId, file } = await run({ pattern: "fanout" });
+    rmSync(file("summary.md"));
+    expect(await verify(runId)).toMatchObject({ valid: true, unchecked: [expect.stringContaining("summary.md")] });
+    appendFileSync(file("transcripts/agent-1.jsonl"), "{}\n");
+    expect((await verify(runId)).problems).toEqual([expect.stringContaining("agent-1.jsonl")]);
   });
 
   test("fails, as does the run, when the journal does not verify", async () => {

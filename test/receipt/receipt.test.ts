@@ -133,6 +133,9 @@ describe.skipIf(!process.env.CI && (await sandboxProblem()))(
       expect(await verdictOn(text.replace("artifact-2", "artifact-x"))).toMatch(/artifact of edit\[2\]/);
       expect(await verdictOn(text.replace(/[^\n]*\n$/, ""))).toMatch(/cut short/);
       expect(await verdictOn(text.slice(0, -9))).toMatch(/Line \d+ of .* is damaged/);
+      expect(await verdictOn(text.replace('"run":"r"', '"run":"other"'))).toMatch(/run r, under another name/);
+      expect(await verdictOn('{"belay_receipt":1,"run":"r","head":""}')).toMatch(/cut short/);
+      await expect(elsewhere.verify("gone.jsonl")).rejects.toThrow(/no file gone.jsonl/);
       await expect(verdictOn("{}")).rejects.toThrow(/is not a receipt/);
     });
   },

@@ -1,4 +1,5 @@
 /** Who stands behind each verdict. */
+import { isObject } from "../../base/json.js";
 import { HOST_LANE } from "../../core/leases.js";
 import type { Entry } from "../../core/records.js";
 import { verdictsOf } from "../../core/routes.js";
@@ -8,6 +9,12 @@ import type { Basis, StepAccount, Verification } from "./findings.js";
 
 /** Their verdicts are counted where they were given, which says by whom. */
 const ASKED = ["crosscheck", "review"];
+
+/** Whether a route is chosen by its answer, or its answer is a judgement that a later step may act on. */
+function givesVerdict(step: Step): boolean {
+  const { verdict, decision } = isObject(step.schema?.properties) ? step.schema.properties : {};
+  return verdictsOf(step).length > 0 || [verdict, decision].some((field) => isObject(field) && "enum" in field);
+}
 
 export class Accounts {
   readonly #found: Verification;
@@ -31,7 +38,7 @@ export class Accounts {
     for (const { gate } of verdicts) if (!ASKED.includes(gate)) this.#count(name, gate, "mechanical");
     if (entry.votes) this.#count(name, "choice among samples", "model");
     if (step?.action.verb === "approve") this.#count(name, "approval", "person");
-    else if (step?.action.verb === "ask" && verdictsOf(step).length > 0) this.#count(name, "its own verdict", by);
+    else if (step?.action.verb === "ask" && givesVerdict(step)) this.#count(name, "its own verdict", by);
     else if (worker === HOST_LANE && verdicts.every(({ gate }) => gate === "shape"))
       this.#count(name, "its own word", by);
   }

@@ -83,7 +83,7 @@ export async function verifyFile(site: Site, file: string, options: VerifyOption
       return { ...noFindings(run), problems: [`Line ${number} of ${file} is damaged or out of place.`] };
     }
     const found = await verifyLog(new Run(site, run, log), { ...options, exported: true });
-    if (found.valid && found.head !== head)
+    if (found.valid && (found.head !== head || found.commits === 0))
       complain(found, `${file} ends before the head that it names, so it has been cut short.`);
     return { ...found, valid: found.problems.length === 0 };
   } finally {
@@ -95,7 +95,7 @@ export async function verifyFile(site: Site, file: string, options: VerifyOption
 
 function headerOf(file: string, text = ""): Header {
   const header = parsed<Header>(text.trim());
-  if (typeof header?.belay_receipt !== "number" || typeof header.run !== "string" || !isRunId(header.run))
+  if (!header?.belay_receipt || typeof header.run !== "string" || !isRunId(header.run))
     throw new BelayError("BAD_INPUT", `${file} is not a receipt. \`belay receipt RUN --out FILE\` writes one.`);
   if (header.belay_receipt > FORMAT)
     throw new BelayError("BAD_INPUT", `${file} was written by a newer Belay. Upgrade, and verify it again.`);

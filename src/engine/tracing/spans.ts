@@ -124,13 +124,12 @@ export class RunSpans {
 
   /** Its totals have names of their own, so that a sum over the trace does not count each call twice. */
   #end(state: State, now: number): void {
-    const { status, root, account, scripted, startedAt } = state;
+    const { status, root, account, startedAt } = state;
     const { spent } = account;
     const attributes = {
       "gen_ai.operation.name": "invoke_workflow",
       "gen_ai.agent.name": root.plan.name,
       "belay.status": status,
-      "belay.scripted": scripted,
       "error.type": status === "done" ? undefined : status,
       ...usageAttributes("belay.total", { ...spent, usd: spent.unpricedTokens > 0 ? null : spent.usd }),
     };
@@ -145,7 +144,7 @@ export class RunSpans {
   #add(state: State, key: string, parent: string | undefined, span: Omit<Span, "traceId" | "id" | "parent">): void {
     const traceId = sha256(`${this.#run} ${state.startedAt}`).slice(0, 32);
     const idOf = (text: string): string => sha256(`${traceId} ${text}`).slice(0, 16);
-    span.attributes["belay.run"] = this.#run;
+    Object.assign(span.attributes, { "belay.run": this.#run, "belay.scripted": state.scripted });
     this.staged.push({ ...span, traceId, id: idOf(key), parent: parent === undefined ? undefined : idOf(parent) });
   }
 }

@@ -1,12 +1,13 @@
 /** An orchestration's files under .harness/. They are written from the journal, and none is read back as state. */
-import { cpSync, existsSync, mkdirSync, readFileSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { BelayError, messageOf } from "../../base/errors.js";
 import { isObject } from "../../base/json.js";
-import { openRun, type Run } from "../../engine/run.js";
+import type { Run } from "../../engine/run.js";
 import { verifyRun } from "../../engine/verify.js";
-import { Ledger } from "./ledger.js";
+import { replaceFile } from "../../workspace/text-file.js";
+import { Ledger, orchestrationNamed } from "./ledger.js";
 import { jsonText, makerOf, outputsOf } from "./outputs.js";
 import { artifactOf, folderOf, type Result, resultsOf } from "./results.js";
 import { manifestOf, SCRIPTED, type Summary, summaryOf, summaryText } from "./summary.js";
@@ -94,17 +95,9 @@ export function readIfThere(file: string): string | undefined {
   return existsSync(file) ? readFileSync(file, "utf8") : undefined;
 }
 
-/** Replaces a file whole or not at all. */
-export function put(file: string, text: string | undefined): void {
-  if (text === readIfThere(file)) return;
-  if (text === undefined) {
-    rmSync(file);
-    return;
-  }
-  const draft = `${file}.${process.pid}.part`;
-  mkdirSync(dirname(file), { recursive: true });
-  writeFileSync(draft, text);
-  renameSync(draft, file);
+function put(file: string, text: string | undefined): void {
+  if (text === undefined) rmSync(file, { force: true });
+  else if (text !== readIfThere(file)) replaceFile(file, text);
 }
 
 export function isInside(folder: string, path: string): boolean {
@@ -129,7 +122,7 @@ async function writeOutput(ledger: Ledger, path: string, text: string | undefine
   if (before !== undefined && maker?.run !== id) {
     if (text === undefined) return undefined;
     if (state.scripted && !maker?.scripted) return `${path} is left as it was, since this run is scripted.`;
-    const other = maker && (await site.journal.find(maker.run)) ? await openRun(site, maker.run) : undefined;
+    const other = maker && (await orchestrationNamed(site, maker.run));
     if (other && other.state.startedAt > ledger.changedAt)
       return `${path} is left as the later run ${other.id} wrote it.`;
     cpSync(file, resolve(site.dir, copy));

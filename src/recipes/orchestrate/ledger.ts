@@ -6,7 +6,8 @@ import { nameOf } from "../../core/nodes.js";
 import type { Entry, Ref, Usage } from "../../core/records.js";
 import type { Effect, State } from "../../core/state.js";
 import { ORCHESTRATION } from "../../engine/formats.js";
-import { Run } from "../../engine/run.js";
+import { openRun, Run } from "../../engine/run.js";
+import type { Site } from "../../engine/site.js";
 import { sourceOf } from "../../engine/source.js";
 import type { Limits, Orchestration } from "../../formats/orchestrate/orchestration.js";
 
@@ -28,6 +29,11 @@ export async function inputsOf(run: Run): Promise<{ task: string; orchestration:
   if ((await sourceOf(run)).format !== ORCHESTRATION)
     throw new BelayError("BAD_INPUT", `Run ${run.id} is not an orchestration. See it with \`belay status ${run.id}\`.`);
   return (await run.values.load(run.state.root.inputs as Ref)) as never;
+}
+
+export async function orchestrationNamed(site: Site, id: string): Promise<Run | undefined> {
+  const run = (await site.journal.find(id)) ? await openRun(site, id) : undefined;
+  return run && (await sourceOf(run)).format === ORCHESTRATION ? run : undefined;
 }
 
 export class Ledger {

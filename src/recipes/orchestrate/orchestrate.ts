@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { BelayError, describeFault, messageOf } from "../../base/errors.js";
 import { isObject, type JsonObject, parseJson } from "../../base/json.js";
+import { createMask } from "../../base/secrets.js";
 import { HOST_LANE } from "../../core/leases.js";
 import { act } from "../../engine/act.js";
 import { ORCHESTRATION } from "../../engine/formats.js";
@@ -21,8 +22,9 @@ import { packetOf } from "../../formats/orchestrate/packet.js";
 import { patternNamed } from "../../formats/orchestrate/patterns.js";
 import { withLimits } from "../../formats/orchestrate/plan.js";
 import type { StepSource } from "../../plan/source.js";
+import { replaceFile } from "../../workspace/text-file.js";
 import { contractPath, isPath } from "./contracts.js";
-import { isInside, put, readIfThere } from "./files.js";
+import { isInside, readIfThere } from "./files.js";
 import { inputsOf } from "./ledger.js";
 import { checkReach, MOCK, scriptMock, type TransportFlags, workerFor } from "./transport.js";
 
@@ -51,6 +53,8 @@ export async function prepare(site: Site, options: Options): Promise<Prepared> {
   const task = options.task?.trim() || undefined;
   if (task === undefined && options.contract === undefined)
     throw new BelayError("BAD_INPUT", 'Usage: belay orchestrate "TASK" [--pattern=NAME] [--contract=ID] [--run]');
+  if (task !== undefined && createMask({ ...site.env, ...site.withheld }, [])(task) !== task)
+    throw new BelayError("BAD_INPUT", "The task holds a key or a token, and no lane is given one. Leave it out.");
   const files: Prepared["files"] = {};
   const outDir = options.outDir === undefined ? undefined : fromProject(site, options.outDir);
   const arranged = arrange(site, (file) => (files[file] ??= readText(site.dir, file)), {
@@ -70,7 +74,7 @@ export function writePacket(site: Site, { task, orchestration }: Prepared): stri
   const now = site.clock();
   const path = `${PACKETS}/${nameAt(now, orchestration.pattern)}.md`;
   try {
-    put(join(site.dir, path), packetOf(task, orchestration, new Date(now).toISOString()));
+    replaceFile(join(site.dir, path), packetOf(task, orchestration, new Date(now).toISOString()));
   } catch (cause) {
     throw new BelayError("REFUSED", `Cannot write ${path}: ${messageOf(cause)}.`, { cause });
   }
