@@ -10,11 +10,11 @@ import { openEngine, ScriptError } from "../../src/index.js";
 import { folder } from "../support/cli.js";
 import { CORPUS, model } from "./rig.js";
 
-async function open(replies: unknown[] = []) {
+async function open(replies: unknown[] = [], dir = folder()) {
   const scripted = model(replies);
-  const engine = await openEngine({ dir: folder(), durability: "process", workers: { scripted } });
+  const engine = await openEngine({ dir, durability: "process", workers: { scripted } });
   onTestFinished(() => engine.close());
-  return { engine, prompts: scripted.prompts };
+  return { engine, dir, prompts: scripted.prompts };
 }
 
 const fail = (args) => {
@@ -106,7 +106,7 @@ describe.skipIf(!existsSync(CORPUS))("the recorded cases", () => {
 });
 
 describe("a script", () => {
-  test("takes no detached comment for an argument, and a here-doc may hold a line with @", () => {
+  test("takes no detached comment for an argument, and a here-doc may hold a line with @ (fault 11)", () => {
     const [a, doc] = parseScript(
       "@a go x\n\n# Part two\n\n@doc assign\n--begin-t--\n@param a\n--end-t--\n# the end",
       false,
@@ -114,7 +114,7 @@ describe("a script", () => {
     expect([a.args, doc.args]).toEqual([["x"], ["@param a"]]);
   });
 
-  test("does not hold a ready step for a slow one, keeps a cancellation, and tells fail:x from a failure", async () => {
+  test("does not hold a ready step for a slow one, keeps a cancellation, and tells fail:x from a failure (fault 12)", async () => {
     const { engine } = await open();
     const { promise, resolve } = later();
     const commands = {
@@ -132,7 +132,7 @@ describe("a script", () => {
     });
   });
 
-  test("applies no part of an update that is refused, and starts nothing past its limit", async () => {
+  test("applies no part of an update that is refused, and starts nothing past its limit (faults 5 and 13)", async () => {
     const { engine } = await open();
     const seen = [];
     const commands = { join: (args) => seen.push(spaced(args)) && spaced(args) };
@@ -158,7 +158,7 @@ describe("a script", () => {
     expect(await engine.status("last")).toMatchObject({ status: "done", revision: 2 });
   });
 
-  test("in English resolves only after its repair, which is shown what failed and keeps what is done", async () => {
+  test("in English resolves only after its repair, which is shown what failed and keeps what is done (fault 14)", async () => {
     const { engine, prompts } = await open([
       "# first\n@a count\n@b fail no tone",
       "# reworded\n@a count\n@b assign $a ok",
@@ -183,7 +183,37 @@ describe("a script", () => {
     expect(prompts).toHaveLength(2);
   });
 
-  test("is not auto-cancelled by a text that only mentions cancelling", async () => {
+  test.each([
+    ["written", "@a note 1", ["@a note 1\n@b note $a 2\n@c hang $b", "@a note 1\n@b note $a 2\n@d note $b 3"]],
+    ["in English", "@a note 1", ["#!english\nGo on.", "@a note 1\n@b note $a 2\n@d note $b 3"]],
+  ])("that was stopped goes on by its id in another engine, and repeats no call: %s", async (_, script, updates) => {
+    const first = await open(["@a note 1\n@b note $a 2\n@c hang $b"]);
+    const [notes, hung] = [[], later()];
+    const note = (args) => notes.push(spaced(args)) && spaced(args);
+    const options = { id: "r", worker: "scripted", updates };
+    const hang = () => new Promise(() => hung.resolve());
+    const stopped = first.engine.runScript(script, { ...options, commands: { note, hang } }).catch(String);
+    await hung.promise;
+    await first.engine.close();
+    expect(await stopped).toContain("stopped before its end");
+    const { engine, prompts } = await open([], first.dir);
+    const again = () => engine.runScript(script, { ...options, commands: { note, hang: () => note(["free"]) } });
+    const vars = { a: success("1"), b: success("1 2"), d: success("1 2 3") };
+    expect([await again(), await again()]).toEqual([{ vars }, { vars }]);
+    expect([notes, prompts]).toEqual([["1", "1 2", "free", "1 2 3"], []]);
+    await expect(engine.runScript("@a note 2", options)).rejects.toThrow("has another script");
+  });
+
+  test("in English is held to its budget, and goes on with a larger one", async () => {
+    const { engine, prompts } = await open(["@a count\n@b fail", "@a count\n@b assign ok"]);
+    let counted = 0;
+    const options = { id: "r", worker: "scripted", commands: { fail, count: () => ++counted } };
+    const within = (calls) => engine.runScript("#!english\nTry.", { ...options, budget: { calls } });
+    await expect(within(1)).rejects.toThrow("budget");
+    expect([await within(2), prompts.length]).toEqual([{ vars: { a: success(1), b: success("ok") } }, 2]);
+  });
+
+  test("is not auto-cancelled by a text that only mentions cancelling (fault 15)", async () => {
     const { engine } = await open();
     const options = { commands: { join: spaced }, options: { autoCancel: true } };
     const { vars } = await engine.runScript("@a join your order was not canceled\n@b join Canceled", options);

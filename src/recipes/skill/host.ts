@@ -3,6 +3,7 @@ import { messageOf } from "../../base/errors.js";
 import { type Json, own } from "../../base/json.js";
 import { count } from "../../base/words.js";
 import { Blocked } from "../../engine/jobs.js";
+import type { Overrides } from "../../engine/options.js";
 import type { StepFunction } from "../../engine/site.js";
 import { unchanged } from "../../formats/sop/order.js";
 import { parseScript, unfenced } from "../../formats/sop/parse.js";
@@ -42,15 +43,30 @@ export interface ScriptOptions {
   updates?: string[];
   /** The model for English mode. */
   worker?: string;
+  budget?: Overrides["budget"];
+  /** The run's id. If there is such a run, it goes on from where it stopped. */
+  id?: string;
+}
+
+/** All that the next script depends on. In English mode it is in the journal, so that another process can go on. */
+export interface Progress {
+  stage: [text: number, round: number];
+  script: Declaration[];
+  variables: [string, Variable][];
+}
+
+type Call = Pick<Declaration, "command" | "comment" | "line" | "column"> & { args: Json[] };
+
+export function byName(declarations: Declaration[]): Declaration[] {
+  return declarations.toSorted((a, b) => (a.name < b.name ? -1 : 1));
 }
 
 export class Host {
   /** In the order in which ready commands start: by name. */
   script: Declaration[] = [];
   variables = new Map<string, Variable>();
-  /** How many it has taken. */
-  scripts = 0;
-  #declared = new Map<string, Declaration>();
+  /** Which of the given texts it is at, and in English mode, how many scripts the model has written for that. */
+  stage: Progress["stage"] = [0, 0];
   #started = 0;
   readonly #failures = new Map<string, number>();
   readonly #halt = new AbortController();
@@ -62,6 +78,14 @@ export class Host {
     return this.#halt.signal;
   }
 
+  get progress(): Progress {
+    return { stage: this.stage, script: this.script, variables: [...this.variables] };
+  }
+
+  set progress({ stage, script, variables }: Progress) {
+    Object.assign(this, { stage, script, variables: new Map(variables) });
+  }
+
   get menu(): string {
     return Object.keys(this.given.commands ?? {})
       .flatMap((name) => (isFinal(name) ? [] : `- ${name}`))
@@ -69,19 +93,21 @@ export class Host {
   }
 
   readonly functions: Record<string, StepFunction> = {
-    "script.command": ({ variable, args }) => this.#call(this.#declared.get(variable) as Declaration, args),
-    "script.compile": ({ reply }) => {
+    "script.command": (call) => this.#call(call as Call),
+    "script.compile": ({ reply, before }) => {
       try {
-        return { plan: this.#compile(reply) };
+        this.progress = before;
+        return { plan: this.#compile(reply), progress: this.progress };
       } catch (error) {
         this.#halt.abort(error);
         throw error;
       }
     },
-    "script.review": ({ outcomes }) => {
+    "script.review": ({ outcomes, progress }) => {
+      this.progress = progress;
       this.settle(outcomes);
       const mendable = [...this.variables.values()].some(({ status }) => status === "fail" || status === "canceled");
-      return { mendable, account: describeVariables(this.variables) };
+      return { mendable, account: describeVariables(this.variables), progress: this.progress };
     },
   };
 
@@ -91,15 +117,14 @@ export class Host {
     standing: { has(step: string): boolean },
   ): { steps: Record<string, StepSource>; left: Set<string> } {
     const { variables } = this;
-    const script = declarations.toSorted((a, b) => (a.name < b.name ? -1 : 1));
+    const script = byName(declarations);
     const same = unchanged(this.script, script, (name) => {
       const status = variables.get(name)?.status;
       return status === "success" || (status === "fail" && standing.has(stepOf(name)));
     });
     this.#requireRoomFor(script.filter((one) => !same.has(one.name) && !this.#isAssign(one)).length);
     this.script = script;
-    this.scripts++;
-    this.#declared = new Map(script.map((declaration) => [declaration.name, declaration]));
+    this.stage = [this.stage[0], this.stage[1] + 1];
     const [steps, left]: [Record<string, StepSource>, Set<string>] = [{}, new Set()];
     for (const declaration of script) {
       const id = stepOf(declaration.name);
@@ -118,12 +143,20 @@ export class Host {
     return command === "assign" && !own(this.given.commands, command);
   }
 
-  /** With `script` among its inputs, a step that is replaced runs again even where its arguments come out the same. */
+  /** With `stage` among its inputs, a step that is replaced runs again even where its arguments come out the same. */
   #stepFor(declaration: Declaration): StepSource {
     const args = declaration.args.map((argument) => expressionOf(argument, this.given.input !== undefined));
     if (this.#isAssign(declaration)) return { value: textOf(args) };
-    const { name, command } = declaration;
-    const given = { variable: quote(name), command: quote(command), args, script: this.scripts };
+    const { name, command, comment, line, column } = declaration;
+    const given = {
+      variable: quote(name),
+      command: quote(command),
+      comment: quote(comment),
+      line,
+      column,
+      args,
+      stage: this.stage,
+    };
     return { call: "script.command", with: given, tolerate: true };
   }
 
@@ -152,7 +185,7 @@ export class Host {
       );
   }
 
-  async #call({ command, comment, ...at }: Declaration, args: Json[]): Promise<unknown> {
+  async #call({ command, comment, args, ...at }: Call): Promise<unknown> {
     const { commands, options: { autoCancel, failureLimit = Infinity } = {} } = this.given;
     let value: unknown;
     this.#started++;
