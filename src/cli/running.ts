@@ -4,7 +4,7 @@ import type { JsonObject } from "../base/json.js";
 import { own } from "../base/json.js";
 import { type DriveOptions, drive } from "../engine/driver.js";
 import type { RunEvent } from "../engine/events.js";
-import { ORCHESTRATION } from "../engine/formats.js";
+import { ORCHESTRATION, SKILL } from "../engine/formats.js";
 import type { Overrides } from "../engine/options.js";
 import { openRun, type Run } from "../engine/run.js";
 import type { Site } from "../engine/site.js";
@@ -87,7 +87,8 @@ export async function work(run: Run, flags: DriveFlags): Promise<number> {
 /** Drives a run, and writes the files that its format keeps beside the journal. */
 export async function watch(run: Run, options: DriveOptions): Promise<void> {
   const { format } = await sourceOf(run);
-  const work = (): Promise<void> => driveAloud(run, options);
+  const retell = format === SKILL ? (await import("./recipes/skill/news.js")).retell : undefined;
+  const work = (): Promise<void> => driveAloud(run, options, retell);
   if (format === ORCHESTRATION) {
     const { followFiles, writeFiles } = await import("../recipes/orchestrate/files.js");
     await followFiles(run, work);
@@ -106,7 +107,11 @@ export async function despiteFiles(writing: Promise<unknown>): Promise<void> {
 }
 
 /** With its progress on stderr. One Ctrl-C pauses it, and a second does not wait for commands. */
-export async function driveAloud(run: Run, options: DriveOptions): Promise<void> {
+export async function driveAloud(
+  run: Run,
+  options: DriveOptions,
+  retell = (event: RunEvent): RunEvent[] => [event],
+): Promise<void> {
   const progress = new Progress(run);
   const [pause, force] = [new AbortController(), new AbortController()];
   const interrupt = (): void => {
@@ -123,7 +128,12 @@ export async function driveAloud(run: Run, options: DriveOptions): Promise<void>
   const signals = ["SIGINT", "SIGTERM"] as const;
   for (const name of signals) process.on(name, interrupt);
   try {
-    await drive(run, { ...options, onEvent: progress.hear, signal, force: force.signal });
+    await drive(run, {
+      ...options,
+      onEvent: (event) => retell(event).forEach(progress.hear),
+      signal,
+      force: force.signal,
+    });
   } finally {
     progress.stop();
     for (const name of signals) process.off(name, interrupt);

@@ -23,11 +23,12 @@ export interface Format {
 }
 
 export const ORCHESTRATION = "orchestration";
+export const SKILL = "skill";
 
 /** The first that matches is taken. Any other folder is taken for an assembly, and told what it lacks. */
 const FORMATS: Format[] = [
   { name: ORCHESTRATION, matches: isContract, load: async () => (await import("./orchestrations.js")).loadContract },
-  { name: "skill", matches: isOrchestrator, load: async () => (await import("./skill/load.js")).loadOrchestrator },
+  { name: SKILL, matches: isOrchestrator, load: async () => (await import("./skill/load.js")).loadOrchestrator },
   { name: "assembly", matches: isFolder, load: async () => (await import("./assemblies.js")).loadAssembly },
 ];
 

@@ -8,7 +8,8 @@ import { statusOf } from "../../src/engine/status.js";
 import { reopen } from "../../src/engine/steer.js";
 import { loadBuild } from "../../src/recipes/skill/skills.js";
 import { belay, folder, ROOT, write } from "../support/cli.js";
-import { noSandbox, orchestrator, project, stubs } from "./rig.js";
+import { NO_SANDBOX } from "../support/sandbox.js";
+import { orchestrator, project, stubs } from "./rig.js";
 
 const reply = (files) =>
   Object.entries(files)
@@ -21,8 +22,8 @@ const moduleOf = (body, sections = {}) => ({
   "skills/o/o.mjs": `import * as fs from "node:fs";\nexport async function action({ prompt, recursiveAgent: agent, llmAgent }) {${body}}`,
 });
 
-describe.skipIf(noSandbox)("code from specs", () => {
-  test("outranks the script, and is generated again only when the specs' content changes or src/ is emptied", async () => {
+describe.skipIf(NO_SANDBOX)("code from specs", () => {
+  test("outranks the script, and is generated again only when the specs' content changes or src/ is emptied (fault 7)", async () => {
     const { run, dir, site, read } = project(SPECIFIED, [
       reply({ "src/index.mjs": giving(1), "old.mjs": "" }),
       reply({ "index.mjs": giving(2) }),
@@ -43,9 +44,19 @@ describe.skipIf(noSandbox)("code from specs", () => {
     ["goes through a link", { "index.mjs": giving(1), "out/a.mjs": "" }, "through a link"],
     ["is hand-written", { "index.mjs": giving(1), "mine.mjs": "" }, "hand-written"],
     ["does not parse", { "index.mjs": giving(1), "unused.mjs": "export {" }, "does not parse"],
+    [
+      "does not parse as either kind of module",
+      { "index.mjs": giving(1), "a.js": "export const a = 1;\nexport {" },
+      "src/a.js",
+    ],
+    [
+      "rewrites its tests",
+      { "index.mjs": `import fs from "node:fs";\nfs.writeFileSync("test/one.mjs", "");\n${giving(2)}` },
+      "EROFS",
+    ],
     ["has no entry point", { "index.mjs": "export const act = 1;" }, "exports no function"],
     ["fails its tests", { "index.mjs": giving(2) }, "tests failed"],
-  ])("replaces nothing with a file that %s, and the model is told why", async (_, files, why) => {
+  ])("replaces nothing with a file that %s, and the model is told why (fault 7)", async (_, files, why) => {
     const tests = 'import { action } from "../src/index.mjs";\nif (action() !== 1) throw new Error("not one");';
     const { go, dir, site, read, prompts } = project(
       { ...SPECIFIED, "skills/o/src/mine.mjs": "// mine", "skills/o/test/one.mjs": tests },
@@ -76,16 +87,54 @@ describe.skipIf(noSandbox)("code from specs", () => {
     expect((await check("o")).warnings[0].message).toContain("by hand");
   });
 
+  test("leaves a hand-written file its owner's, though the model repeats it", async () => {
+    const { run, dir, read, prompts } = project({ ...SPECIFIED, "skills/o/src/mine.mjs": "// mine\r\n" }, [
+      reply({ "index.mjs": giving(1), "mine.mjs": "// mine", "a.js": "export {};", "b.js": "return;" }),
+      reply({ "index.mjs": giving(2) }),
+    ]);
+    expect((await run("o")).result.output).toBe(1);
+    write(dir, { "skills/o/specs/index.mjs.md": "Say two." });
+    expect((await run("o")).result.output).toBe(2);
+    expect([read("skills/o/src/mine.mjs"), prompts.length]).toEqual(["// mine\r\n", 2]);
+  });
+
+  test("that was half installed is generated again, and not taken for hand-written", async () => {
+    const { run, dir, read } = project(SPECIFIED, [
+      reply({ "index.mjs": giving(1) }),
+      reply({ "index.mjs": giving(2) }),
+    ]);
+    await run("o");
+    const { files } = JSON.parse(read("skills/o/src/.generated.json"));
+    write(dir, { "skills/o/src/.generated.json": { specs: "", files: {}, coming: files } });
+    expect((await run("o")).result.output).toBe(2);
+  });
+
+  test("changes only the folders that its descriptor makes writable", async () => {
+    const code = 'import fs from "node:fs";\nexport const action = ({ prompt }) => fs.writeFileSync(prompt, "new");';
+    const { run, dir, read, check } = project({ ...SPECIFIED, "notes.txt": "old" }, [reply({ "index.mjs": code })]);
+    const tried = async (path) => (await run("o", path)).itinerary.reason;
+    expect(await tried("notes.txt")).toMatch(/EROFS.*## Writable Folders/);
+    write(dir, orchestrator("o", { "Writable Folders": "- `my out/`\n- ../up\n- /tmp\n- .git/hooks\n- skills" }));
+    expect((await check("o")).warnings.map(({ line }) => line)).toEqual([5, 6, 7, 8]);
+    expect([await tried("my out/a"), await tried("belay.yaml")]).toEqual([null, expect.stringContaining("EROFS")]);
+    expect([read("notes.txt"), read("my out/a"), read("belay.yaml")]).toEqual(["old", "new", undefined]);
+    rmSync(join(dir, "my out"), { recursive: true });
+    symlinkSync(folder(), join(dir, "my out"));
+    expect(await tried("my out/a")).toContain("through a link");
+  });
+
   test("in the example is generated, tested and run, in a folder that is no repository", async () => {
     const dir = folder();
     cpSync(join(ROOT, "examples/skills"), dir, { recursive: true });
     const done = await belay(dir, ["skill", "run", "restock", "bolts", "--worker", "mock/replies.yaml"]);
     expect(done).toMatchObject({ code: 0, stdout: expect.stringContaining("Order 88 bolts") });
-    expect(done.stderr).toContain("Itinerary of restock: succeeded");
+    expect(done.stderr).toContain(
+      "build: accepted\nmissing: accepted\nletter: accepted\nItinerary of restock: succeeded",
+    );
   });
 });
 
-describe.skipIf(noSandbox)("a skill's code", () => {
+describe.skipIf(NO_SANDBOX)("a skill's code", () => {
   test("reaches other skills only through the allowlist, and runs once however many it calls", async () => {
     const body = `
       fs.appendFileSync("log", "began\\n");
@@ -114,17 +163,24 @@ describe.skipIf(noSandbox)("a skill's code", () => {
     expect([(await statusOf(run)).result.output, second.calls]).toEqual([["data(a)", "Well."], []]);
   });
 
-  test("can change the working folder, but not the skills or the settings, and sees no hidden file or other folder", async () => {
+  test("can change the working folder, but not the skills or the settings, and sees no key or other folder", async () => {
     const outside = folder({ "private.txt": "private" });
     const body = `
       const can = (act) => { try { act(); return true; } catch { return false; } };
-      const writes = ["made.txt", "belay.yaml", "skills/o/oskill.md"].map((path) => can(() => fs.appendFileSync(path, "#")));
-      const reads = [".env", ".belay/journal.sqlite", prompt].map((path) => can(() => fs.readFileSync(path)[0].valueOf()));
+      const writes = ["made.txt", "belay.yaml", "skills/o/oskill.md", "app/skills/p/plan.yaml"].map((path) => can(() => fs.appendFileSync(path, "#")));
+      const reads = [".env", "app/.env", "key.pem", "belay.yaml", ".belay/journal.sqlite", prompt].map((path) => can(() => fs.readFileSync(path)[0].valueOf()));
       return { writes, reads };`;
-    const { run, read } = project({ ...moduleOf(body), ".env": "A=1", "belay.yaml": "{}" });
+    const { run, read } = project({
+      ...moduleOf(body),
+      ".env": "A=1",
+      "app/.env": "B=1",
+      "key.pem": "k",
+      "belay.yaml": "{}",
+      "app/skills/p/plan.yaml": "{}",
+    });
     expect((await run("o", join(outside, "private.txt"))).result.output).toEqual({
-      writes: [true, false, false],
-      reads: [false, false, false],
+      writes: [true, false, false, false],
+      reads: [false, false, false, false, false, false],
     });
     expect(read("made.txt")).toBe("#");
   });

@@ -42,7 +42,7 @@ describe("discovery", () => {
     ]);
   });
 
-  test("keeps the letters of every script in a name", async () => {
+  test("keeps the letters of every script in a name (fault 10)", async () => {
     const { site } = project({ "skills/計画/oskill.md": "# 計画", "skills/Café/oskill.md": "# 予定" });
     expect((await showSkill(site, "計画-orchestrator")).name).toBe("計画");
     expect((await showSkill(site, "予定")).name).toBe("café");
@@ -92,13 +92,24 @@ describe("an allowlist", () => {
     "## Instructions\n### Skills\n- data",
     "## Instructions\n```\nnever closed\n## Allowed Skills\n- data",
     "## Allowed Skills\n- dta",
-  ])("fails closed, and says so: %j", async (text) => {
+    "# Skill Whitelist\n- data",
+    "Skills\n------\n- data",
+    "**Permitted tools:** data",
+    "## 允许的技能\n- data",
+    "## Compétences autorisées\n- data\n- report",
+    "## Allowed Skills\n### Never these\n- data",
+  ])("fails closed, and says so (fault 8): %j", async (text) => {
     const { skill, warnings } = await shown(`# O\n${text}`);
     expect(skill.names).toEqual([]);
-    expect(warnings).toMatchObject([{ file: "skills/o/oskill.md", line: expect.any(Number) }]);
+    expect(warnings.at(-1)).toMatchObject({ file: "skills/o/oskill.md", line: expect.any(Number) });
   });
 
-  test("that is empty allows nothing, for a preparation too", async () => {
+  test("does not allow what is commented or struck out", async () => {
+    const text = "## Allowed Skills\n- report\n<!--\n- data\n-->\n- ~~data~~";
+    expect(await shown(text)).toMatchObject({ skill: { names: ["report"] }, warnings: [] });
+  });
+
+  test("that is empty allows nothing, for a preparation too (fault 8)", async () => {
     expect((await shown("## Allowed Skills\n\n## Instructions\nGo.")).skill.names).toEqual([]);
     const sections = { Preparation: "Load.", "Allowed Prep Skills": "", "Allowed Skills": "- data" };
     const { run, calls } = project({ ...stubs("data"), ...orchestrator("o", sections) }, ["@a data"]);
@@ -119,7 +130,7 @@ describe("an allowlist", () => {
 });
 
 describe("a descriptor", () => {
-  test("keeps subheadings in their section and comments in its script, however it was saved", async () => {
+  test("keeps subheadings in their section and comments in its script, however it was saved (fault 9)", async () => {
     const text =
       "# O\n## Instructions\nOne.\n### Overview\nTwo.\n<x>\n## LightSOPLang\n@a data\n# description\n@b report $a";
     const { skill } = await shown(text);
@@ -128,13 +139,33 @@ describe("a descriptor", () => {
     expect((await shown(`\uFEFF${text.replaceAll("\n", "\r\n")}`)).skill).toEqual(skill);
   });
 
-  test("may have its script in a code fence, and gives the file, line and column of a fault in it", async () => {
+  test("may have its script in a code fence, and gives the file, line and column of a fault in it (fault 6)", async () => {
     const text = (line) =>
       `# O\n\n## LightSOPLang\nSome words.\n\n\`\`\`sop\n## first\n@a data\n${line}\n\`\`\`\nMore words.`;
     expect((await shown(text("@b report $a"))).skill.moves).toHaveLength(2);
     await expect(shown(text("@b report $A"))).rejects.toThrow(
       'skills/o/oskill.md:9:11: There is no variable $A.\n  Did you mean "a"?',
     );
+  });
+
+  test("takes no rule for an argument, and refuses curly quotes around words", async () => {
+    expect((await shown("## Script\n@a data x\n\n---\n\n## Help")).skill.moves[0].args).toEqual(["x"]);
+    await expect(shown("## Script\n@a data “two words”")).rejects.toThrow("oskill.md:2:9: A curly quote");
+    expect((await shown('## Script\n@a data "say “two words”"')).skill.moves[0].args).toEqual(["say “two words”"]);
+  });
+
+  test.each([
+    ["## Fallbak\nLook.", 'The section "Fallbak" is not read.'],
+    ["```\nopen\n## LightSOPLang\n@a data", "never closed"],
+  ])("says what is not read: %j", async (text, message) => {
+    expect((await shown(text)).warnings).toMatchObject([{ line: 1, message: expect.stringContaining(message) }]);
+  });
+
+  test("that nests too deep is told so in its own terms", async () => {
+    const chain = Array.from({ length: 18 }, (_, at) => orchestrator(`n${at}`, { Script: `@a n${at + 1}` }));
+    expect((await project(Object.assign({}, ...chain)).check("n0")).faults).toMatchObject([
+      { file: "skills/n0/oskill.md", message: expect.stringContaining("16 deep") },
+    ]);
   });
 
   test("is read or refused, whatever it holds", () => {

@@ -13,7 +13,7 @@ const desk = (sections, replies?, more = {}) =>
   project({ ...SKILLS, ...orchestrator("o", { ...ALLOWED, ...sections }), ...more }, replies);
 
 describe("a script", () => {
-  test("passes real outputs on, and gives an itinerary with intents", async () => {
+  test("passes real outputs on, and gives an itinerary with intents (fault 2)", async () => {
     const script = '@p prompt\n@a data $p "Stock figures" Data-Fetch\n@b report "On" $a $input "Digest" reporting';
     const { go, site, prompts } = desk({ LightSOPLang: script });
     const { status, result } = await go(await loadPlan(site, "skills/o/oskill.md"), "stock");
@@ -36,7 +36,7 @@ describe("a script", () => {
     expect(prompts).toEqual([]);
   });
 
-  test("starts in line order, and fails as a whole with its itinerary kept", async () => {
+  test("starts in line order, and fails as a whole with its itinerary kept (fault 4)", async () => {
     const { run, calls } = desk({ LightSOPLang: "@z report\n@a broken\n@b data $a\n@c secret" });
     const { status, reason, itinerary } = await run("o");
     expect(calls).toEqual(["report(go)", "broken(go)"]);
@@ -53,7 +53,7 @@ describe("a script", () => {
     ]);
   });
 
-  test("may call one skill any number of times", async () => {
+  test("may call one skill any number of times (fault 5)", async () => {
     const { run, calls } = desk({
       LightSOPLang: Array.from({ length: 13 }, (_, at) => `@v${at} data ${at}`).join("\n"),
     });
@@ -129,7 +129,7 @@ describe("a model", () => {
     expect([(await statusOf(live)).status, calls]).toEqual(["failed", ["data(go)"]]);
   });
 
-  test("in English mode needs no final_answer, is told of its faults, and keeps finished steps", async () => {
+  test("in English mode needs no final_answer, is told of its faults, and keeps finished steps (fault 6)", async () => {
     const replies = [
       "@a secret",
       "@a data\n@b broken $a",
@@ -198,7 +198,7 @@ describe("a model", () => {
 describe("a fallback", () => {
   const PARTLY = "@a data\n@b broken";
 
-  test("with no text gives the request to its tools on a real MCP server, after a partial failure", async () => {
+  test("with no text gives the request to its tools on a real MCP server, after a partial failure (faults 1 and 3)", async () => {
     const { run, read, prompts } = desk(
       { LightSOPLang: PARTLY, Fallback: "Intent: Investigation\nAllowed Tools: Find" },
       [],
@@ -228,7 +228,7 @@ describe("a fallback", () => {
   });
 
   test.each(["Look it up.", "Look it up.\nAllowed Tools:\n- find"])(
-    "that has no tool to call is a failure: %j",
+    "that has no tool to call is a failure (fault 3): %j",
     async (Fallback) => {
       const { run, check } = desk({ LightSOPLang: PARTLY, Fallback });
       expect((await check("o")).warnings).toHaveLength(1);

@@ -6,14 +6,10 @@ import { closeSite, openSite } from "../../src/engine/site.js";
 import { startRun } from "../../src/engine/start.js";
 import { statusOf } from "../../src/engine/status.js";
 import { checkSkills, itineraryOf, loadSkill } from "../../src/recipes/skill/skills.js";
-import { sandboxProblem } from "../../src/workspace/sandbox/sandbox.js";
 import { folder, ROOT } from "../support/cli.js";
 import { MCP_SERVER } from "../support/mcp-server.mjs";
 
 export const CORPUS = join(ROOT, "../shared/corpus");
-
-export const noSandbox = await sandboxProblem();
-if (noSandbox && process.env.CI === "true") throw new Error(noSandbox);
 
 export const SHOP = {
   "belay.yaml": { mcp: { shop: { command: process.execPath, args: [MCP_SERVER], env: { CALLS: "calls.log" } } } },

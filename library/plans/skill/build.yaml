@@ -13,10 +13,14 @@ build:
         ```
 
         {{ inputs.skills[item].code.entry }} must export `action`. It is given `prompt`, the request as text, and `args`,
-        an object; it returns something that JSON can hold, and throws if it fails. It has no network. It is also given
+        an object; it returns something that JSON can hold, and throws if it fails. It has no network, and can write only
+        in the writable folders and the temporary one. It is also given
         `recursiveAgent`: `await recursiveAgent.executePrompt(text, { skillName })` calls one of the skills below, and
         gives `{ result }`. The hand-written files stay as they are: do not give them again, and pass their tests.
       with:
+        name: item
+        about: inputs.skills[item].code.order.about
+        writable_folders: inputs.skills[item].code.writable
         skills: inputs.skills[item].menu
         specs: inputs.skills[item].code.order.specs
         handwritten: inputs.skills[item].code.order.handwritten

@@ -47,5 +47,5 @@ export async function runScript(site: Site, { home, request }: Wish, { signal }:
   const file = fileNamed(site.dir, home, "script", name);
   const interpreter = own(INTERPRETERS, extname(file));
   const argv = [...(interpreter ? [interpreter] : []), file, ...args];
-  return outputOf(await workingRoom(site, "write", home).run({ argv, signal }), `${name} failed`);
+  return outputOf(await workingRoom(site, home).run({ argv, signal }), `${name} failed`);
 }

@@ -3,7 +3,7 @@
  * for the next turn. If the process is lost meanwhile, the code starts again, and is given the answers on record.
  */
 import { resolve } from "node:path";
-import { BelayError } from "../../base/errors.js";
+import { BelayError, messageOf } from "../../base/errors.js";
 import { asText, isObject, type Json, parseJson } from "../../base/json.js";
 import type { Code } from "../../formats/skill/catalog.js";
 import type { Move } from "../../formats/skill/moves.js";
@@ -39,7 +39,9 @@ export async function runCode(site: Site, turn: Turn, { run, step, signal }: Cal
     return message;
   } catch (error) {
     await session.close();
-    throw error;
+    if (!turn.skill.code.writable || !messageOf(error).includes("EROFS")) throw error;
+    const fix = `Its code can change only the folders under "## Writable Folders" in the descriptor of ${turn.skill.name}.`;
+    throw new BelayError("REFUSED", `${messageOf(error)}. ${fix}`);
   }
 }
 
@@ -52,7 +54,7 @@ function start(site: Site, { skill: { name, code }, request, args, context }: Tu
   const parsed = args ?? parseJson(request);
   const given = { name, request, context, args: isObject(parsed) ? parsed : undefined };
   const argv = [resolve(folder, code.entry), ...(code.positional ? ["--positional"] : [])];
-  return new Session(workingRoom(site, "write", code), argv, given);
+  return new Session(workingRoom(site, code), argv, given);
 }
 
 async function advance(session: Session, { moves, outcomes }: Turn, signal: AbortSignal): Promise<Message> {
@@ -95,7 +97,7 @@ export async function runSnippet(
   { code, request }: { code: string; request: string },
   { signal }: CallContext,
 ): Promise<string> {
-  const session = new Session(workingRoom(site, "read"), ["", "--snippet"], { request, args: { code } });
+  const session = new Session(workingRoom(site), ["", "--snippet"], { request, args: { code } });
   const message = await session.next(signal).finally(() => session.close());
   if (!("output" in message) || message.output === null)
     throw new BelayError("BAD_INPUT", "The code returned nothing.");

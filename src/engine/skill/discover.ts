@@ -157,16 +157,16 @@ function placeOf(dir: string, root: string, folder: string, name: string): Place
   };
 }
 
-function isRoot(folder: string): boolean {
+export function isRoot(folder: string): boolean {
   return [CLASSIC_ROOT, "skills"].includes(basename(folder));
 }
 
-function entriesOf(folder: string): Dirent[] {
+export function entriesOf(folder: string): Dirent[] {
   return orUndefined(() => readdirSync(folder, { withFileTypes: true })) ?? [];
 }
 
 /** No link is followed. */
-function foldersOf(folder: string, entries: Dirent[]): string[] {
+export function foldersOf(folder: string, entries: Dirent[]): string[] {
   const wanted = entries.filter((entry) => entry.isDirectory() && !/^(node_modules|\.git|\.belay.*)$/.test(entry.name));
   return wanted.map(({ name }) => join(folder, name)).sort();
 }

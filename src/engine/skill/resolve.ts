@@ -3,6 +3,7 @@ import { BelayError, type Fault } from "../../base/errors.js";
 import {
   type Caller,
   type Catalog,
+  type Code,
   type CodeSkill,
   MODEL,
   type Orchestrator,
@@ -11,7 +12,7 @@ import {
 } from "../../formats/skill/catalog.js";
 import { type Fallback, readDescriptor, scriptOf, warnerOf } from "../../formats/skill/descriptor.js";
 import { callerOf, forCode, type Offer, planned, scripted, withTools } from "../../formats/skill/entries.js";
-import { allowlistOf, itemsOf, type Warn } from "../../formats/skill/lists.js";
+import { allowlistOf, itemsOf, type Warn, writableOf } from "../../formats/skill/lists.js";
 import { listedMoves, moveOf } from "../../formats/skill/moves.js";
 import { isSupported, normalise } from "../../formats/skill/names.js";
 import type { Line } from "../../formats/skill/sections.js";
@@ -75,13 +76,18 @@ export class Resolver {
     if (unreadable) throw unreadable;
     if (kind === "orchestrator") return this.#orchestrator(found, warn, replay);
     if (kind === "mcp") return this.#mcp(found, warn);
-    if (kind === "anthropic") return this.#instructed(found);
+    if (kind === "anthropic") return this.#instructed(found, warn);
     if (kind === "plan") return this.#plan(found);
     if (kind === "cskill") return this.#codeSkill(found, warn);
     if (!isSupported(kind))
       throw unusable(found, `Belay cannot run ${kind} skills.`, "Write it as a plan or a cskill.md.");
     const code = kind === "code-generation" && namesakeOf(this.site.dir, found);
-    if (code) return { kind: "code", ...forCode(callerOf(found.name, [])), code: { ...code, positional: true } };
+    if (code)
+      return {
+        kind: "code",
+        ...forCode(callerOf(found.name, [])),
+        code: { ...code, positional: true, writable: writableOf(sections, warn) },
+      };
     return {
       kind: "snippet",
       instructions: sections.text("prompt") || sections.text("instructions") || found.description,
@@ -90,8 +96,8 @@ export class Resolver {
 
   async #orchestrator(found: Found, warn: Warn, replay: Declaration[] | undefined): Promise<Orchestrator> {
     const { name, sections, file } = found;
-    const descriptor = readDescriptor(sections, "skills", warn);
-    const code = replay ? undefined : (specifiedOf(this.site.dir, found, warn) ?? namesakeOf(this.site.dir, found));
+    const descriptor = readDescriptor(sections, "skills", warn, (one) => this.shelf.find(one) !== undefined);
+    const code = replay ? undefined : codeOf(this.site.dir, found, namesakeOf, warn);
     const script = replay ?? (code ? undefined : scriptOf(sections, file));
     const caller = callerOf(name, await this.#offers(found, descriptor.allowed, warn, script));
     if (replay)
@@ -148,9 +154,10 @@ export class Resolver {
   }
 
   /** With files beside it, a SKILL.md is a loop in which the model can run and read them. */
-  #instructed(found: Found): Skill {
+  #instructed(found: Found, warn: Warn): Skill {
     const { name, folder, root, sections } = found;
     const instructions = sections.outline.lines.slice(sections.outline.start).join("\n").trim();
+    const writable = writableOf(sections, warn);
     const bundles = [
       ["script", "run-script", "Runs a script. Give its path, and then its arguments."],
       ["resource", "get-resource", "Gives a file's text. Give its path."],
@@ -158,7 +165,7 @@ export class Resolver {
     const offers = bundles.flatMap(([kind, command, use]): Offer[] => {
       const paths = bundledIn(this.site.dir, found, kind);
       if (paths.length === 0) return [];
-      const key = this.#keep(`${name} ${command}`, { kind, folder, root });
+      const key = this.#keep(`${name} ${command}`, { kind, folder, root, writable });
       return [{ key, name: command, aliases: [], description: `${use} There are: ${paths.join(", ")}` }];
     });
     if (offers.length === 0) return { kind: "prompt", instructions };
@@ -176,7 +183,7 @@ export class Resolver {
 
   async #codeSkill(found: Found, warn: Warn): Promise<CodeSkill> {
     const { name, sections, root } = found;
-    const code = specifiedOf(this.site.dir, found, warn) ?? sourceOf(this.site.dir, found);
+    const code = codeOf(this.site.dir, found, sourceOf, warn);
     if (!code)
       throw unusable(found, "This skill has no code.", "Write src/index.mjs, or describe it in specs/index.mjs.md.");
     const allowed = sections.has("skills") ? allowlistOf(sections, "skills", warn) : undefined;
@@ -239,6 +246,13 @@ export class Resolver {
     this.#skills.set(key, skill);
     return key;
   }
+}
+
+/** Code from specs comes before that which `written` finds. A model wrote it, so it changes only what the descriptor allows. */
+function codeOf(dir: string, found: Found, written: typeof sourceOf, warn: Warn): Code | undefined {
+  const specified = specifiedOf(dir, found, warn);
+  const code = specified ?? written(dir, found);
+  return code && { ...code, writable: writableOf(found.sections, warn) ?? (specified && []) };
 }
 
 /** A line of an Input Format that names an argument, other than the text itself. */

@@ -17,6 +17,8 @@ const MODULE = /\.[cm]?js$/;
 export interface Manifest {
   specs: string;
   files: Record<string, string>;
+  /** While files are being replaced: the hashes of the new ones. */
+  coming?: Record<string, string>;
 }
 
 /** Line endings aside, which a checkout may change. */
@@ -30,9 +32,10 @@ export function manifestOf(folder: string): Manifest {
 }
 
 /** Any file that Belay did not write, or that has been changed since. */
-export function isHandwritten(folder: string, path: string, { files }: Manifest): boolean {
+export function isHandwritten(folder: string, path: string, { files, coming }: Manifest): boolean {
   const file = join(folder, path);
-  return existsSync(file) && own(files, path) !== orUndefined(() => hashOfText(readFileSync(file, "utf8")));
+  const hash = orUndefined(() => hashOfText(readFileSync(file, "utf8"))) ?? "";
+  return existsSync(file) && own(files, path) !== hash && own(coming, path) !== hash;
 }
 
 export function testsIn(folder: string): string[] {
@@ -59,7 +62,7 @@ export function sourceOf(dir: string, home: Home): Code | undefined {
 }
 
 /** Undefined for a skill with no `specs/`. */
-export function specifiedOf(dir: string, home: Home, warn: Warn): Code | undefined {
+export function specifiedOf(dir: string, home: Home & { description: string }, warn: Warn): Code | undefined {
   const folder = resolve(dir, home.folder);
   if (!existsSync(join(folder, "specs"))) return undefined;
   const read = (path: string): TextFile => ({
@@ -86,5 +89,5 @@ export function specifiedOf(dir: string, home: Home, warn: Warn): Code | undefin
   }
   const handwritten = [...new Set([...filesIn(folder, ["src/**/*.{js,mjs,cjs}"]), ...testsIn(folder)])].filter(isKept);
   const fromSpecs = specs.map(({ path, text }) => ({ path: path.slice("specs/".length), text }));
-  return { ...code, hash, order: { specs: fromSpecs, handwritten: handwritten.map(read) } };
+  return { ...code, hash, order: { about: home.description, specs: fromSpecs, handwritten: handwritten.map(read) } };
 }

@@ -13,6 +13,8 @@ export interface Home {
   folder: string;
   /** The folder of skills that it lies in. */
   root: string;
+  /** The folders that its code may change. Absent means the working folder. */
+  writable?: string[];
 }
 
 export interface Code extends Home {
@@ -23,7 +25,7 @@ export interface Code extends Home {
   /** The hash of the specs that the code must have come from. */
   hash?: string;
   /** What a model needs to write it, if that is still to be done. */
-  order?: { specs: TextFile[]; handwritten: TextFile[] };
+  order?: { about: string; specs: TextFile[]; handwritten: TextFile[] };
 }
 
 export interface TextFile {

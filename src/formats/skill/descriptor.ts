@@ -5,7 +5,7 @@ import { type Declaration, ScriptError } from "../sop/script.js";
 import { allowlistOf, isBulleted, itemsOf, namesOf, type Warn } from "./lists.js";
 import type { Outline } from "./markdown.js";
 import { normalise } from "./names.js";
-import { type Line, type Sections, textOf } from "./sections.js";
+import { type Line, meantAs, type Sections, textOf } from "./sections.js";
 
 export interface Fallback {
   line: number;
@@ -37,16 +37,33 @@ export function summaryOf(sections: Sections): string {
   return sections.text("description") || first || (sections.text("intents").split("\n")[0] as string);
 }
 
-export function readDescriptor(sections: Sections, list: "skills" | "tools", warn: Warn): Descriptor {
-  for (const { topic, heading, body } of sections.all) {
+/** Says what its writer may believe to be in force, and is not. */
+function warnOfUnread({ all, outline }: Sections, warn: Warn): void {
+  const open = outline.fences.find(({ closed, end }) => !closed && end >= outline.lines.length - 1);
+  if (open && outline.lines.slice(open.line).some((text) => /^#{2}/.test(text)))
+    warn(open.line + 1, "This code fence is never closed, so the headings below it are not read.", "Close it.");
+  for (const section of all) {
+    const { topic, heading, body } = section;
+    const meant = meantAs(section);
+    if (meant) warn(heading.line + 1, `The section "${heading.text}" is not read.`, `Did you mean "${meant}"?`);
     if (topic === "agents")
       warn(heading.line + 1, "Belay calls no remote agents.", "Offer them as MCP tools, in an mskill.md.");
-    if (topic === undefined && body.some(({ text }) => /^\s*@\S+\s+\S/.test(text))) {
+    if (topic === undefined && !meant && body.some(({ text }) => /^\s*@\S+\s+\S/.test(text))) {
       const fix = 'Put them under "## LightSOPLang". A comment in a script starts with a single #.';
       warn(heading.line + 1, `The declarations under "${heading.text}" are not run.`, fix);
     }
   }
-  const allowed = allowlistOf(sections, list, warn);
+}
+
+/** `exists` knows the names that its allowlist may hold. */
+export function readDescriptor(
+  sections: Sections,
+  list: "skills" | "tools",
+  warn: Warn,
+  exists?: (name: string) => boolean,
+): Descriptor {
+  warnOfUnread(sections, warn);
+  const allowed = allowlistOf(sections, list, warn, exists);
   const preparation = sections.text("preparation");
   const loops = /^\W*loop\W*$/i.test(sections.text("session")) || !/^(|false|no)$/i.test(sections.text("loop"));
   const current = sections.all.some(({ key, topic }) => key === "description" || topic === "session");
@@ -81,7 +98,9 @@ function fallbackOf(lines: Line[]): Fallback | undefined {
 
 /** The script's declarations, at their lines in the descriptor; or its prose, in English mode. Throws BAD_PLAN. */
 export function scriptOf(sections: Sections, file: string): Declaration[] | string | undefined {
-  const written = sections.linesOf("script");
+  const section = sections.linesOf("script");
+  // A rule above the next heading would otherwise be the last step's argument.
+  const written = section.slice(0, section.findLastIndex(({ text }) => !/^\s*([-*_]{3,}\s*)?$/.test(text)) + 1);
   if (written.length === 0) return undefined;
   const refuse = (line: number, column: number | undefined, message: string, fix: string): BelayError =>
     new BelayError("BAD_PLAN", `The script in ${file} has a fault.`, {
@@ -91,6 +110,11 @@ export function scriptOf(sections: Sections, file: string): Declaration[] | stri
   const taken = new Set(lines);
   const stray = written.find((line) => isDeclaration(line) && !taken.has(line));
   if (stray) throw refuse(stray.line, 1, "This declaration is outside the script's code fence.", "Move it inside.");
+  const curly = lines.find(({ text }) => /^\s*@[^"'#]*\s[“„‘][^\s”“’]*\s/.test(text));
+  if (curly) {
+    const column = curly.text.search(/\s[“„‘]/) + 2;
+    throw refuse(curly.line, column, "A curly quote does not hold words together.", 'Use straight ones, as in "a b".');
+  }
   const text = lines.map((line) => line.text).join("\n");
   const lineOf = (line = 1): number => (lines[line - 1] as Line).line;
   try {

@@ -1,4 +1,5 @@
 /** Dividing a descriptor into its sections. */
+import { distance } from "fastest-levenshtein";
 import type { Heading, Outline } from "./markdown.js";
 import { keyOf } from "./names.js";
 
@@ -18,6 +19,7 @@ const SECTIONS = {
   session: ["session-type", "session"],
   loop: ["loop"],
   inputFormat: ["input-format"],
+  writable: ["writable-folders"],
 };
 
 export type Topic = keyof typeof SECTIONS;
@@ -76,6 +78,15 @@ export class Sections {
   text(topic: Topic): string {
     return textOf(this.linesOf(topic));
   }
+}
+
+/** The key of the known section that an unknown one was probably meant to be. */
+export function meantAs({ key, topic }: Section): string | undefined {
+  if (topic !== undefined) return undefined;
+  const meant = (["instructions", "fallback", "script", "preparation", "session", "writable", "intents"] as const).map(
+    (one) => SECTIONS[one][0] as string,
+  );
+  return meant.find((known) => distance(known, key) <= (known.length > 7 ? 2 : 1));
 }
 
 export function textOf(lines: Line[]): string {

@@ -4,6 +4,7 @@ import { resolve } from "node:path";
 import { BelayError, type Fault } from "../../base/errors.js";
 import { isObject, type Json, parseJson } from "../../base/json.js";
 import { load } from "../../engine/bindings.js";
+import { SKILL } from "../../engine/formats.js";
 import { type Loaded, loadPlan, readText } from "../../engine/plans.js";
 import { openRun, type Run } from "../../engine/run.js";
 import type { Site } from "../../engine/site.js";
@@ -14,7 +15,10 @@ import { Resolver } from "../../engine/skill/resolve.js";
 import type { Orchestrator, Pace, Skill } from "../../formats/skill/catalog.js";
 import type { Itinerary } from "../../formats/skill/itinerary.js";
 import { isSupported, type Kind } from "../../formats/skill/names.js";
+import type { Planner } from "../../formats/skill/plan.js";
 import { parseScript } from "../../formats/sop/parse.js";
+
+const UNUSABLE = "The skill cannot be used until then.";
 
 export interface Listed {
   name: string;
@@ -31,13 +35,18 @@ function listed({ name, kind, description, file, aliases }: Found): Listed {
 
 export function listSkills({ dir }: Site): { skills: Listed[]; warnings: Fault[] } {
   const { skills, warnings } = new Shelf(dir);
-  return { skills: skills.map(listed), warnings };
+  const unread = skills.flatMap(({ file, unreadable }) =>
+    unreadable ? { file, at: "", message: unreadable.message, fix: UNUSABLE } : [],
+  );
+  return { skills: skills.map(listed), warnings: [...warnings, ...unread] };
 }
 
 export interface Shown extends Listed {
   /** As a run would have it. Absent for a kind that cannot be run. */
   skill?: Skill;
   fallback?: Skill;
+  /** The headings of an orchestrator that mean nothing to Belay. */
+  unread: string[];
   warnings: Fault[];
 }
 
@@ -47,7 +56,10 @@ export async function showSkill(site: Site, name: string): Promise<Shown> {
   const skill = isSupported(found.kind) ? await resolver.add(found) : undefined;
   const fallback =
     skill?.kind === "orchestrator" && skill.fallback ? resolver.catalog[skill.fallback.skill] : undefined;
-  return { ...listed(found), skill, fallback, warnings: resolver.warnings };
+  const unread = found.sections.all.flatMap(({ topic, heading }) =>
+    topic || found.kind !== "orchestrator" ? [] : heading.text,
+  );
+  return { ...listed(found), skill, fallback, unread, warnings: resolver.warnings };
 }
 
 export interface Checked {
@@ -66,10 +78,10 @@ export async function checkSkills(site: Site, name?: string): Promise<Checked> {
   for (const found of wanted) {
     try {
       await resolver.add(found);
-      if (name !== undefined) await loadPlan(site, plannerOf(site, resolver.catalog).run(found.name));
+      if (name !== undefined) await loadRun(site, plannerOf(site, resolver.catalog), found);
     } catch (error) {
       if (!(error instanceof BelayError)) throw error;
-      const whole = { file: found.file, at: "", message: error.message, fix: "The skill cannot be used until then." };
+      const whole = { file: found.file, at: "", message: error.message, fix: UNUSABLE };
       faults.push(...(error.faults.length > 0 ? error.faults : [whole]));
     }
   }
@@ -86,11 +98,25 @@ function distinct(faults: Fault[]): Fault[] {
   return [...new Map(faults.map((fault) => [JSON.stringify(fault), fault])).values()];
 }
 
+/** The plan is not the user's, so a limit that it passes is put in terms of the descriptor. */
+async function loadRun(site: Site, planner: Planner, { name, file }: Found): Promise<Loaded> {
+  try {
+    const { plan, source } = await loadPlan(site, planner.run(name));
+    return { plan, source: { ...source, format: SKILL } };
+  } catch (error) {
+    const cause = error instanceof BelayError ? error.faults[0] : undefined;
+    if (!cause) throw error;
+    const message = `With the skills that it calls, it makes no valid plan. ${cause.message}`;
+    const faults = [{ file, at: "", message, fix: "Make fewer calls, or nest fewer orchestrators." }];
+    throw new BelayError("BAD_PLAN", `The skill ${name} cannot be used.`, { faults });
+  }
+}
+
 export async function loadSkill(site: Site, name: string): Promise<Loaded> {
   const resolver = new Resolver(site, new Shelf(site.dir));
   const found = resolver.shelf.require(name);
   await resolver.add(found);
-  const loaded = await loadPlan(site, (await plannerFor(resolver)).run(found.name));
+  const loaded = await loadRun(site, await plannerFor(resolver), found);
   return { ...loaded, warnings: distinct(resolver.warnings) };
 }
 
@@ -115,7 +141,7 @@ export async function loadReplay(site: Site, source: string, pace: Pace): Promis
     throw new BelayError("BAD_INPUT", `Only an orchestrator can be replayed. Use \`belay skill run ${found.name}\`.`);
   const skill = (await resolver.add(found, parseScript(script, true))) as Orchestrator;
   skill.pace = pace;
-  const loaded = await loadPlan(site, (await plannerFor(resolver)).run(found.name));
+  const loaded = await loadRun(site, await plannerFor(resolver), found);
   return { loaded: { ...loaded, warnings: distinct(resolver.warnings) }, request: prompt };
 }
 
@@ -129,7 +155,7 @@ async function recorded(site: Site, source: string): Promise<Itinerary> {
   )
     return itinerary as unknown as Itinerary;
   const fix = "Name a run of an orchestrator that has ended, or a file with what `belay skill run --json` printed.";
-  throw new BelayError("BAD_INPUT", `${source} has no itinerary. ${fix}`);
+  throw new BelayError("BAD_INPUT", `${saved ? "The file" : "The run"} "${source}" has no itinerary. ${fix}`);
 }
 
 /** A run that failed has one too. Null if it has not got that far. */

@@ -48,10 +48,12 @@ export async function show(site: Site, { json }: JsonFlag, name: string): Promis
     Code:
       code &&
       `${code.entry}${code.order ? ", to be generated from specs/" : code.hash ? ", up to date with specs/" : ""}`,
+    Writes: code && (code.writable ? code.writable.join(", ") || "nothing" : "the working folder"),
     Calls: skill && reachOf(skill),
     Intents: orchestrator?.intents,
     Fallback: fallback && reachOf(fallback),
     Script: orchestrator?.moves && printMoves(orchestrator.moves),
+    "Not read": shown.unread.join(", "),
   });
   const lines = facts.flatMap(([label, text]) =>
     text ? `${label}:${text.includes("\n") ? `\n${indent(text)}` : ` ${text}`}` : [],
