@@ -104,13 +104,13 @@ class Driver {
     role?.begin({ id: this.#id, wake: this.#wake, tell: (message) => this.#notify({ message }) });
     run.listener = this.#hear;
     try {
-      await this.#loop();
-      await this.#writeFiles();
-      await this.#tidyWorkspace();
-      await this.#transact(() => {
-        if (run.state.drivers[this.#id]) run.emit({ type: "left", driver: this.#id });
-        run.settleUp();
-      });
+      while (!this.#over) {
+        await this.#loop();
+        const { row } = run.head;
+        await this.#writeFiles();
+        await this.#tidyWorkspace();
+        await this.#transact(() => this.#leave(row));
+      }
     } catch (error) {
       abandoned.add(this.#id);
       this.#crew.stopAll(false);
@@ -122,6 +122,16 @@ class Driver {
       run.listener = undefined;
     }
     if (this.#thrown) throw this.#thrown.error;
+  }
+
+  /** Whoever has added work since the last turn, at `row`, saw this driver and started no other. It looks again. */
+  #leave(row: number): void {
+    const run = this.#run;
+    const { only, role } = this.#options;
+    this.#over = run.head.row === row || this.#stopping || !!only || !!role;
+    if (!this.#over) return;
+    if (run.state.drivers[this.#id]) run.emit({ type: "left", driver: this.#id });
+    run.settleUp();
   }
 
   async #loop(): Promise<void> {
