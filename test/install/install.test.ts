@@ -80,6 +80,13 @@ test("a second install changes Belay's own keys, and keeps what the user has add
   );
 });
 
+test.each(["claude", "codex", "opencode", "dsh"])("installing again in %s keeps the daily limit", async (host) => {
+  const { install } = place(SETTINGS);
+  await install(host, { flags: ["--daily-usd", "2.5"] });
+  expect(await install(host)).toEqual([]);
+  expect((await install(host, { flags: ["--daily-usd", "9"] }))[0].after).toContain('"9"');
+});
+
 test("a skill that the user has edited is neither overwritten nor removed", async () => {
   const { install, read, top } = place();
   await install("claude");

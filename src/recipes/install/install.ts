@@ -46,8 +46,22 @@ export async function planInstall(site: Site, name: string, options: InstallOpti
     ...workers.keyVariables,
     ...Object.values(PROVIDERS).flatMap(({ urlVariable }) => urlVariable ?? []),
   ];
-  const changes = host.changes({ top, user, undo, env, belay, serve, variables });
+  const changesFor = (more: string[]): Change[] =>
+    host.changes({ top, user, undo, env, belay, serve: [...serve, ...more], variables });
+  const changes = changesFor(undo || flags.includes("--daily-usd") ? [] : limitLostBy(changesFor([])));
   return { host, top, changes: changes.filter(({ before, after, kept }) => kept || before !== after) };
+}
+
+/** Installing again without a daily limit would put the default in place of the one that the user chose. */
+function limitLostBy(changes: Change[]): string[] {
+  const limitsIn = (text: string): string[] =>
+    [...text.matchAll(/--daily-usd["'],\s*["']([\d.]+)/g)].map(([, usd]) => usd as string);
+  for (const { before, after } of changes) {
+    const [had, kept] = [limitsIn(before), limitsIn(after)];
+    const lost = had.find((usd, at) => usd !== kept[at]);
+    if (lost) return ["--daily-usd", lost];
+  }
+  return [];
 }
 
 /** A project's settings are shared, so they name no path if they need not. What npm and npx put on PATH does not last. */
