@@ -11,6 +11,7 @@ import type { Site } from "../engine/site.js";
 import { sourceOf } from "../engine/source.js";
 import { statusOf } from "../engine/status.js";
 import * as steer from "../engine/steer.js";
+import { releaseParent } from "../mcp/attend.js";
 import { coerceInput } from "../plan/inputs.js";
 import type { Plan } from "../plan/plan.js";
 import { detach } from "./detach.js";
@@ -74,7 +75,7 @@ export async function retry(
 /** What `--detach` leaves running. */
 export async function attend(site: Site, _flags: unknown, id: string): Promise<number> {
   const run = await openRun(site, id);
-  await watch(run, { lingerMs: LINGER_MS, onJoin: () => process.connected && process.disconnect() });
+  await watch(run, { lingerMs: LINGER_MS, onJoin: releaseParent });
   return conclude(await statusOf(run, false), {});
 }
 

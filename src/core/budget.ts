@@ -28,6 +28,13 @@ export function book(spend: Spend, usage: Usage, sign: 1 | -1): void {
   else spend.usd = spend.calls === 0 ? 0 : spend.usd + sign * usage.usd;
 }
 
+export type Charged = Pick<Spend, "usd" | "unpricedTokens">;
+
+/** With the calls whose replies never came. */
+export function chargedTo({ spent, unconfirmed }: Account): Charged {
+  return { usd: spent.usd + unconfirmed.usd, unpricedTokens: spent.unpricedTokens + unconfirmed.unpricedTokens };
+}
+
 /** The accounts that pay for a node's calls, the run's last. */
 export function accountsOf(state: State, node: Node): Account[] {
   const accounts: Account[] = [];

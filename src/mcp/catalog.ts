@@ -6,7 +6,7 @@ import { resumable } from "./caller.js";
 import type { Policy } from "./policy.js";
 
 const GROUPS: Record<string, (policy: Policy) => Promise<Tool[]>> = {
-  mission: async () => (await import("./mission.js")).TYING_MISSION_TOOLS,
+  mission: async (policy) => (await import("./mission.js")).missionTools(policy),
   wiki: async () => (await import("../recipes/wiki/tools.js")).WIKI_TOOLS,
   verify: async (policy) => (await import("./verify.js")).verifyTools(policy),
   remind: async () => (await import("../recipes/remind/tools.js")).REMIND_TOOLS,

@@ -34,7 +34,7 @@ async function unfinished(run: Run, actor: string): Promise<string | undefined> 
   if (run.state.settings.keeper) {
     const canGoOn = await (await import("../recipes/mission/view.js")).canGoOn(run.site, run.id);
     return canGoOn
-      ? `Mission ${run.id} is not complete. Call mission_status, and go on until mission_complete succeeds.`
+      ? `Mission ${run.id} is not complete. Call mission_status with that mission_id, and go on until mission_complete succeeds.`
       : undefined;
   }
   const move = moveOf(run, await statusOf(run, false), actor);

@@ -12,8 +12,9 @@ import type { Site } from "../engine/site.js";
 import { listRuns } from "../engine/status.js";
 import * as steer from "../engine/steer.js";
 import { defineTool, type Tool } from "../recipes/tool.js";
+import { grantOf } from "./allowance.js";
 import { actorOf, LONGEST_WAIT_SECONDS } from "./caller.js";
-import { grantOf, keepMoving, type Policy, requireRoomFor, startWithin } from "./policy.js";
+import { keepMoving, type Policy, requireRoomFor, startWithin } from "./policy.js";
 import { awaitRun, bounded, claimable, isAtRest, standingOf } from "./standing.js";
 import { tie } from "./ties.js";
 

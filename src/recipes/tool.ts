@@ -10,6 +10,8 @@ export interface ToolContext {
   session?: string;
   /** How long a call may wait for work that it began, which then goes on without it. Absent means to the end. */
   patienceMs?: number;
+  /** Where the caller's spending is limited: the USD that a mission's next review on this worker may cost, or a refusal. */
+  grant?(worker: string, mission: string): Promise<number>;
   /** The host's own task board, if it has one. */
   board?: HostBoard;
 }

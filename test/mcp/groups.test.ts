@@ -54,6 +54,35 @@ describe("the verifier's tools", () => {
   });
 });
 
+describe("a mission's blind reviews", () => {
+  const workers = { dear: { model: "openai/gpt-4o-mini", price: { input: 100, output: 100 } } };
+  const files = { "belay.yaml": { worker: "dear", workers }, "a.txt": "a", "p.yaml": { steps: { a: { ask: "Hi?" } } } };
+  async function reviewing(dailyUsd) {
+    const model = () => ({ json: { weaknesses: [], rating: 8, decision: "accept" } });
+    const rig = await served({ files, model, tools: ["mission"], dailyUsd });
+    await rig.text("mission_start", { goal: "g", success_criteria: ["c"], mission_id: "m" });
+    return { ...rig, review: () => rig.text("mission_blind_review", { submission_path: "a.txt" }) };
+  }
+
+  test.each([
+    [0, /ask the user to raise `belay mcp --daily-usd`/],
+    [0.01, /^Blind review: failed: .*budget of \$0.01/],
+  ])("make no call that a daily limit of %d would not cover", async (dailyUsd, reply) => {
+    const { review, calls } = await reviewing(dailyUsd);
+    expect([await review().catch(({ message }) => message), calls]).toEqual([expect.stringMatching(reply), []]);
+  });
+
+  test("count against the day on which they are made, however old the mission", async () => {
+    const { review, call, site, start } = await reviewing(4);
+    await start({ plan: "p.yaml" });
+    site.clock = () => Date.now() + 48 * 3_600_000;
+    await review();
+    const { usd } = await call("belay_status", { run: "m" });
+    expect(usd).toBeGreaterThan(0.001);
+    expect((await call("belay_start", { plan: "p.yaml" })).budget.usd).toBeCloseTo(4 - usd, 6);
+  });
+});
+
 test("the assembly's tools take a draft to its first accepted field", async () => {
   const { call, dir } = await served({ tools: ["assembly"] });
   const task_dir = `${dir}/task`;

@@ -75,6 +75,7 @@ test("a rejection stands until the deliverable changes: it is neither asked agai
   await audit("a");
   await review();
   expect(await review({ n_reviews: 5 })).toContain("Blind review: reject");
+  expect(await review({ worker: "mock" })).toContain("Blind review: reject");
   expect(judge.requests).toHaveLength(1);
   write(dir, { "out/tool.js": "mended" });
   await expect(review({ avg_rating: 10, decision: "accept" })).rejects.toThrow(/cannot overrule/);
@@ -82,7 +83,22 @@ test("a rejection stands until the deliverable changes: it is neither asked agai
   write(dir, { "out/more.js": "unseen" });
   await expect(call("complete")).rejects.toThrow(/changed since the blind review/);
   await review();
+  await expect(call("complete")).rejects.toThrow(/saw out, which no accepted task submitted/);
+  await add(task("b"));
+  await accept("b", { evidence: ["out/tool.js"] });
+  await audit("b", ["out/tool.js"]);
   expect(await call("complete")).toContain("run by Belay");
+});
+
+test("a rejection is not answered by having some other file reviewed", async () => {
+  const { review, add, accept, audit, call } = await reviewed(({ data }) =>
+    JSON.stringify(data).includes("work of a") ? BAD : GOOD,
+  );
+  await add(task("a"), task("b"));
+  for (const id of ["a", "b"]) await accept(id);
+  for (const submission_path of ["a.txt", "b.txt"]) await review({ submission_path });
+  await audit("a");
+  await expect(call("complete")).rejects.toThrow(/rejected a.txt, which is as it was/);
 });
 
 test("a reviewer that cannot answer gives no verdict, and the mission goes on", async () => {

@@ -4,7 +4,7 @@ import { openRun } from "../../src/engine/run.js";
 import { statusOf } from "../../src/engine/status.js";
 import { cancel, retry } from "../../src/engine/steer.js";
 import { verifyRun } from "../../src/engine/verify.js";
-import { canGoOn, hasSettled } from "../../src/recipes/mission/view.js";
+import { canGoOn, findTask } from "../../src/recipes/mission/view.js";
 import { folder, until, write } from "../support/cli.js";
 import { HOUR, host, mission, task } from "./rig.js";
 
@@ -153,7 +153,7 @@ test("the engine's own commands are no way round a mission's rules, but can canc
   await cancel(run);
   await expect(claim("a")).rejects.toThrow(/was cancelled/);
   expect(await call("status")).toMatch(/^Mission m \[cancelled\]/);
-  expect([await hasSettled(site, "m"), await canGoOn(site, "m")]).toEqual([true, false]);
+  expect([(await findTask(site, "a")).settled, await canGoOn(site, "m")]).toEqual([true, false]);
 });
 
 test("a subject settles when it is accepted or rejected, and the view shows leases and reviews", async () => {
@@ -161,16 +161,10 @@ test("a subject settles when it is accepted or rejected, and the view shows leas
   await add(task("a"), task("b"));
   await accept("a");
   await claim("b");
-  const subjects = ["a", "m/a", "b", "m", "m/z", "z", "the build"];
-  expect(await Promise.all(subjects.map((subject) => hasSettled(site, subject)))).toEqual([
-    true,
-    true,
-    false,
-    false,
-    undefined,
-    undefined,
-    undefined,
-  ]);
+  const subjects = ["a", "m/a", "b", "m/z", "z", "the build"];
+  expect(await Promise.all(subjects.map((subject) => findTask(site, subject).then((found) => found?.settled)))).toEqual(
+    [true, true, false, undefined, undefined, undefined],
+  );
   expect(await view()).toMatchObject({
     leases: [{ taskId: "b", worker: "ann" }],
     reviews: [{ taskId: "a", verdict: "pass" }],

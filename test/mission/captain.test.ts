@@ -1,11 +1,16 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { applyRun } from "../../src/engine/changes.js";
 import { drive } from "../../src/engine/driver.js";
 import { verifyRun } from "../../src/engine/verify.js";
-import { captain } from "../../src/recipes/mission/captain.js";
+import { captain, prepare } from "../../src/recipes/mission/captain.js";
+import { withMission } from "../../src/recipes/mission/desk.js";
+import { nextMove } from "../../src/recipes/mission/moves.js";
 import { sandboxProblem } from "../../src/workspace/sandbox/sandbox.js";
+import { latch } from "../engine/rig.js";
 import { GOAL, PROJECT, part, writes } from "../goal/support.js";
-import { folder } from "../support/cli.js";
+import { belay, folder, until } from "../support/cli.js";
 import { startModelServer } from "../support/model-server.js";
 import { git, repository } from "../support/repository.js";
 import { host, task } from "./rig.js";
@@ -44,7 +49,7 @@ async function unattended(script: object, start: object = {}, inGit = false) {
   await rig.call("start", { goal: GOAL, success_criteria: ["It says goodbye."], mission_id: "m", ...start });
   const run = (options = {}) =>
     captain(rig.site, { notify() {}, drive: (run, signal) => drive(run, { signal }), ...options });
-  return { ...rig, asked, run };
+  return { ...rig, asked, run, env: { ...env, ...server.env } };
 }
 
 describe("Belay as captain, on a scripted model", () => {
@@ -90,6 +95,41 @@ describe("Belay as captain, on a scripted model", () => {
     ]);
     expect(asked.outline).toEqual([expect.stringContaining("It is curt.")]);
     expect(read(/\.mission\/\S+\.txt/.exec(report)[0])).toBe("Goodbye 3.\n");
+  });
+
+  test("goes back to its worker after the planner's blind review", async () => {
+    const models = [];
+    const { run } = await unattended({
+      blind: ({ nth }) => (nth === 1 ? REJECT : ABLE.blind()),
+      work: (call) => models.push(call.body.model) && ABLE.work(call),
+    });
+    await run({ planner: "openai/gpt-4o" });
+    expect(models).toEqual(["gpt-4o-mini", "gpt-4o-mini"]);
+  });
+
+  test("adds a plan's tasks once, though another captain has decided the same", async () => {
+    const { site, dir, env, view } = await unattended({});
+    const { run, charter } = await prepare(site, { notify() {} });
+    const move = (mission) => nextMove(mission, charter, { plans: new Set(), reviews: new Set() });
+    await withMission({ site }, "m", move);
+    await drive(run, {});
+    const other = host(dir, { env });
+    await withMission({ site }, "m", async (behind) => {
+      await withMission({ site: other.site }, "m", move);
+      await move(behind);
+    });
+    expect((await view()).tasks.map(({ id }) => id)).toEqual(["t-01", "t-02"]);
+  });
+
+  test("with --detach, refuses a bad flag at once, and otherwise completes in the background", async () => {
+    const { opened, open } = latch();
+    const { dir, env, view } = await unattended({ outline: () => opened.then(ABLE.outline) });
+    const detach = (...flags) => belay(dir, ["mission", "run", "--detach", ...flags], env);
+    expect(await detach("--planner", "nobody")).toMatchObject({ code: 2 });
+    const { code, stdout } = await detach().finally(open);
+    expect([code, stdout]).toEqual([0, expect.stringMatching(/^Mission m goes on in the background, as process \d+/)]);
+    await until(() => readFileSync(join(dir, ".belay/runs/m/log"), "utf8").includes("Mission completed: m"));
+    expect((await view()).status).toBe("completed");
   });
 
   test("stops at its budget of calls, and goes on without asking anything twice", async () => {

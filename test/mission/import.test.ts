@@ -94,6 +94,8 @@ test.each([
   ["is cut short", JSON.stringify(saved()).slice(0, 99), /is not JSON/],
   ["has a bad status", saved({ g: task("g", { status: "done" }) }), /tasks\.g\.status/],
   ["names an unknown task", saved({ g: task("g", { status: "open", dependencies: ["z"] }) }), /tasks\.g: It names z/],
+  ["accepts a task unseen", saved({ g: task("g", { status: "accepted" }) }), /g is accepted without a pass review/],
+  ["is completed with no audit", { ...saved(), status: "completed" }, /the final audit has not passed/],
   [
     "has a cycle",
     saved({
@@ -107,6 +109,7 @@ test.each([
   const before = read(FILE);
   await expect(call("import", { path: FILE })).rejects.toThrow(message);
   expect([read(FILE), await site.journal.runs(1)]).toEqual([before, []]);
+  expect(() => read(".mission/old/mission.imported.json")).toThrow("ENOENT");
 });
 
 test("Belay's own file of a completed mission imports as completed", async () => {

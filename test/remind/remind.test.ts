@@ -118,6 +118,22 @@ test("a crash during delivery parks it, rather than risk a second", async () => 
   expect(await next.deliver()).toHaveLength(1);
 });
 
+test("a task that is its subject stays that of the mission in which it was set", async () => {
+  const { set, call, states, site } = world();
+  const begin = async (mission_id) => {
+    await call("mission_start", { goal: "g", success_criteria: ["c"], mission_id });
+    await call("mission_add_tasks", { tasks: [{ title: "t", acceptance: ["a"], kind: "research" }] });
+  };
+  await expect(begin("Reminders")).rejects.toThrow("Choose another mission_id");
+  await begin("first");
+  await set({ subject: "t-01" });
+  await begin("second");
+  await cancel(await openRun(site, "second"));
+  expect(await states()).toEqual(["pending"]);
+  await cancel(await openRun(site, "first"));
+  expect(await states()).toEqual([]);
+});
+
 test("it cancels itself when its run or its task settles", async () => {
   const { clock, site, set, call, deliver, dir } = world();
   const run = await startRun(site, await loadPlan(site, { steps: { a: { approve: "Go?" } } }), { id: "build" });

@@ -42,6 +42,11 @@ export function combine(request: BlindRequest, opinions: Opinion[], at: number):
   };
 }
 
+/** By reviewers that Belay ran. */
+export function isRejection({ decision, selfReported }: BlindReview): boolean {
+  return decision === "reject" && !selfReported;
+}
+
 export function sourceOfReview({ selfReported, reviewer }: BlindReview): string {
   return selfReported ? "self-reported" : `run by Belay on ${reviewer}`;
 }

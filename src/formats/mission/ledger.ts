@@ -20,7 +20,13 @@ import { stepOfTask } from "./steps.js";
 const HOUR_MS = 3_600_000;
 const NO_LEASE = { claimedBy: null, claimedAt: null, leaseExpiresAt: null };
 /** After one of these, an audit no longer speaks for the mission. */
-const OUTDATING: Note["event"][] = ["goal-appended", "task-added", "task-updated", "task-reviewed"];
+const OUTDATING: Note["event"][] = [
+  "goal-appended",
+  "task-added",
+  "task-updated",
+  "task-reviewed",
+  "audit-checks-requested",
+];
 
 export class Ledger {
   readonly head: MissionHead;
@@ -43,6 +49,8 @@ export class Ledger {
   readonly blindReviews: BlindReview[] = [];
   blindRequest: BlindRequest | undefined;
   blindFailure: string | undefined;
+  /** The step that runs the checks of an audit which has yet to be recorded. */
+  recheck: { step: string; commands: string[]; outdated: boolean } | undefined;
   hasDeliverable = false;
   /** A replan that follows another, with no review between, has nothing new to go on and takes no round. */
   #replanned = false;
@@ -93,6 +101,7 @@ export class Ledger {
     head.journal.push({ at, event, detail: Object.fromEntries(detail) as Json });
     if (head.finalAudit?.passed && OUTDATING.includes(event))
       head.finalAudit = { ...head.finalAudit, passed: false, gaps: [`the mission has changed since (${event})`] };
+    if (this.recheck && OUTDATING.includes(event)) this.recheck.outdated = true;
     switch (note.event) {
       case "goal-appended":
         head.goals.push(note.goal);
@@ -123,8 +132,11 @@ export class Ledger {
         [this.blindRequest, this.blindFailure, head.blindReview] = [undefined, undefined, note.review];
         this.blindReviews.push(note.review);
         break;
+      case "audit-checks-requested":
+        this.recheck = { step: note.step, commands: note.commands, outdated: false };
+        break;
       case "final-audit":
-        head.finalAudit = note.audit;
+        [head.finalAudit, this.recheck] = [note.audit, undefined];
         break;
       case "completed":
         Object.assign(head, { status: "completed", completedAt: at, reportPath: note.reportPath });

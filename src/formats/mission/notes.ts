@@ -14,6 +14,8 @@ import type {
 export interface BlindRequest extends Pick<BlindReview, "submissionPath" | "sha256" | "criteria" | "selfRating"> {
   step: string;
   reviewer: string;
+  /** If an agent's allowance pays: the most that it may cost, and what the mission had been charged until then. */
+  grant?: { usd: number; before: { usd: number; unpricedTokens: number } };
 }
 
 export type TaskNote = { taskId: string } & (
@@ -39,6 +41,7 @@ export type Note =
   | ({ event: "blind-review-requested" } & BlindRequest)
   | { event: "blind-review-failed"; reason: string }
   | { event: "blind-review"; review: BlindReview }
+  | { event: "audit-checks-requested"; step: string; commands: string[] }
   | { event: "final-audit"; audit: Audit }
   | { event: "completed"; reportPath: string | null };
 

@@ -9,6 +9,8 @@ export const DECISIONS = ["reject", "borderline", "accept"] as const;
 const DELEGATED_KINDS = ["research", "engineering", "review", "deliverable-style"] as const;
 export const KINDS = [...DELEGATED_KINDS, "synthesis", "bookkeeping", "coordination"] as const;
 export const CAPTAIN = "captain";
+/** The reviewer of a task that its own check has rejected. */
+export const CHECKER = "checkCommand";
 export const PROOF = "proof";
 export const ID = /^[a-zA-Z0-9][a-zA-Z0-9-]{0,79}$/;
 

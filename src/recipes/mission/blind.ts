@@ -2,10 +2,11 @@
 import { z } from "zod";
 import { BelayError } from "../../base/errors.js";
 import { own } from "../../base/json.js";
+import { chargedTo } from "../../core/budget.js";
 import { HOST_LANE } from "../../core/leases.js";
 import { checkOverrides } from "../../engine/options.js";
 import type { Run } from "../../engine/run.js";
-import { BLIND_REVIEW_FILE, calibrationGap } from "../../formats/mission/blind.js";
+import { BLIND_REVIEW_FILE, calibrationGap, isRejection } from "../../formats/mission/blind.js";
 import { type BlindReview, DECISIONS, type Hashed } from "../../formats/mission/record.js";
 import { quote } from "../../plan/literal.js";
 import { defineTool, type ToolContext } from "../tool.js";
@@ -19,6 +20,7 @@ import { lines, name, ofMission, path, text } from "./words.js";
 const MOST_REVIEWERS = 9;
 /** A producer who overrates the work by this much has misjudged something. */
 const WIDE_GAP = 2;
+const SCRIPTED = " (scripted)";
 
 const input = z.strictObject({
   submission_path: path.describe("The deliverable: a file or a folder."),
@@ -51,7 +53,7 @@ export const blindReview = defineTool({
     const typedIn = (args.avg_rating ?? args.decision ?? args.top_weaknesses) !== undefined;
     const { id, step } = await withMission(context, args.mission_id, async (mission) => {
       const file = await mission.files.hashed(args.submission_path);
-      await (typedIn ? record(mission, file, args) : requestBlindReview(mission, file, args));
+      await (typedIn ? record(mission, file, args) : requestBlindReview(mission, file, args, context.grant));
       return { id: mission.run.id, step: mission.ledger.blindRequest?.step };
     });
     if (step) await deskOf(context.site).drive(id, step, context.patienceMs);
@@ -72,7 +74,7 @@ function record(mission: Mission, { path, sha256 }: Hashed, args: Args): Promise
     );
   return mission.change(() => {
     const { head, blindRequest } = mission.ledger;
-    if (blindRequest || (head.blindReview?.decision === "reject" && !head.blindReview.selfReported))
+    if (blindRequest || (head.blindReview && isRejection(head.blindReview)))
       throw refusal(
         "A self-reported review cannot overrule one that Belay runs. Rework the deliverable if need be, and call again without avg_rating and decision.",
       );
@@ -110,24 +112,35 @@ export async function requestBlindReview(
   mission: Mission,
   { path, sha256 }: Hashed,
   args: Partial<Args>,
+  allow?: ToolContext["grant"],
 ): Promise<void> {
   const { run, ledger } = mission;
   const reviewers = reviewersOf(args);
   if (reviewers > MOST_REVIEWERS)
     throw new BelayError("BAD_INPUT", `Belay asks at most ${MOST_REVIEWERS} reviewers. Lower n_reviews.`);
   const { name: worker, scripted } = await openModel(run, args.worker);
-  const reviewer = scripted ? `${worker} (scripted)` : worker;
+  const reviewer = scripted ? worker + SCRIPTED : worker;
   const deliverable = await readDeliverable(mission, path);
   await mission.change(async () => {
     const { successCriteria } = ledger.head;
+    if (scripted && ledger.blindReviews.some((one) => isRejection(one) && !one.reviewer?.endsWith(SCRIPTED)))
+      throw refusal(
+        `${worker} only follows a script, so it cannot overrule a model. Leave out worker, or name another.`,
+      );
     const subject = { submissionPath: path, sha256, criteria: successCriteria.length, reviewer };
     const isSame = (other: Pick<BlindReview, keyof typeof subject>): boolean =>
       other.sha256 === sha256 && other.criteria === subject.criteria && other.reviewer === reviewer;
     const pending = ledger.blindRequest;
-    // Asking again until the answer suits would be no review, so the first one stands.
-    const earlier = ledger.blindReviews.find(isSame);
+    // Asking again until the answer suits would be no review, so the first one stands, and a rejection whoever is asked.
+    const earlier =
+      ledger.blindReviews.find((one) => isRejection(one) && one.sha256 === sha256) ?? ledger.blindReviews.find(isSame);
+    const usd = earlier || (pending && isSame(pending)) ? undefined : await allow?.(worker, run.id);
     if (pending && !isSame(pending)) await mission.amend({ drop: [pending.step] });
-    if (earlier) return mission.note({ event: "blind-review", review: { ...earlier, submissionPath: path } });
+    if (earlier)
+      return mission.note({
+        event: "blind-review",
+        review: { ...earlier, submissionPath: path, criteria: subject.criteria },
+      });
     // This also lifts a pause for a key or an outage that has been dealt with since.
     run.emit({ type: "resumed", worker });
     if (pending && isSame(pending)) return;
@@ -137,8 +150,18 @@ export async function requestBlindReview(
       deliverable: deliverable.map((file) => ({ path: quote(file.path), text: quote(file.text) })),
       reviewers,
     };
-    await mission.amend({ add: { [step]: { use: "belay:mission/blind-review", with: given, tolerate: true } } });
-    await mission.note({ event: "blind-review-requested", step, ...subject, selfRating: args.self_rating ?? null });
+    const grant = usd === undefined ? undefined : { usd, before: chargedTo(run.state.account) };
+    const budget = usd ? { budget: { usd } } : {};
+    await mission.amend({
+      add: { [step]: { use: "belay:mission/blind-review", with: given, ...budget, tolerate: true } },
+    });
+    await mission.note({
+      event: "blind-review-requested",
+      step,
+      ...subject,
+      selfRating: args.self_rating ?? null,
+      grant,
+    });
   });
 }
 

@@ -20,9 +20,12 @@ import { type Asked, deliverableOf, isUnderWay, nextMove } from "./moves.js";
 import { type Charter, setUpWorktrees } from "./orders.js";
 import { idsOf, lines } from "./words.js";
 
-export interface CaptainOptions extends Omit<GoalOptions, "protect" | "yes"> {
+export interface Orders extends Omit<GoalOptions, "protect" | "yes"> {
   missionId?: string;
   notify: (message: string) => void;
+}
+
+export interface CaptainOptions extends Orders {
   /** Works on the run until it can go no further, or `signal` pauses it. */
   drive: (run: Run, signal: AbortSignal | undefined) => Promise<void>;
 }
@@ -34,13 +37,20 @@ export interface Ending {
   report: string;
 }
 
-export async function captain(site: Site, options: CaptainOptions): Promise<Ending> {
+/** Refuses whatever can be refused for free, and lifts the mission's pauses. */
+export async function prepare(site: Site, options: Orders): Promise<{ run: Run; charter: Charter }> {
   const { id, charter } = await withMission({ site }, options.missionId, async (mission) => ({
     id: mission.run.id,
     charter: await takeCommand(mission, options),
   }));
   const run = await openRun(site, id);
   await reopen(run, { worker: charter.worker, budget: options.budget });
+  return { run, charter };
+}
+
+export async function captain(site: Site, options: CaptainOptions): Promise<Ending> {
+  const { run, charter } = await prepare(site, options);
+  const { id } = run;
   const asked: Asked = { plans: new Set(), reviews: new Set() };
   for (;;) {
     const move = await withMission({ site }, id, (mission) => nextMove(mission, charter, asked));
@@ -61,7 +71,7 @@ export async function captain(site: Site, options: CaptainOptions): Promise<Endi
   }
 }
 
-async function takeCommand(mission: Mission, options: CaptainOptions): Promise<Charter> {
+async function takeCommand(mission: Mission, options: Orders): Promise<Charter> {
   const { run, ledger } = mission;
   const { site, id } = run;
   const { planner, check, notify } = options;

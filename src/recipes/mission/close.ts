@@ -3,16 +3,23 @@ import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { z } from "zod";
 import { count } from "../../base/words.js";
-import { sourceOfReview } from "../../formats/mission/blind.js";
+import { isRejection, sourceOfReview } from "../../formats/mission/blind.js";
 import { Ledger } from "../../formats/mission/ledger.js";
 import { type Audit, isUrl, type MissionTask } from "../../formats/mission/record.js";
-import { inconsistencies, isOutOfBudget, unmappedCriteria, unsuccessful } from "../../formats/mission/rules.js";
+import {
+  changedChecks,
+  inconsistencies,
+  isOutOfBudget,
+  unmappedCriteria,
+  unsuccessful,
+} from "../../formats/mission/rules.js";
 import { stepOfTask } from "../../formats/mission/steps.js";
 import { defineTool } from "../tool.js";
-import { withMission } from "./desk.js";
+import { deskOf, withMission } from "./desk.js";
 import { Evidence } from "./evidence.js";
 import { readRecord } from "./import.js";
 import { type Mission, refusal } from "./mission.js";
+import { checksOf, dropRecheck, recheckGaps, requestRecheck } from "./recheck.js";
 import { bounded, idsOf, lines, name, ofMission, path } from "./words.js";
 
 const mapping = z
@@ -24,28 +31,46 @@ const mapping = z
 export const finalAudit = defineTool({
   name: "mission_final_audit",
   description:
-    "Map every success criterion to an accepted task, and to files that it submitted. Any later change undoes a pass.",
+    "Map every success criterion to an accepted task, and to files that it submitted. Their checks run again. Any later change undoes a pass.",
   input: z.strictObject({ mapping, ...ofMission }),
   isFailure: (reply) => reply.startsWith("Final audit: BLOCKED"),
-  run: (context, { mapping: given, mission_id }) =>
-    withMission(context, mission_id, (mission) =>
-      mission.change(async () => {
-        const { ledger, files, run } = mission;
-        const mapping = given.map((entry) => ({
-          ...entry,
-          evidencePaths: entry.evidencePaths.map((path) => asSubmitted(mission, entry.taskId, path)),
-        }));
-        const gaps = [...(await gapsIn(ledger, files, mapping)), ...unmappedCriteria(ledger, mapping)];
-        await mission.note({ event: "final-audit", audit: { mapping, passed: gaps.length === 0, gaps, at: run.now } });
-        if (gaps.length > 0) return lines("Final audit: BLOCKED", bounded(gaps), "Close these gaps, and audit again.");
-        const left = await obstacles(mission);
-        return lines(
-          "Final audit: PASS",
-          left.length === 0 ? "Next: mission_complete." : ["Before mission_complete:", ...bounded(left)],
-        );
-      }),
-    ),
+  async run(context, { mapping, mission_id }) {
+    const turn = (id: string | undefined) =>
+      withMission(context, id, (mission) => mission.change(() => audit(mission, mapping)));
+    const first = await turn(mission_id);
+    if (typeof first === "string") return first;
+    await deskOf(context.site).drive(first.id, first.step, context.patienceMs, true);
+    const second = await turn(first.id);
+    return typeof second === "string"
+      ? second
+      : "Final audit: under way. Its tasks' checks are running again. Call this again, with the same arguments, for the result.";
+  },
 });
+
+/** Inside a transaction. Gives the verdict, or the step whose checks must run first. */
+async function audit(mission: Mission, given: Audit["mapping"]): Promise<string | { id: string; step: string }> {
+  const { ledger, files, run } = mission;
+  const mapping = given.map((entry) => ({
+    ...entry,
+    evidencePaths: entry.evidencePaths.map((path) => asSubmitted(mission, entry.taskId, path)),
+  }));
+  const gaps = [...(await gapsIn(ledger, files, mapping)), ...unmappedCriteria(ledger, mapping)];
+  const checks = gaps.length === 0 ? checksOf(mission, mapping) : [];
+  if (checks.length > 0) {
+    const step = await requestRecheck(mission, checks);
+    const found = recheckGaps(mission, step);
+    if (found === undefined) return { id: run.id, step };
+    gaps.push(...found);
+  }
+  await dropRecheck(mission);
+  await mission.note({ event: "final-audit", audit: { mapping, passed: gaps.length === 0, gaps, at: run.now } });
+  if (gaps.length > 0) return lines("Final audit: BLOCKED", bounded(gaps), "Close these gaps, and audit again.");
+  const left = await obstacles(mission);
+  return lines(
+    "Final audit: PASS",
+    left.length === 0 ? "Next: mission_complete." : ["Before mission_complete:", ...bounded(left)],
+  );
+}
 
 /** The path under which a task recorded this evidence, if it did. */
 function asSubmitted({ ledger, files }: Mission, taskId: string, given: string): string {
@@ -108,7 +133,7 @@ async function obstacles({ ledger, files, run }: Mission): Promise<string[]> {
 }
 
 async function blindObstacles(
-  { head, hasDeliverable, blindRequest }: Ledger,
+  { head, hasDeliverable, blindRequest, blindReviews, lastAccepted }: Ledger,
   files: Evidence,
   outOfBudget: boolean,
 ): Promise<string[]> {
@@ -119,9 +144,18 @@ async function blindObstacles(
   const { submissionPath: path, sha256, criteria, decision } = review;
   if (sha256 === null || criteria < head.successCriteria.length || (await files.problemWith({ path, sha256 })))
     return [`${files.shown(path)} or the criteria have changed since the blind review: ${again} again`];
-  return decision === "reject" && !outOfBudget
-    ? [`the blind review rejected the deliverable: rework it, and ${again} again`]
-    : [];
+  if (hasDeliverable && !lastAccepted.has(path) && ![...lastAccepted.keys()].some((one) => files.overlap(one, path)))
+    return [`the blind review saw ${files.shown(path)}, which no accepted task submitted: ${again} on the deliverable`];
+  if (outOfBudget) return [];
+  if (decision === "reject") return [`the blind review rejected the deliverable: rework it, and ${again} again`];
+  // Having something else reviewed does not answer a rejection.
+  const audited = head.finalAudit?.mapping.flatMap(({ evidencePaths }) => evidencePaths) ?? [];
+  for (const { submissionPath: other, sha256: rejected } of blindReviews.filter(isRejection)) {
+    const counts = !files.isIn(other, path) && audited.some((one) => files.overlap(one, other));
+    if (counts && (await files.hashOf(other)) === rejected)
+      return [`a blind review rejected ${files.shown(other)}, which is as it was: rework it, and ${again} again`];
+  }
+  return [];
 }
 
 export const complete = defineTool({
@@ -150,9 +184,11 @@ export const complete = defineTool({
             ? [`rejected with no follow-up: ${idsOf(ledger.unreplaced, ledger.unreplaced.size)}`]
             : []),
         ];
+        const changed = changedChecks(ledger);
         return lines(
           `Mission completed: ${run.id}`,
           review && `Its blind review (${sourceOfReview(review)}) said ${review.decision}.`,
+          changed.length > 0 && ["Tell the user that checks were changed:", ...bounded(changed)],
           shortfalls.length > 0 && [
             "It ended because its budget was spent. Tell the user that:",
             ...bounded(shortfalls),

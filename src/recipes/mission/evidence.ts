@@ -1,7 +1,7 @@
 /** The files that a mission points at: finding them, and telling whether they are what they were. */
 import { createHash } from "node:crypto";
-import { createReadStream, existsSync, type Stats, statSync } from "node:fs";
-import { join, relative, resolve } from "node:path";
+import { createReadStream, existsSync, readdirSync, readFileSync, type Stats, statSync } from "node:fs";
+import { join, relative, resolve, sep } from "node:path";
 import { BelayError, messageOf } from "../../base/errors.js";
 import { sha256 } from "../../base/hash.js";
 import { grouped } from "../../base/words.js";
@@ -10,17 +10,22 @@ import type { Ledger } from "../../formats/mission/ledger.js";
 import type { Hashed } from "../../formats/mission/record.js";
 
 const FILES_IN_FOLDER = 10_000;
+/** A larger file is hashed a piece at a time. */
+const WHOLE_BYTES = 1 << 20;
+const EMPTY = sha256("");
 /** A file that changed this recently could change again without its times showing it. */
 const SETTLED_MS = 2_000;
 
 export const missionsFolder = (dir: string): string => join(dir, ".mission");
 export const missionFolder = (dir: string, id: string): string => join(missionsFolder(dir), id);
+export const missionIds = (dir: string): string[] =>
+  statOf(missionsFolder(dir))?.isDirectory() ? readdirSync(missionsFolder(dir)) : [];
 
 /** A mission's record holds paths from its own folder, and replies show them from the working folder. */
 export class Evidence {
   readonly folder: string;
   readonly #dir: string;
-  readonly #known = new Map<string, { stamp: string; hash: string }>();
+  readonly #known = new Map<string, { file: string; stats: Stats; hash: string }>();
 
   constructor(folder: string, dir: string) {
     this.folder = folder;
@@ -38,6 +43,15 @@ export class Evidence {
 
   shown(path: string): string {
     return relative(this.#dir, this.absolute(path)) || ".";
+  }
+
+  /** Whether it is that file or folder, or in that folder. */
+  isIn(path: string, other: string): boolean {
+    return join(this.absolute(path), sep).startsWith(join(this.absolute(other), sep));
+  }
+
+  overlap(a: string, b: string): boolean {
+    return this.isIn(a, b) || this.isIn(b, a);
   }
 
   /** The recorded form of a path that must exist. */
@@ -61,9 +75,11 @@ export class Evidence {
 
   /** Nothing if it is gone. A folder's hash covers the names and contents of `filesIn` it. */
   async hashOf(path: string): Promise<string | undefined> {
-    const file = this.absolute(path);
-    const stats = existsSync(file) ? statSync(file) : undefined;
-    if (!stats?.isDirectory()) return stats?.isFile() ? this.#hashFile(file, stats) : undefined;
+    const known = this.#known.get(path);
+    const file = known?.file ?? this.absolute(path);
+    const stats = statOf(file);
+    if (known && stats && isUnchanged(known.stats, stats)) return known.hash;
+    if (!stats?.isDirectory()) return stats?.isFile() ? this.#hashFile(path, file, stats) : undefined;
     const lines: string[] = [];
     for (const name of await this.filesIn(path)) lines.push(`${await this.hashOf(join(path, name))} ${name}`);
     return sha256(lines.join("\n"));
@@ -92,25 +108,43 @@ export class Evidence {
 
   async problemsWith(files: Hashed[], ledger?: Ledger): Promise<string[]> {
     const problems: string[] = [];
-    for (const file of files) problems.push(...[(await this.problemWith(file, ledger)) ?? []].flat());
+    for (const file of files) {
+      const problem = await this.problemWith(file, ledger);
+      if (problem) problems.push(problem);
+    }
     return problems;
   }
 
-  async #hashFile(file: string, { ino, size, mtimeMs, ctimeMs }: Stats): Promise<string> {
-    const stamp = [ino, size, mtimeMs, ctimeMs].join();
-    const known = this.#known.get(file);
-    if (known?.stamp === stamp) return known.hash;
-    const settled = Date.now() - ctimeMs > SETTLED_MS;
+  async #hashFile(path: string, file: string, stats: Stats): Promise<string> {
+    const settled = Date.now() - stats.ctimeMs > SETTLED_MS;
     const digest = createHash("sha256");
     try {
-      for await (const piece of createReadStream(file)) digest.update(piece);
+      if (stats.size <= WHOLE_BYTES) digest.update(readFileSync(file));
+      else for await (const piece of createReadStream(file)) digest.update(piece);
     } catch (cause) {
       throw new BelayError("BAD_INPUT", `Cannot read ${this.shown(file)}: ${messageOf(cause)}. Make it readable.`, {
         cause,
       });
     }
     const hash = digest.digest("hex");
-    if (settled) this.#known.set(file, { stamp, hash });
+    if (settled) this.#known.set(path, { file, stats, hash });
     return hash;
   }
+}
+
+/** An empty file, or a folder with no file that is hashed. */
+export function isEmpty({ sha256: hash }: Hashed): boolean {
+  return hash === EMPTY;
+}
+
+function statOf(file: string): Stats | undefined {
+  try {
+    return statSync(file);
+  } catch {
+    return undefined;
+  }
+}
+
+function isUnchanged(a: Stats, b: Stats): boolean {
+  return a.ino === b.ino && a.size === b.size && a.mtimeMs === b.mtimeMs && a.ctimeMs === b.ctimeMs;
 }

@@ -11,6 +11,7 @@ import { report } from "../../engine/reports.js";
 import { Ledger } from "../../formats/mission/ledger.js";
 import { idSchema, readMission } from "../../formats/mission/read.js";
 import { CAPTAIN, isUrl, type MissionRecord, type MissionTask } from "../../formats/mission/record.js";
+import { inconsistencies, inconsistenciesOf } from "../../formats/mission/rules.js";
 import { stepOfTask, taskStep } from "../../formats/mission/steps.js";
 import { defineTool } from "../tool.js";
 import { Evidence, missionFolder } from "./evidence.js";
@@ -18,7 +19,7 @@ import { recordFile, replace } from "./files.js";
 import { type Mission, refusal } from "./mission.js";
 import { answerReview } from "./review.js";
 import { beginMission } from "./start.js";
-import { lines, newId, path } from "./words.js";
+import { bounded, lines, newId, path } from "./words.js";
 
 export function readRecord(dir: string, file: string): { record: MissionRecord; text: string } {
   let text: string;
@@ -46,8 +47,10 @@ export const importMission = defineTool({
     await rebase(record, new Evidence(dirname(source), dir), missionFolder(dir, id));
     mend(record, path, context.site.clock());
     const copy = join(missionFolder(dir, id), "mission.imported.json");
-    if (inPlace) await replace(copy, text);
-    await beginMission(context, record, restore);
+    await beginMission(context, record, async (mission) => {
+      await restore(mission);
+      if (inPlace) await replace(copy, text);
+    });
     return lines(
       `Mission imported: ${id}, with ${count(Object.keys(record.tasks).length, "task")}. Its reviews count as self-reported.`,
       inPlace && `Belay now writes that file. The original is kept as ${relative(dir, copy)}.`,
@@ -88,6 +91,20 @@ function mend(record: MissionRecord, file: string, now: number): void {
   const ledger = new Ledger(record);
   const bad = (id: string, why: string): BelayError =>
     new BelayError("BAD_INPUT", `${file}: tasks.${id}: ${why} Correct the file, and import it again.`);
+  // What is taken in as accepted or completed is never looked at again.
+  const unearned =
+    record.status === "completed"
+      ? inconsistencies(ledger, true)
+      : [...ledger.byStatus.accepted].flatMap(inconsistenciesOf);
+  if (unearned.length > 0)
+    throw new BelayError(
+      "BAD_INPUT",
+      lines(
+        `${file} claims more than it shows, so nothing was saved:`,
+        bounded(unearned),
+        "Set what is unfinished back to active or open in the file, and import it again.",
+      ),
+    );
   const latest = (id: string, from: string, seen = new Set<string>()): string => {
     const task = ledger.task(id);
     if (!task || seen.has(task.id))

@@ -46,8 +46,17 @@ export async function nextMove(mission: Mission, charter: Charter, asked: Asked)
   const { byStatus, unreplaced, head, deadline } = ledger;
   const spent = ledger.spent(run.site.clock());
   const stopped = { stop: `Mission ${run.id} has stopped: ${spent}.\nNext: belay mission extend --help` };
-  const working = async (order: () => Promise<void>): Promise<Move> =>
-    mission.spend(order).then(() => ({ until: deadline }));
+  const [notes, revision] = [ledger.notes, run.state.revision];
+  const working = async (order: () => Promise<void>): Promise<Move> => {
+    await mission.spend(async () => {
+      // Another captain, or a host, has moved first, and what was decided here may be done already.
+      if (ledger.notes !== notes || run.state.revision !== revision) return;
+      // A blind review leaves its own model as the run's default.
+      if (run.state.settings.worker !== charter.worker) run.emit({ type: "resumed", worker: charter.worker });
+      await order();
+    });
+    return { until: deadline };
+  };
   if (ledger.blindRequest) return { until: Number.POSITIVE_INFINITY };
   if (isUnderWay(mission)) return run.site.clock() < deadline ? { until: deadline } : stopped;
 

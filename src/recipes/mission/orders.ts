@@ -116,14 +116,13 @@ export async function addProof(
 ): Promise<void> {
   const { criteria, whole } = purposeOf(mission, aim);
   const title = whole ? "Show that the success criteria are met" : (aim.replaces?.title as string);
-  const verificationPlan = { checkCommand: checkCommand ?? aim.replaces?.verificationPlan.checkCommand };
   const task = newTask.parse({
     title,
     kind: "review",
     acceptance: criteria,
     dependencies,
     replaces: aim.replaces?.id,
-    verificationPlan,
+    verificationPlan: { checkCommand },
   });
   await addOne(mission, { ...task, part: PROOF });
 }

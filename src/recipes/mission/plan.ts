@@ -3,7 +3,15 @@ import { z } from "zod";
 import { count } from "../../base/words.js";
 import { vertexOf } from "../../core/graph.js";
 import { idSchema, verificationPlanSchema } from "../../formats/mission/read.js";
-import { CAPTAIN, isDelegated, KINDS, type MissionTask, same, type TaskSpec } from "../../formats/mission/record.js";
+import {
+  CAPTAIN,
+  isDelegated,
+  KINDS,
+  type MissionTask,
+  same,
+  type TaskSpec,
+  type VerificationPlan,
+} from "../../formats/mission/record.js";
 import { stepOfTask, taskStep } from "../../formats/mission/steps.js";
 import type { StepSource } from "../../plan/source.js";
 import { defineTool } from "../tool.js";
@@ -13,6 +21,16 @@ import { bounded, idsOf, lines, name, names, ofMission, ofTask, remark, text } f
 
 const kind = z.enum(KINDS);
 const acceptance = z.array(text).min(1).describe("What a reviewer will hold the work to.");
+/** Any other key is free, so a slip in one of the two that have an effect would leave the task unchecked in silence. */
+const SLIPS = {
+  checkCommand: /^((check|test|verify)_?)?(command|cmd)s?$/i,
+  requiredEvidence: /^required_?evidences?$/i,
+};
+const verificationPlan = verificationPlanSchema.superRefine((plan, context) => {
+  for (const [meant, slip] of Object.entries(SLIPS))
+    for (const key of Object.keys(plan).filter((key) => key !== meant && slip.test(key.replaceAll("-", "_"))))
+      context.addIssue({ code: "custom", path: [key], message: `It would have no effect. Name it ${meant}.` });
+});
 
 export const newTask = z.strictObject({
   title: name,
@@ -22,10 +40,12 @@ export const newTask = z.strictObject({
   dependencies: names.default([]),
   assignee: name.optional().describe("Leave out to let any worker claim it."),
   capabilities: names.default([]),
-  replaces: name.optional().describe("The rejected or blocked task that this one follows up."),
+  replaces: name
+    .optional()
+    .describe("The rejected or blocked task that this one follows up, and whose check it keeps by default."),
   requiredArtifacts: names.default([]).describe("Types that must be on the blackboard first."),
   guidance: remark,
-  verificationPlan: verificationPlanSchema.default({}),
+  verificationPlan: verificationPlan.default({}),
   scrutinyLevel: z.enum(["low", "standard", "high"]).default("standard"),
 });
 
@@ -68,6 +88,7 @@ export async function add(
       const wanted = dependencies.filter((other) => !same(other, replaces ?? null));
       const spec = {
         ...rest,
+        verificationPlan: withInherited(mission, rest.verificationPlan, replaces, rest.part),
         dependencies: [...new Set(wanted.map(current))],
         guidance: guidance || null,
         reservedFor: assignee ?? null,
@@ -88,6 +109,19 @@ export async function add(
   for (const [taskId, { dependencies }] of rewired)
     await mission.note({ event: "task-updated", taskId, changes: { dependencies } });
   return { added: specs.map(([id]) => mission.task(id)), rewired: rewired.map(([id]) => mission.task(id)) };
+}
+
+/** Saying nothing of a check is no way to be rid of it. A model that Belay runs hands in no named files. */
+function withInherited(
+  mission: Mission,
+  { checkCommand: ownCheck, requiredEvidence: ownNames, ...rest }: VerificationPlan,
+  replaces: string | null | undefined,
+  part: TaskSpec["part"],
+): VerificationPlan {
+  const earlier = replaces ? mission.task(replaces).verificationPlan : {};
+  const checkCommand = ownCheck?.trim() || earlier.checkCommand;
+  const requiredEvidence = ownNames ?? (part ? undefined : earlier.requiredEvidence);
+  return { ...rest, ...(requiredEvidence && { requiredEvidence }), ...(checkCommand && { checkCommand }) };
 }
 
 function stepsOf(specs: [string, TaskSpec][]): Record<string, StepSource> {
@@ -147,18 +181,18 @@ export const updateTask = defineTool({
     title: name.optional(),
     dependencies: names.optional(),
     acceptance: acceptance.optional(),
-    verification_plan: verificationPlanSchema.optional(),
+    verification_plan: verificationPlan.optional(),
     guidance: remark,
     kind: kind.optional(),
   }),
-  run: (context, { task_id, mission_id, verification_plan: verificationPlan, dependencies, ...rest }) =>
+  run: (context, { task_id, mission_id, verification_plan: plan, dependencies, ...rest }) =>
     withMission(context, mission_id, (mission) =>
       mission.spend(async () => {
         const task = mission.task(task_id);
         const { id, status, leaseBlocked } = task;
         const given = {
           ...rest,
-          verificationPlan,
+          verificationPlan: plan && withInherited(mission, plan, task.replaces, task.part),
           dependencies: dependencies && [...new Set(dependencies.map((other) => latestOf(mission, other)))],
         };
         const changes: Partial<TaskSpec> = Object.fromEntries(

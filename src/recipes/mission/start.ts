@@ -4,9 +4,10 @@ import { z } from "zod";
 import { BelayError } from "../../base/errors.js";
 import type { JsonSchema } from "../../base/json.js";
 import { loadPlan } from "../../engine/plans.js";
+import { REMINDERS_RUN } from "../../engine/run.js";
 import { startRun } from "../../engine/start.js";
 import { idSchema } from "../../formats/mission/read.js";
-import { type MissionRecord, POLICIES } from "../../formats/mission/record.js";
+import { type MissionRecord, POLICIES, same } from "../../formats/mission/record.js";
 import { checkSchema } from "../../gates/shape.js";
 import { defineTool, type ToolContext } from "../tool.js";
 import { withMission } from "./desk.js";
@@ -28,6 +29,7 @@ export async function beginMission(
 ): Promise<void> {
   const { site, session } = context;
   const { id } = record;
+  if (same(id, REMINDERS_RUN)) throw refusal(`The id ${id} is Belay's own. Choose another mission_id.`);
   if (await site.journal.find(id))
     throw refusal(`The id ${id} is taken. Go on with it by mission_status, or choose another mission_id.`);
   await startRun(site, await loadPlan(site, "belay:mission/board"), {

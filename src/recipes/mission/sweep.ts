@@ -2,12 +2,9 @@
 import type { Artifact } from "../../core/records.js";
 import { combine, type Opinion } from "../../formats/mission/blind.js";
 import type { Note } from "../../formats/mission/notes.js";
-import type { MissionTask } from "../../formats/mission/record.js";
+import { CHECKER, type MissionTask } from "../../formats/mission/record.js";
 import { stepOfTask } from "../../formats/mission/steps.js";
 import type { Mission } from "./mission.js";
-
-/** The reviewer of a task that its own check has rejected. */
-const CHECKER = "checkCommand";
 
 export function isBehindEngine(mission: Mission): boolean {
   const { watched, blindRequest } = mission.ledger;

@@ -46,22 +46,21 @@ export function viewMission(site: Site, id?: string): Promise<MissionView> {
   });
 }
 
-/**
- * Whether a mission has ended, or a task has been accepted or rejected. A subject is `MISSION`, `MISSION/TASK`, or a
- * task of the session's latest mission. It gives nothing for any other.
- */
-export async function hasSettled(site: Site, subject: string, session?: string): Promise<boolean | undefined> {
-  const settled = (id: string | undefined, taskId?: string): Promise<boolean | undefined> =>
-    withMission({ site, session }, id, (mission) => {
-      if (taskId === undefined) return hasEnded(mission);
-      const status = mission.ledger.task(taskId)?.status;
-      return status && (status === "accepted" || status === "rejected" || hasEnded(mission));
-    }).catch((error) => {
-      if (error instanceof BelayError && error.code === "UNKNOWN_RUN") return undefined;
-      throw error;
-    });
-  const [, id, taskId] = /^([^/:]+)[/:](.+)$/.exec(subject) ?? [];
-  return id ? settled(id, taskId) : ((await settled(undefined, subject)) ?? settled(subject));
+/** The task that a subject names, as `MISSION/TASK` or as `TASK` of the session's latest mission, if there is one. */
+export function findTask(
+  site: Site,
+  subject: string,
+  session?: string,
+): Promise<{ name: string; settled: boolean } | undefined> {
+  const [, id, taskId = subject] = /^([^/:]+)[/:](.+)$/.exec(subject) ?? [];
+  return withMission({ site, session }, id, (mission) => {
+    const task = mission.ledger.task(taskId);
+    const settled = task?.status === "accepted" || task?.status === "rejected" || hasEnded(mission);
+    return task && { name: `${mission.run.id}/${task.id}`, settled };
+  }).catch((error) => {
+    if (error instanceof BelayError && error.code === "UNKNOWN_RUN") return undefined;
+    throw error;
+  });
 }
 
 /** Whether a captain who wants to stop has anything left to do: not if the mission has ended, or only its user can help. */

@@ -1,4 +1,5 @@
 /** A worker's tools. A claim is the engine's lease, whose token stays with Belay: the worker's name stands for it. */
+import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { BelayError } from "../../base/errors.js";
 import { grouped } from "../../base/words.js";
@@ -21,6 +22,7 @@ import { defineTool } from "../tool.js";
 import { lackingArtifacts } from "./blackboard.js";
 import { briefOf, describeTask, waitsFor } from "./describe.js";
 import { withMission } from "./desk.js";
+import { isEmpty } from "./evidence.js";
 import { type Mission, refusal } from "./mission.js";
 import { requireDelegation } from "./plan.js";
 import { afterSubmission, runCheck } from "./review.js";
@@ -134,10 +136,11 @@ function claimable(mission: Mission, task: MissionTask): Task {
     throw refusal(
       `${id} is blocked (${blockedReason}). The captain can reopen it with mission_update_task, or replace it.`,
     );
-  if (status !== "open")
+  if (status === "active")
     throw refusal(
-      `${id} is not open: it is ${status}${status === "active" ? `, held by ${claimedBy}` : ""}. Take another from mission_ready.`,
+      `${id} is not open: it is active, held by ${claimedBy}. If that claim was yours, go on with it; mission_context has its brief. Or else take another from mission_ready.`,
     );
+  if (status !== "open") throw refusal(`${id} is not open: it is ${status}. Take another from mission_ready.`);
   const node = mission.nodeOf(task);
   if (node === undefined)
     throw refusal(
@@ -193,6 +196,7 @@ export const release = defineTool({
     ),
 });
 
+const OUTCOMES = /^(success|partial|failed|unknown)$/i;
 const evidenceItem = z.union([path, z.strictObject({ path, kind: name.optional(), description: remark })]);
 
 export const submit = defineTool({
@@ -210,11 +214,13 @@ export const submit = defineTool({
     result: remark,
     outcome: name.optional().describe("success, partial, failed or unknown. Only success can complete a mission."),
   }),
+  isFailure: (reply) => /^Submitted \S+: rejected/.test(reply),
   async run(context, { task_id, worker, evidence: given, result, outcome, mission_id }) {
     const id = await withMission(context, mission_id, async (mission) => {
       const { run, files } = mission;
       const task = mission.task(task_id);
-      leaseOf(mission, task, worker);
+      const earlier = same(task.claimedBy, worker) ? task.attempts.at(-1) : undefined;
+      if (!earlier) leaseOf(mission, task, worker);
       const [evidence, evidenceHashes]: [Attempt["evidence"], Hashed[]] = [[], []];
       for (const item of given) {
         const { path, kind, description = "" } = typeof item === "string" ? { path: item } : item;
@@ -224,10 +230,26 @@ export const submit = defineTool({
       }
       if (evidenceHashes.length === 0)
         throw refusal("A URL cannot be checked. Save what it shows in a file, and submit that too.");
+      if (evidenceHashes.every(isEmpty))
+        throw refusal("That evidence is empty, so nothing was saved. Submit files that show the work.");
+      const said = {
+        result: result || null,
+        outcome: outcome?.replace(OUTCOMES, (word) => word.toLowerCase()) ?? null,
+      };
+      // A worker that never heard the reply asks again.
+      if (earlier && task.status !== "active") {
+        if (earlier.outcome === said.outcome && isDeepStrictEqual(earlier.receipt.evidenceHashes, evidenceHashes))
+          return run.id;
+        throw refusal(
+          lines(
+            `${task.id} has been submitted, and that cannot be changed. Nothing was saved.`,
+            afterSubmission(mission, task),
+          ),
+        );
+      }
       requireMethodCard(task, evidence);
       await mission.change(async () => {
         const made = { attemptId: newId("a", run.now), at: run.now };
-        const said = { result: result || null, outcome: outcome ?? null };
         const attempt: Attempt = {
           ...made,
           assignee: task.assignee,

@@ -8,7 +8,7 @@ import type { Run } from "../../engine/run.js";
 import type { Site } from "../../engine/site.js";
 import { stageAmendment } from "../../engine/steer.js";
 import { type Noted, type Reminders, stepOf, withReminders } from "./run.js";
-import { hasEnded } from "./subjects.js";
+import { hasEnded, taskOf } from "./subjects.js";
 
 const MOST_PENDING = 1_000;
 
@@ -22,12 +22,12 @@ export interface Reminder extends Noted {
 }
 
 export async function schedule(site: Site, wish: Omit<Noted, "id">): Promise<Noted> {
-  if (await hasEnded(site, wish))
+  const noted = { id: `sched-${randomBytes(5).toString("hex")}`, ...wish, task: await taskOf(site, wish) };
+  if (await hasEnded(site, noted))
     throw new BelayError(
       "REFUSED",
       `${wish.subject} has already settled, so no reminder was set. Look at its outcome now.`,
     );
-  const noted = { id: `sched-${randomBytes(5).toString("hex")}`, ...wish };
   return withReminders(site, async (reminders) => {
     await reminders.begin();
     await act(reminders.run, async () => {
@@ -66,8 +66,8 @@ export function retry(site: Site, session: string | undefined, id: string): Prom
     };
     await find();
     await act(reminders.run, async () => {
-      const { note, subject, session } = await find();
-      await stage(reminders.run, "replace", { id, note, subject, session, dueMs: reminders.run.now });
+      const { note, subject, task, session } = await find();
+      await stage(reminders.run, "replace", { id, note, subject, task, session, dueMs: reminders.run.now });
     });
   });
 }

@@ -12,6 +12,8 @@ export interface Noted {
   note: string;
   dueMs: number;
   subject?: string;
+  /** If the subject is a task: `MISSION/TASK`. */
+  task?: string;
   session?: string;
 }
 

@@ -14,5 +14,6 @@ export function addSubcommands(mission: Command): void {
     .option("--setup <command>", "Makes a fresh checkout able to run the checks.")
     .option("--budget <measure=amount>", "A total for the mission: usd, hours, tokens or calls. (repeatable)", collect)
     .option("--capabilities <a,b>", "What its workers can do, for tasks that ask.", list)
+    .option("--detach", "Go on in the background.")
     .action(on(async () => (await import("./run.js")).run));
 }
