@@ -11,7 +11,7 @@ const KEYS = [
   ["u", "Up one level"],
   ["1 … 9", "The tabs of a run"],
   ["f", "Only failed items"],
-  ["a", "Write the note of an approval; Tab then reaches its buttons"],
+  ["a", "Answer an approval"],
   ["n", "Next page"],
   ["/", "Find an item"],
   ["t", "Light or dark"],

@@ -1,5 +1,6 @@
 import { describe, expect, test, vi } from "vitest";
 import { Run } from "../../src/engine/run.js";
+import { renderReport } from "../../src/ui/report.js";
 import { sandboxProblem } from "../../src/workspace/sandbox/sandbox.js";
 import { latch } from "../engine/rig.js";
 import { mission, task } from "../mission/rig.js";
@@ -160,6 +161,15 @@ describe("a loop's items", () => {
     const { rows } = await view("items", { path: "all", after: next });
     expect([rows[0].index, rows.at(-1).index]).toEqual([50, 99]);
   });
+});
+
+test("a report holds the answers that the server gives", async () => {
+  const { run, api, site } = await viewed(ticketModel);
+  await run(TICKETS);
+  const html = await renderReport(await new Run(site, "r").load());
+  const { report, ...answers } = JSON.parse(/id="answers">(.*?)<\/script>/.exec(html)[1]);
+  expect(Object.keys(answers)).toContain("/runs/r/step?path=facts%5Bt2%5D");
+  for (const address in answers) expect(answers[address], address).toEqual(await api(address));
 });
 
 describe("a step", () => {

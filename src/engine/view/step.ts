@@ -45,13 +45,13 @@ export interface StepView {
   answers: { text: string; samples: number }[];
 }
 
-/** The path is exact: a bare name is a step's first round. */
-export async function viewStep(run: Run, path: string): Promise<StepView> {
+/** The path is exact: a bare name is a step's first round. `read` is its history, if the caller has that already. */
+export async function viewStep(run: Run, path: string, read?: Entry[]): Promise<StepView> {
   const { state } = run;
   const name = nameOf(path);
   const [node, trail, known] = [state.index.nodes.get(path), trailOf(state, name), knownItems(run, path)];
   // The entries of a loop's items lie among its own, so these are not read if that can be helped.
-  const history = known ? [] : await historyOf(run, path);
+  const history = known ? [] : (read ?? (await historyOf(run, path)));
   const forms = formsOf(state, name);
   if (!known && !node && history.length === 0 && (forms.length === 0 || !isSingle(path))) {
     // It throws, unless this is another name for an item.
