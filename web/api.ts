@@ -1,5 +1,5 @@
 /** Where the page's answers come from: the server, kept fresh, or the report that the page is part of. */
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { messageOf } from "../src/base/errors.js";
 import type { Action } from "../src/ui/actions.js";
 import { address, type Query } from "../src/ui/address.js";
@@ -124,17 +124,9 @@ export function useAnswer<T>(path: string, affected: (runs?: string[]) => boolea
 const TIMED: (keyof Views)[] = ["overview", "mission"];
 
 export function useView<Name extends keyof Views>(run: string, name: Name, query?: Query): Answer<Views[Name]> {
-  const affected = (runs?: string[]): boolean => !query?.commit && (runs?.includes(run) ?? TIMED.includes(name));
+  const affected = (runs?: string[]): boolean =>
+    name !== "inputs" && !query?.commit && (runs?.includes(run) ?? TIMED.includes(name));
   return useAnswer(address(["runs", run, name], query), affected);
-}
-
-/** A worker on another machine leaves no trace that the server watches. The overview shows its work, and passes that on. */
-export function useMoves(run: string, lastAt: number): void {
-  const seen = useRef(lastAt);
-  useEffect(() => {
-    if (seen.current !== lastAt) tell([run]);
-    seen.current = lastAt;
-  }, [lastAt]);
 }
 
 export async function act(run: string, action: Action, body: object = {}): Promise<void> {

@@ -4,7 +4,7 @@ import { useEffect } from "preact/hooks";
 import { grouped } from "../src/base/words.js";
 import type { Box, Graph } from "../src/engine/view/graph.js";
 import type { Overview } from "../src/engine/view/overview.js";
-import { report, useMoves, useView } from "./api.js";
+import { report, useView } from "./api.js";
 import { Spending } from "./costs.js";
 import { Figures } from "./figures.js";
 import { PlanGraph } from "./graph.js";
@@ -30,7 +30,6 @@ export function RunPage({ id, place }: { id: string; place: Place }): VNode {
 }
 
 function Run({ run, place: { view, query } }: { run: Overview; place: Place }): VNode {
-  useMoves(run.run, run.lastAt);
   const isMission = run.owner === "mission";
   const home = isMission ? "board" : "overview";
   const shown = view ?? home;
@@ -86,6 +85,7 @@ function Run({ run, place: { view, query } }: { run: Overview; place: Place }): 
               .map((loop) => (
                 <Failures key={loop.path} run={run} loop={loop} />
               ))}
+            <Inputs run={run.run} />
             <Timeline run={run} />
             <Spending run={run} />
           </div>
@@ -108,6 +108,23 @@ function Changes({ run: { run, branch }, folded }: { run: Overview; folded?: boo
   return (
     <Card title="Changes" aside={aside}>
       <Patch run={run} folded={folded} />
+    </Card>
+  );
+}
+
+/** Those that are not empty. For a goal or a team, they say what it was to do. */
+function Inputs({ run }: { run: string }): VNode | null {
+  const { data = [] } = useView(run, "inputs");
+  return data.length === 0 ? null : (
+    <Card title="Inputs">
+      <dl class="body inputs">
+        {data.map(({ name, text }) => (
+          <div key={name}>
+            <dt class="dim one-line">{name}</dt>
+            <dd class="reason">{text}</dd>
+          </div>
+        ))}
+      </dl>
     </Card>
   );
 }

@@ -31,6 +31,7 @@ export async function renderReport(run: Run): Promise<string> {
     });
 
   const overview = await ask("overview");
+  await ask("inputs");
   if (overview.hasResult) await ask("result");
   if (overview.branch) await askPatch();
   if (overview.owner === "mission") await ask("mission");

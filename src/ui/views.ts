@@ -4,7 +4,7 @@ import { BelayError } from "../base/errors.js";
 import type { Run } from "../engine/run.js";
 import type { Site } from "../engine/site.js";
 import { FILTERS, viewItems } from "../engine/view/items.js";
-import { type RunSummary, viewOverview } from "../engine/view/overview.js";
+import { type RunSummary, viewInputs, viewOverview } from "../engine/view/overview.js";
 import { viewPatch } from "../engine/view/patch.js";
 import { viewStep } from "../engine/view/step.js";
 import { show } from "../engine/view/text.js";
@@ -26,6 +26,7 @@ export const VIEWS = {
   overview: async (run: Run) => withMissionWaits(run.site, await viewOverview(run)),
   step: (run: Run, query: Query) => viewStep(run, read(atPath, query).path),
   items: (run: Run, query: Query) => viewItems(run, read(itemQuery, query)),
+  inputs: (run: Run) => viewInputs(run),
   result: async (run: Run) => ({ text: run.state.result ? await show(run, run.state.result) : "" }),
   patch: (run: Run, query: Query) =>
     viewPatch(run, query.commit === undefined ? undefined : read(z.object({ base: commit, commit }), query)),

@@ -75,6 +75,16 @@ describe("the overview", () => {
     ]);
   });
 
+  test("of a loop that was satisfied early has nothing left to do, and names the inputs that were given", async () => {
+    const { run, view } = await viewed();
+    await run(`
+      inputs: { goal: { type: string, default: Count. }, note: { type: string, default: "" } }
+      steps: { count: { repeat: 90, value: index, until: output == 1 } }`);
+    expect(await view("overview")).toMatchObject({ items: { total: 0 }, graph: { boxes: [{ total: 2 }] } });
+    expect((await view("items", { path: "count" })).next).toBeUndefined();
+    expect(await view("inputs")).toEqual([{ name: "goal", text: "Count." }]);
+  });
+
   test("counts each item once after a retry", async () => {
     let mended = false;
     const { run, view, act } = await viewed((request) => ticketModel(mended ? { ...request, step: "" } : request));

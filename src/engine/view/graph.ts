@@ -122,7 +122,7 @@ function boxOf(state: State, level: Level, step: Step, name: string, busy: Map<s
     status: node ? (busy.get(name) === "person" ? "person" : standingOf(node)) : settled.status,
     reason: settled.reason && line(settled.reason),
     round: slot?.round ?? Number(/#(\d+)$/.exec(last?.path ?? "")?.[1] ?? 1),
-    total: node?.kind === "loop" ? node.count : items?.count,
+    total: node?.kind === "loop" ? node.count : items && (step.loop?.until ? box.counts.settled : items.count),
   };
 }
 

@@ -1,5 +1,6 @@
 /** Runs at a glance. Nothing here reads a step's history, so a long run opens as fast as a short one. */
 import { BelayError } from "../../base/errors.js";
+import { asText, type JsonObject } from "../../base/json.js";
 import { type Reading, readingOf } from "../../core/course.js";
 import type { Spend, State } from "../../core/state.js";
 import type { Budget } from "../../plan/plan.js";
@@ -8,14 +9,16 @@ import { openRun, type Run, recentRuns } from "../run.js";
 import type { Site } from "../site.js";
 import { type RunStatus, statusOf } from "../status.js";
 import { countsOf, drawGraph, type Graph, trailOf } from "./graph.js";
+import { clip } from "./text.js";
 
 const LISTED_COSTS = 100;
+const INPUT_CHARACTERS = 2_000;
 
 export interface RunSummary extends Omit<RunStatus, "result" | "steps" | "workers"> {
   spent: Cost;
   /** Of the top level. */
   steps: { settled: number; total: number };
-  /** The items of its top-level loops that have begun. */
+  /** The items of its top-level loops that have begun. One with `until` does not know how many it will have. */
   items: { settled: number; failed: number; total: number };
   /** When anything last happened. */
   lastAt: number;
@@ -70,6 +73,13 @@ export async function viewOverview(run: Run): Promise<Overview> {
   };
 }
 
+export async function viewInputs({ state, values }: Run): Promise<{ name: string; text: string }[]> {
+  const inputs = state.root.inputs ? await values.load(state.root.inputs) : {};
+  return Object.entries(inputs as JsonObject)
+    .map(([name, value]) => ({ name, text: clip(asText(value), INPUT_CHARACTERS) }))
+    .filter(({ text }) => text !== "" && text !== "[]");
+}
+
 async function summarise(run: Run): Promise<RunSummary> {
   const { state } = run;
   const { result, workers, steps, ...status } = await statusOf(run, false);
@@ -86,7 +96,9 @@ async function summarise(run: Run): Promise<RunSummary> {
 
 function itemsOf(state: State): RunSummary["items"] {
   const sum = { settled: 0, failed: 0, total: 0 };
-  for (const [id, { node }] of state.root.slots) {
+  for (const { id, loop } of state.root.plan.steps) {
+    if (!loop || loop.until) continue;
+    const node = state.root.slots.get(id)?.node;
     const trail = trailOf(state, id);
     const total = node ? (node.kind === "loop" ? node.count : 0) : (trail.items?.count ?? 0);
     if (total === 0) continue;
