@@ -4,12 +4,16 @@ const MB = 1024 * 1024;
 export const LIMITS = {
   planBytes: 16 * MB,
   planSteps: 100_000,
+  /** Of one YAML file: each key, value, mark and gap. The parser takes some 300 bytes for one. */
+  yamlTokens: 3_000_000,
   /** Plans inside plans. */
   planDepth: 16,
   /** Of one `each` or `repeat`. */
   items: 10_000_000,
   /** One step's or item's output, and one step's inputs, as JSON. */
   artifactBytes: 256 * MB,
+  /** The lines, cells or JSON values of one `read`. Each takes memory however short it is. */
+  dataValues: 20_000_000,
   /** Lists and maps inside each other in one value. */
   valueDepth: 200,
   /** Of one evaluation of one expression. */

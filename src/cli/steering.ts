@@ -48,7 +48,7 @@ export function cancel(site: Site, flags: JsonFlag, id: string): Promise<number>
 
 export function amend(site: Site, flags: JsonFlag, id: string, file: string): Promise<number> {
   return steering(site, flags, id, async (run) => {
-    const amendment = (await parseYaml(await readArgument(site, file), file)) as unknown as Amendment;
+    const amendment = parseYaml(await readArgument(site, file), file) as unknown as Amendment;
     return `The plan is now at revision ${await steer.amend(run, amendment, steer.DEFAULT_OWNER)}.`;
   });
 }

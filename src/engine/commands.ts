@@ -1,9 +1,10 @@
 /** Running a plan's commands: `run` steps, and the command gates of steps that have no workspace. */
-import type { JsonObject } from "../base/json.js";
+import { type JsonObject, parseJson } from "../base/json.js";
 import { stateFolder } from "../journal/folder.js";
 import type { Command } from "../plan/plan.js";
 import { fill } from "../plan/template.js";
 import { describeEnding, neverStarted, type ProcessResult, succeeded } from "../workspace/ending.js";
+import { flawOf } from "../workers/reply/json-text.js";
 import type { Room } from "../workspace/room.js";
 import type { Job, Result } from "./jobs.js";
 import { gateResult } from "./jobs.js";
@@ -41,15 +42,14 @@ export async function runCommand(runner: Runner, job: Job, call: Call, parse: bo
   if (!succeeded(result)) return { kind: "failed", reason: describeEnding(command.written, result) };
   const { stdout, stderr } = result;
   if (!parse) return { kind: "output", value: { stdout, stderr } };
-  try {
-    return { kind: "output", value: JSON.parse(stdout) };
-  } catch {
-    return {
-      kind: "failed",
-      reason: `the step has a shape, so \`${command.written}\` must print JSON, and it did not`,
-      text: stdout,
-    };
-  }
+  // A command may print a file as it was saved, with a byte-order mark.
+  const value = parseJson(stdout.trim());
+  const flaw = value === undefined ? undefined : flawOf(stdout);
+  if (value !== undefined && !flaw) return { kind: "output", value };
+  const reason = flaw
+    ? `\`${command.written}\` printed JSON that cannot be kept. ${flaw}`
+    : `the step has a shape, so \`${command.written}\` must print JSON, and it did not`;
+  return { kind: "failed", reason, text: stdout };
 }
 
 export async function runGate(runner: Runner, job: Job, call: Call): Promise<Result> {

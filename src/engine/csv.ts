@@ -1,5 +1,6 @@
 import { pipeline } from "node:stream/promises";
 import { type Options, stringify } from "csv-stringify";
+import { escapeFormula } from "../base/cells.js";
 import { BelayError } from "../base/errors.js";
 import { asText, isObject, type Json } from "../base/json.js";
 import { outermostList, placeOf } from "../gates/place.js";
@@ -29,11 +30,11 @@ interface Layout {
 
 const OWN_COLUMNS = ["source", "status", "reason"] as const;
 
-const OPTIONS: Options = {
-  escape_formulas: true,
+/** For every CSV file that Belay writes, so that no cell of one becomes a formula. */
+export const CSV_OPTIONS: Options = {
   // Where a spreadsheet splits on one of these, the rest of a bare cell would begin a new one, unescaped.
-  quoted_match: /[;\t\r]/,
-  cast: { string: (value) => (/^-\d[\d.,]*(?:e[+-]?\d+)?$/i.test(value) ? { value, escape_formulas: false } : value) },
+  quoted_match: /[;\t\r\n]/,
+  cast: { string: escapeFormula },
 };
 
 /** Reads `rows` twice, first for the columns, so that no more than a row is in memory. Leaves `out` open. */
@@ -43,7 +44,7 @@ export async function writeCsv(rows: () => AsyncIterable<ExportRow>, out: NodeJS
     yield layout.header;
     for await (const row of rows()) yield cellsOf(row, layout);
   }
-  await pipeline(records, stringify(OPTIONS), out, { end: false });
+  await pipeline(records, stringify(CSV_OPTIONS), out, { end: false });
 }
 
 async function layOut(rows: AsyncIterable<ExportRow>): Promise<Layout> {

@@ -1,8 +1,10 @@
 /** Evaluates what the core says is due, and tells it the values. All of this happens inside a transaction. */
+
 import { BelayError } from "../base/errors.js";
 import { sha256 } from "../base/hash.js";
 import { asText, isObject, type Json, type JsonObject } from "../base/json.js";
 import { LIMITS } from "../base/limits.js";
+import { count, grouped } from "../base/words.js";
 import type { Event, Opened } from "../core/events.js";
 import { vertexOf } from "../core/graph.js";
 import { isInsideLoop, isSequential } from "../core/loops.js";
@@ -84,7 +86,8 @@ async function openLoop(run: Run, loop: Loop): Promise<Opened> {
   if (each) {
     const list = await compute(run, loop, each);
     if (!Array.isArray(list)) throw unfit(`\`each\` takes a list, and \`${asText(each.source)}\` is not one`);
-    if (list.length > LIMITS.items) throw unfit(`\`each\` takes at most ${LIMITS.items} items, and has ${list.length}`);
+    if (list.length > LIMITS.items)
+      throw unfit(`\`each\` takes at most ${count(LIMITS.items, "item")}, and has ${grouped(list.length)}`);
     items = list;
   }
   const { limit, sample } = run.state.settings;

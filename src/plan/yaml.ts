@@ -1,8 +1,10 @@
 /** YAML or JSON text in; a JSON value, and the way back from a path in it to a line, out. */
+
 import { createRequire } from "node:module";
 import type * as Yaml from "yaml";
 import { isObject, type Json } from "../base/json.js";
 import { LIMITS } from "../base/limits.js";
+import { count } from "../base/words.js";
 import { type Advice, excerpt, type Key, type Place, type Position, type Report } from "./faults.js";
 
 export interface Document {
@@ -26,41 +28,89 @@ function yaml(): typeof Yaml {
   return library;
 }
 
+const TOO_MANY: Advice = {
+  message: `It has more than ${count(LIMITS.yamlTokens, "YAML token")} (keys, values, marks and gaps).`,
+  fix: "Keep data of this size as JSON, JSON Lines or CSV, and load it with a read step.",
+};
+
 /** Reports what is wrong with the text, and gives undefined if that leaves no value to check further. */
-export function readYaml(raw: string, file: string | undefined, report: Report): Document | undefined {
+export function readYaml(text: string, file: string | undefined, report: Report): Document | undefined {
+  // A last `---` with nothing after it starts a document that nobody meant.
+  const [first, second] =
+    readYamlStream(text, file, report)?.filter(({ value }, at) => at === 0 || value !== null) ?? [];
+  if (!second) return first;
+  return second.place.fault("The file holds more than one YAML document.", "Remove the --- line, or split the file.");
+}
+
+/** The same for text that may hold several documents. It gives at least one. */
+export function readYamlStream(raw: string, file: string | undefined, report: Report): Document[] | undefined {
   if (Buffer.byteLength(raw) > LIMITS.planBytes) return report.root({ file }).fault(TOO_LARGE.message, TOO_LARGE.fix);
+  // A model's plan, or a program's, has not been through `decodeText`.
   const text = raw.replace(/^\uFEFF/, "").replace(/\r(?!\n)/g, "\n");
   const lineCounter = new (yaml().LineCounter)();
-  // The library's own check of keys takes quadratic time, so `convert` does it.
-  const document = yaml().parseDocument(text, { lineCounter, uniqueKeys: false, prettyErrors: false });
   const position = (offset: number): Position => {
     const { line, col } = lineCounter.linePos(offset);
     return { line: Math.max(line, 1), column: Math.max(col, 1) };
   };
-  const offsets: Offsets = new Map();
-  let value: Json | undefined;
-  const place = report.root({ file, locate: (path) => position(offsetOf(path, value, offsets)) });
+  const refuse = ({ message, fix }: Advice, offset: number): undefined =>
+    report.root({ file }).fault(message, fix, position(offset));
+  const parsed = parse(text, lineCounter, refuse);
+  if (!parsed) return undefined;
 
-  const errors = [...document.errors, ...document.warnings.filter(({ code }) => code === "TAG_RESOLVE_FAILED")];
+  const errors = parsed.flatMap(({ errors, warnings }) => [
+    ...errors,
+    ...warnings.filter(({ code }) => code === "TAG_RESOLVE_FAILED"),
+  ]);
   const told = new Set<number>();
   for (const error of errors) {
-    const at = position(error.pos[0]);
-    const line = at.line ?? 1;
+    const { line } = lineCounter.linePos(error.pos[0]);
     // One slip makes the parser stumble several times on its line.
     if (told.has(line)) continue;
-    told.add(line);
-    const { message, fix } = adviseSyntax(
-      error,
-      text.slice(lineCounter.lineStarts[line - 1], lineCounter.lineStarts[line]),
+    if (told.add(line).size > MOST_SLIPS) break;
+    refuse(
+      adviseSyntax(error, text.slice(lineCounter.lineStarts[line - 1], lineCounter.lineStarts[line])),
+      error.pos[0],
     );
-    place.fault(message, fix, at);
   }
   if (errors.length > 0) return undefined;
 
-  value = convert(document.contents, text, offsets, (path, offset, { message, fix }) =>
-    place.at(...path).fault(message, fix, position(offset)),
-  );
-  return value === undefined ? undefined : { value, place };
+  const documents: Document[] = [];
+  for (const { contents, range } of parsed) {
+    const offsets: Offsets = new Map();
+    let value: Json | undefined;
+    const start = documents.length > 0 ? range[0] : 0;
+    const place = report.root({ file, locate: (path) => position(offsetOf(path, value, offsets) || start) });
+    value = convert(contents, text, offsets, (path, offset, { message, fix }) =>
+      place.at(...path).fault(message, fix, position(offset)),
+    );
+    if (value === undefined) return undefined;
+    documents.push({ value, place });
+  }
+  return documents;
+}
+
+/** A file with more than this is not YAML at all. */
+const MOST_SLIPS = 50;
+
+/** Token by token, to stop at a limit before the memory is spent. */
+function parse(
+  text: string,
+  { addNewLine }: Yaml.LineCounter,
+  refuse: (advice: Advice, offset: number) => undefined,
+): Yaml.Document.Parsed[] | undefined {
+  const { Composer, Lexer, Parser } = yaml();
+  const parser = new Parser(addNewLine);
+  const parts: Yaml.CST.Token[] = [];
+  let tokens = 0;
+  addNewLine(0);
+  for (const token of new Lexer().lex(text)) {
+    for (const part of parser.next(token)) parts.push(part);
+    if (++tokens > LIMITS.yamlTokens) return refuse(TOO_MANY, parser.offset);
+    // The stack also holds the document and a scalar. `convert` has the exact limit.
+    if (parser.stack.length > LIMITS.valueDepth + 5) return refuse(TOO_DEEP, parser.offset);
+  }
+  // The library's own check of keys takes quadratic time, so `convert` does it.
+  return [...new Composer({ uniqueKeys: false }).compose([...parts, ...parser.end()], true, text.length)];
 }
 
 /** For each list and map, where in the text each of its entries starts. */
@@ -122,7 +172,17 @@ function convert(
     const { value, source } = node;
     size += source.length;
     if (value === null || typeof value === "string" || typeof value === "boolean") return value;
-    if (typeof value === "number" && (/^-?\d+$/.test(source) ? Number.isSafeInteger(value) : Number.isFinite(value))) {
+    if (typeof value === "number" && /^0\d+$/.test(source)) {
+      fault(path, node.range[0], {
+        message: `The number ${source} would lose its leading zero.`,
+        fix: "Put it in quotes.",
+      });
+      return null;
+    }
+    if (
+      typeof value === "number" &&
+      (/^[+-]?\d+$/.test(source) ? Number.isSafeInteger(value) : Number.isFinite(value))
+    ) {
       return value;
     }
     fault(path, node.range[0], { message: `JSON cannot hold ${excerpt(source)} exactly.`, fix: "Put it in quotes." });
@@ -150,8 +210,9 @@ function convert(
       const key = pair.key.source;
       size += key.length;
       const value = visit(pair.value, [...path, key]);
-      if (key === "<<" && isObject(value)) {
-        for (const [name, merged] of Object.entries(value)) if (!entries.has(name)) entries.set(name, merged);
+      const bases = key === "<<" ? [value].flat() : undefined;
+      if (bases?.every(isObject)) {
+        for (const [name, merged] of bases.flatMap(Object.entries)) if (!entries.has(name)) entries.set(name, merged);
       } else if (starts.has(key)) {
         const advice = { message: `The key "${key}" appears twice.`, fix: "Rename or remove one of them." };
         fault([...path, key], pair.key.range[0], advice);
@@ -172,9 +233,6 @@ function convert(
 function adviseSyntax(error: Yaml.YAMLError, line: string): Advice {
   if (error.code === "TAB_AS_INDENT") return { message: "A tab is used to indent.", fix: "Indent with spaces." };
   if (error.code === "RESOURCE_EXHAUSTION") return TOO_DEEP;
-  if (error.code === "MULTIPLE_DOCS") {
-    return { message: "The file holds more than one YAML document.", fix: "Remove the --- line, or split the file." };
-  }
   const message = `This is not valid YAML: ${error.message}.`;
   const [, key, value = ""] = /^[\s-]*([\w$]+): +(\S.*)/.exec(line) ?? [];
   if (/^(\{(?!\{)|\[)/.test(value)) {

@@ -1,5 +1,7 @@
 /** A truth file's rows, and which item each is about. */
+
 import { extname } from "node:path";
+import { unescapeFormula } from "../../base/cells.js";
 import { BelayError } from "../../base/errors.js";
 import { asText, isObject, type Json, type JsonObject } from "../../base/json.js";
 import type { ReadFormat } from "../../plan/plan.js";
@@ -36,9 +38,8 @@ export async function readTruth(dir: string, file: string, as: ReadFormat): Prom
   const records = document as Record<string, string>[];
   if (!KEYS.some((key) => key in (records[0] ?? {})))
     throw unusable(file, "has no column that names the item", `Add one called ${KEYS.join(" or ")}.`);
-  // An export puts a quote before a cell that a spreadsheet would take for a formula.
   const plain = (record: Record<string, string>): JsonObject =>
-    Object.fromEntries(Object.entries(record).map(([column, cell]) => [column, cell.replace(/^'(?=[-=+@])/, "")]));
+    Object.fromEntries(Object.entries(record).map(([column, cell]) => [column, unescapeFormula(cell)]));
   return rowsOf(records.map(plain), file);
 }
 

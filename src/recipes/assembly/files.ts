@@ -3,6 +3,7 @@ import { cpSync, existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { stringify } from "csv-stringify/sync";
 import { messageOf } from "../../base/errors.js";
+import { CSV_OPTIONS } from "../../engine/csv.js";
 import type { Run } from "../../engine/run.js";
 import { type Assembly, artifactPath } from "../../formats/assembly/assembly.js";
 import { opTable } from "../../formats/assembly/op-table.js";
@@ -64,8 +65,7 @@ async function stateCsv(ledger: Ledger): Promise<string> {
     header: true,
     columns: [...fields.keys(), "_ts", "_note"],
     record_delimiter: "windows",
-    quoted_match: /[\r\n]/,
-    escape_formulas: true,
+    ...CSV_OPTIONS,
   });
 }
 

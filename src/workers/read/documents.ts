@@ -1,6 +1,10 @@
 /** JSON, JSON Lines and YAML. */
+
 import { messageOf } from "../../base/errors.js";
 import type { Json } from "../../base/json.js";
+import { Report } from "../../plan/faults.js";
+import { readYamlStream } from "../../plan/yaml.js";
+import { stringEnd } from "../reply/json-text.js";
 import { badFile } from "./refuse.js";
 
 const AS_TEXT = "Put it in quotes, to read it as text.";
@@ -28,43 +32,26 @@ function parseJsonAt(text: string, path: string, firstLine: number, fix: string)
   }
   // JSON.parse rounds a long id to its neighbour, and makes 1e999 infinite, without a word.
   if (/\d{16}|\d[eE]\+?\d{3}/.test(text)) {
-    for (const { 0: token, index } of text.matchAll(/"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g)) {
-      if (!token.startsWith('"') && !isExact(token, Number(token))) throw inexact(path, lineAt(index), token);
+    const tokens = /"|-?\d[\d.eE+-]*/g;
+    for (let match = tokens.exec(text); match; match = tokens.exec(text)) {
+      const { 0: token, index } = match;
+      if (token === '"') tokens.lastIndex = stringEnd(text, index);
+      else if (!isExact(token))
+        throw badFile(path, lineAt(index), `the number ${token} cannot be held exactly`, AS_TEXT);
     }
   }
   return value;
 }
 
 /** Several documents in one file are a list of them. */
-export async function parseYaml(text: string, path: string): Promise<Json> {
-  const { LineCounter, parseAllDocuments, visit } = await import("yaml");
-  const lineCounter = new LineCounter();
-  const lineAt = (offset: number): number => lineCounter.linePos(offset).line;
-  const options = { lineCounter, merge: true, prettyErrors: false, resolveKnownTags: false, schema: "core" };
-  const values: Json[] = [];
-  for (const document of parseAllDocuments(text, options)) {
-    const [fault] = [...document.errors, ...document.warnings];
-    if (fault) throw badFile(path, lineAt(fault.pos[0]), `this is not plain YAML (${fault.message})`, "Correct it.");
-    visit(document, {
-      Scalar(_, { value, source = "", range }) {
-        if (typeof value !== "number") return;
-        const line = lineAt(range?.[0] ?? 0);
-        if (!isExact(source, value)) throw inexact(path, line, source);
-        if (/^0\d+$/.test(source))
-          throw badFile(path, line, `the number ${source} would lose its leading zero`, AS_TEXT);
-      },
-    });
-    // The trip through JSON refuses an alias that holds itself.
-    const value: Json = JSON.parse(JSON.stringify(document.toJS()));
-    if (value !== null) values.push(value);
-  }
+export function parseYaml(text: string, path: string): Json {
+  const report = new Report();
+  const documents = readYamlStream(text, path, report);
+  if (!documents || !report.clean) throw report.error("BAD_INPUT", path);
+  const values = documents.map(({ value }) => value).filter((value) => value !== null);
   return values.length === 1 ? (values[0] ?? null) : values;
 }
 
-function isExact(written: string, value: number): boolean {
-  return /^[+-]?\d+$/.test(written) ? Number.isSafeInteger(value) : Number.isFinite(value);
-}
-
-function inexact(path: string, line: number, written: string): Error {
-  return badFile(path, line, `the number ${written} cannot be held exactly`, AS_TEXT);
+function isExact(written: string): boolean {
+  return /^-?\d+$/.test(written) ? Number.isSafeInteger(Number(written)) : Number.isFinite(Number(written));
 }

@@ -4,8 +4,9 @@ import { BelayError, messageOf } from "../../base/errors.js";
 import type { Json } from "../../base/json.js";
 import { LIMITS } from "../../base/limits.js";
 import { requireText } from "../../base/text.js";
-import { count } from "../../base/words.js";
+import { count, megabytes } from "../../base/words.js";
 import type { ReadFormat } from "../../plan/plan.js";
+import { Allowance, SPLIT_THE_DATA } from "./allowance.js";
 import { parseJson, parseJsonLines, parseYaml } from "./documents.js";
 import { findFiles, type Search } from "./find.js";
 import { badFile } from "./refuse.js";
@@ -23,20 +24,17 @@ const OPEN_FILES = 16;
 export async function readFiles(request: ReadRequest): Promise<Json> {
   const { paths, single } = await findFiles(request);
   const sizes = await mapFiles(paths, (path) => sizeOf(request.dir, path));
-  const megabytes = sizes.reduce((sum, size) => sum + size, 0) / 2 ** 20;
-  const limit = LIMITS.artifactBytes / 2 ** 20;
-  if (megabytes > limit) {
-    const problem = `${Math.ceil(megabytes)} MB in ${count(paths.length, "file")} is more than the ${limit} MB that one step can hold`;
-    throw badFile(
-      request.patterns.join(", "),
-      undefined,
-      problem,
-      "Split the data, and read each part in its own step or item.",
-    );
+  const bytes = sizes.reduce((sum, size) => sum + size, 0);
+  if (bytes > LIMITS.artifactBytes) {
+    const problem = `${megabytes(bytes)} in ${count(paths.length, "file")} is more than the ${megabytes(LIMITS.artifactBytes)} that one step can hold`;
+    throw badFile(request.patterns.join(", "), undefined, problem, SPLIT_THE_DATA);
   }
-  const contents = await mapFiles(paths, async (path) =>
-    parse(requireText(await readFile(resolve(request.dir, path)), path), path, request.as),
-  );
+  const allowance = new Allowance();
+  const contents = await mapFiles(paths, async (path) => {
+    const text = requireText(await readFile(resolve(request.dir, path)), path);
+    allowance.expect(text, path, request.as);
+    return allowance.admit(await parse(text, path, request.as), path);
+  });
   return single ? (contents[0] ?? null) : contents.flat();
 }
 

@@ -51,7 +51,7 @@ function headerIndex(rows: Row[], path: string): number {
 }
 
 function namesOf({ line, cells }: Row, path: string): string[] {
-  const names = cells.map((cell) => cell.trim());
+  const names = cells.map((cell) => cell.trim().normalize());
   const seen = new Set<string>();
   for (const name of names.filter(Boolean)) {
     if (seen.has(name)) throw badFile(path, line, `two columns are named "${name}"`, "Rename one of them.");
