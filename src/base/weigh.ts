@@ -39,7 +39,3 @@ function weighAt(value: unknown, deepest: { depth: number }, depth: number): num
   deepest.depth = Math.max(deepest.depth, own.depth);
   return characters;
 }
-
-export function nestsTooDeep(value: unknown): boolean {
-  return weigh(value) === Infinity;
-}

@@ -6,7 +6,7 @@ import { landingId } from "../core/nodes.js";
 import type { Inputs } from "../core/records.js";
 import { slotOf } from "../core/scopes.js";
 import type { Task } from "../core/state.js";
-import { fill } from "../plan/template.js";
+import { fill, requireFillable } from "../plan/template.js";
 import { parseWait } from "../plan/time.js";
 import { checkAnswer } from "./answers.js";
 import { compute, feedbackOf, scopeOf } from "./bindings.js";
@@ -35,6 +35,7 @@ export async function openTask(run: Run, task: Task, rehearsal: Rehearsal | unde
       last: { ...names?.last, ...given.with },
       traces: names?.traces,
     })) as JsonObject;
+    if ("text" in action) requireFillable(action.text, given.holes);
   }
   if (action.verb === "ask" && !task.errand) {
     const slot = slotOf(scopeOf(task), step.id);

@@ -1,9 +1,11 @@
 /** A run's JSON values: storing them for the next commit, and reading them back through a small cache. */
+
 import { type Awaitable, andThen } from "../base/awaitable.js";
 import { BelayError, messageOf } from "../base/errors.js";
 import { sha256 } from "../base/hash.js";
 import type { Json } from "../base/json.js";
 import { LIMITS } from "../base/limits.js";
+import { megabytes } from "../base/words.js";
 import type { Artifact, ListRef, Ref } from "../core/records.js";
 import { damaged } from "../journal/errors.js";
 import { LINES_PER_ROW, rowOf } from "../journal/journal.js";
@@ -240,9 +242,8 @@ function refuseLoss(key: string, value: unknown): unknown {
 }
 
 function tooLarge(what: string): BelayError {
-  const megabytes = LIMITS.artifactBytes / 2 ** 20;
   return new BelayError(
     "BAD_INPUT",
-    `${what} is over ${megabytes} MB as JSON; split the work, or take it out with \`belay export\``,
+    `${what} is over ${megabytes(LIMITS.artifactBytes)} as JSON; split the work, or take it out with \`belay export\``,
   );
 }

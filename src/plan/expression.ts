@@ -1,5 +1,5 @@
-import type { Json } from "../base/json.js";
-import { TooCostly } from "./cel/cost.js";
+import { asText, type Json } from "../base/json.js";
+import { requireFit, TooCostly } from "./cel/cost.js";
 import { buildProgram, type Program } from "./cel/program.js";
 import { Problem } from "./cel/values.js";
 import { excerpt } from "./faults.js";
@@ -15,7 +15,11 @@ const programs = new Map<string, Program>();
 
 /** `bindings` holds a value for each of `expression.names`. The result may share parts with them. */
 export function evaluate(expression: Expression, bindings: Record<string, Json>): Json {
-  return evaluateSource(expression.source, bindings);
+  const { source } = expression;
+  const value = evaluateSource(source, bindings);
+  // Each part fits by itself, but all of them may be the same large value.
+  if (typeof source === "object" && source !== null) blaming(source, () => requireFit(value));
+  return value;
 }
 
 function evaluateSource(source: Json, bindings: Record<string, Json>): Json {
@@ -27,7 +31,7 @@ function evaluateSource(source: Json, bindings: Record<string, Json>): Json {
 
 function evaluateCel(source: string, bindings: Record<string, Json>): Json {
   if (Object.hasOwn(bindings, source)) return bindings[source] as Json;
-  try {
+  return blaming(source, () => {
     let program = programs.get(source);
     if (!program) {
       if (programs.size >= CACHED_PROGRAMS) programs.clear();
@@ -35,9 +39,15 @@ function evaluateCel(source: string, bindings: Record<string, Json>): Json {
       programs.set(source, program);
     }
     return program(bindings);
+  });
+}
+
+function blaming<T>(source: Json, compute: () => T): T {
+  try {
+    return compute();
   } catch (error) {
     if (!(error instanceof Problem || error instanceof TooCostly || error instanceof RangeError)) throw error;
     const cause = error instanceof RangeError ? "a value in it is too large or too deep" : error.message;
-    throw new ExpressionError(`Cannot compute \`${excerpt(source)}\`: ${cause}.`);
+    throw new ExpressionError(`Cannot compute \`${excerpt(asText(source))}\`: ${cause}.`);
   }
 }

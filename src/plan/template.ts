@@ -1,5 +1,8 @@
-import { invariant } from "../base/errors.js";
+import { BelayError, invariant } from "../base/errors.js";
 import { asText, type Json } from "../base/json.js";
+import { LIMITS } from "../base/limits.js";
+import { weigh } from "../base/weigh.js";
+import { megabytes } from "../base/words.js";
 import type { Template } from "./plan.js";
 
 export function fill(template: Template, holes: Record<string, Json>): string {
@@ -10,6 +13,16 @@ export function fill(template: Template, holes: Record<string, Json>): string {
     text += asText(value);
   }
   return text;
+}
+
+/** Refuses what `fill` could not make: a hole may be named many times. */
+export function requireFillable(template: Template, holes: Record<string, Json>): void {
+  const size = template.reduce((sum, part) => sum + weigh(typeof part === "string" ? part : holes[part.hole]), 0);
+  if (size <= LIMITS.artifactBytes) return;
+  throw new BelayError(
+    "BAD_INPUT",
+    `its text is over ${megabytes(LIMITS.artifactBytes)} with its holes filled; give it less`,
+  );
 }
 
 /** A template that gives just this text. */
