@@ -1,5 +1,4 @@
 /** Finds the commands that a project checks itself with, by reading its manifests. Nothing is run. */
-
 import { existsSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parse as parseToml } from "smol-toml";

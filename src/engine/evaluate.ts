@@ -1,5 +1,4 @@
 /** Evaluates what the core says is due, and tells it the values. All of this happens inside a transaction. */
-
 import { BelayError } from "../base/errors.js";
 import { sha256 } from "../base/hash.js";
 import { asText, isObject, type Json, type JsonObject } from "../base/json.js";

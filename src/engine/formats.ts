@@ -1,5 +1,4 @@
 /** The kinds of file or folder that stand for a plan without being written as one. */
-
 import { existsSync, statSync } from "node:fs";
 import type { Fault } from "../base/errors.js";
 import { orUndefined } from "../base/errors.js";

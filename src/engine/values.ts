@@ -1,5 +1,4 @@
 /** A run's JSON values: storing them for the next commit, and reading them back through a small cache. */
-
 import { type Awaitable, andThen } from "../base/awaitable.js";
 import { BelayError, messageOf } from "../base/errors.js";
 import { sha256 } from "../base/hash.js";

@@ -1,5 +1,4 @@
 /** Finds which parts of a JSON Schema speak about which parts of a value. It validates nothing. */
-
 import { isObject, type Json, type JsonObject, type JsonSchema } from "../base/json.js";
 import { patternOf } from "../base/pattern.js";
 

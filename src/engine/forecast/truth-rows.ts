@@ -1,5 +1,4 @@
 /** A truth file's rows, and which item each is about. */
-
 import { extname } from "node:path";
 import { unescapeFormula } from "../../base/cells.js";
 import { BelayError } from "../../base/errors.js";

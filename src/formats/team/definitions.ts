@@ -1,5 +1,4 @@
 /** Roles and pipelines as they are written, and finding them by name. */
-
 import { z } from "zod";
 import { BelayError, messageOf } from "../../base/errors.js";
 import { isObject, type Json } from "../../base/json.js";

@@ -1,5 +1,4 @@
 /** Finds the names in an expression, and the faults that can be seen without its data. */
-
 import { suggest } from "../../base/words.js";
 import { FUNCTIONS } from "./functions.js";
 import { accepts, describeMisuse, type Overload } from "./operations.js";

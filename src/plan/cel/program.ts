@@ -1,5 +1,4 @@
 /** Turns checked CEL into closures, once, so that evaluating it costs no more than the work it does. */
-
 import type { Json } from "../../base/json.js";
 import { count } from "../../base/words.js";
 import { excerpt } from "../faults.js";

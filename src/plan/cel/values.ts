@@ -1,5 +1,4 @@
 /** What expressions compute with: JSON, plus timestamps and durations, which become text on the way out. */
-
 import type { Json } from "../../base/json.js";
 import { scan, spend } from "./cost.js";
 

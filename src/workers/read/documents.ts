@@ -1,5 +1,4 @@
 /** JSON, JSON Lines and YAML. */
-
 import { messageOf } from "../../base/errors.js";
 import type { Json } from "../../base/json.js";
 import { Report } from "../../plan/faults.js";
