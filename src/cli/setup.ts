@@ -102,7 +102,7 @@ export async function doctor(site: Site, flags: JsonFlag & { worker?: string }):
   });
   await examine("journal", async () => {
     const paused = (await listRuns(site, 20)).filter(({ status }) => status === "paused").map(({ run }) => run);
-    return `No run has lost its tail.${paused.length > 0 ? ` Paused: ${paused.join(", ")}.` : ""}`;
+    return `${site.database ? "The database answers. " : ""}No run has lost its tail.${paused.length > 0 ? ` Paused: ${paused.join(", ")}.` : ""}`;
   });
   // Only steps that work on files need these, so a lack of them is told but is no fault.
   const note = (name: string, problem: string | undefined, detail: string): number =>

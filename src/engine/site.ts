@@ -109,7 +109,7 @@ export function folderSite(site: Site): Site {
   if (!site.database) return site;
   const journal = new SqliteJournal(site.dir);
   site.closers.add(() => journal.close());
-  return { ...site, database: undefined, journal, clock: Date.now };
+  return { ...site, database: undefined, journal, clock: () => site.clock() };
 }
 
 function wantsTraces(env: NodeJS.ProcessEnv): boolean {

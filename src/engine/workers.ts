@@ -50,6 +50,10 @@ export class Workers {
     return (name) => (own(this.#given, name) ? undefined : checkWorker(name, config));
   }
 
+  isGiven(name: string): boolean {
+    return own(this.#given, name) !== undefined;
+  }
+
   /** From now on, the name stands for this worker. */
   give(name: string, worker: Worker): void {
     this.#given[name] = worker;

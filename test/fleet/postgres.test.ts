@@ -1,10 +1,13 @@
 /** All the tests that need Postgres, in one file so that they share one server. */
-import { readFileSync } from "node:fs";
+import { appendFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
+import { closeSite, openSite } from "../../src/engine/site.js";
+import { changesOf } from "../../src/engine/view/changes.js";
 import { PostgresJournal } from "../../src/journal/postgres/journal.js";
+import { list, schedule } from "../../src/recipes/remind/reminders.js";
 import { store, testJournal, writeAfter } from "../journal/suite.js";
-import { belay, folder, start, until, write } from "../support/cli.js";
+import { belay, folder, ROOT, start, until, write } from "../support/cli.js";
 import { DUMMY_KEY, startModelServer } from "../support/model-server.js";
 import { git, repository } from "../support/repository.js";
 import { freePort, PASSWORD, POSTGRES, sql, startPostgres } from "./server.mjs";
@@ -17,9 +20,11 @@ const calls = (count: number) => ({
   result: "a",
 });
 const asks = (count: number) => ({ steps: { a: { each: `range(${count})`, ask: "{{ item }}", worker: "m" } } });
+/** A folder that knows the name `m`, and has no model for it. */
+const knowing = () => ({ dir: folder({ "belay.yaml": { workers: { m: { model: "openai/m" } } } }) });
 const ANSWER = { kind: "answer", output: "yes", usage: USAGE } as const;
 
-describe.skipIf(!POSTGRES && process.env.CI !== "true")("on Postgres (needs initdb and pg_ctl)", () => {
+describe.skipIf(!POSTGRES && process.env.CI !== "true")("on Postgres (needs initdb and postgres)", () => {
   let postgres: Awaited<ReturnType<typeof startPostgres>>;
   let url: string;
   beforeAll(async () => {
@@ -68,6 +73,15 @@ describe.skipIf(!POSTGRES && process.env.CI !== "true")("on Postgres (needs init
       expect(await sql(url, "SELECT body FROM belay.log")).toEqual([{ body: "one" }]);
     });
 
+    test("a worker ends when the schema becomes newer than it knows", async () => {
+      const old = await worker(await empty(), { functions: { f: () => 1 } });
+      const refusal = old.done.catch((error) => error.message);
+      const starter = await machine(url);
+      await starter.run(CALL);
+      await sql(url, "INSERT INTO belay.migrations VALUES (99)");
+      expect(await refusal).toMatch(/has schema 99/);
+    });
+
     test("a wrong URL is told with its fix, and without its password", async () => {
       const wrong = [
         [`mysql://belay:${PASSWORD}@127.0.0.1/x`, /is not a URL like postgres:/],
@@ -91,6 +105,14 @@ describe.skipIf(!POSTGRES && process.env.CI !== "true")("on Postgres (needs init
       await sql(url, "DELETE FROM belay.log WHERE row = (SELECT max(row) FROM belay.log)");
       await expect(engine.approve("r", "a")).rejects.toThrow(/in the database is damaged: run r had reached row/);
       await expect((await machine(url, { dir })).status("r")).rejects.toThrow(/run r had reached row/);
+    });
+
+    test("nor is one whose last commit has been replaced, as after a failover", async () => {
+      const log = journalAt(await empty()).log("a");
+      await store(log, writeAfter(0, "one"));
+      await sql(url, "UPDATE belay.log SET hash = 'other'");
+      await log.lock();
+      await expect(log.commitsAfter(1).finally(() => log.unlock())).rejects.toThrow(/row 1 is not the one/);
     });
 
     test("a folder can use SQLite again after Postgres", async () => {
@@ -155,6 +177,28 @@ describe.skipIf(!POSTGRES && process.env.CI !== "true")("on Postgres (needs init
       expect(result).toEqual(["home", "home[masked BELAY_DATABASE_URL]"]);
     });
 
+    test("another folder takes those steps only once it has taken the name of the first", async () => {
+      const [here, there] = ["home", "elsewhere"].map((text) => folder({ "a.txt": text }));
+      const plan = { steps: { a: { read: "a.txt" } }, result: "a[0].text" };
+      const [owner, other] = [await machine(await empty(), { dir: here }), await machine(url, { dir: there })];
+      await owner.run(plan, { id: "r", signal: AbortSignal.abort() });
+      await expect(other.status("last")).rejects.toThrow(/No run has begun in this folder.*are: r/);
+      await other.run(plan, { id: "newer" });
+      expect((await owner.status("last")).run).toBe("r");
+      const leave = new AbortController();
+      const left = await other.resume("r", { signal: leave.signal, onEvent: () => leave.abort() });
+      const [, name] = /the folder where the run began, whose .belay\/home says (\w+)/.exec(left.reason);
+      appendFileSync(join(there, ".belay/home"), `${name}\n`);
+      await worker(url, { dir: there });
+      await until(async () => (await owner.status("r")).result === "elsewhere");
+      expect(await sql(url, "SELECT name FROM belay_jobs.queue WHERE name LIKE '%read%'")).toEqual([]);
+    });
+
+    test("a model that the program gave is used by that program, with no worker", async () => {
+      const starter = await machine(await empty(), { workers: model(1, async () => ANSWER) });
+      expect(await starter.run(asks(2))).toMatchObject({ status: "done", usage: { calls: 2 } });
+    });
+
     test.each(["before", "after"] as const)("a connection lost just %s a commit repeats no step", async (when) => {
       let commits = 0;
       const breaks = (sent: string) => (sent.includes("COMMIT\0") && ++commits % 3 === 0 ? when : undefined);
@@ -206,7 +250,7 @@ describe.skipIf(!POSTGRES && process.env.CI !== "true")("on Postgres (needs init
       });
       await empty();
       await Promise.all([worker(url, { workers, concurrency: 2 }), worker(url, { workers, concurrency: 4 })]);
-      const starter = await machine(url, { workers });
+      const starter = await machine(url, knowing());
       const ended = Promise.all([starter.run(asks(6)), starter.run(asks(6))]);
       const asking = "SELECT FROM belay.lanes WHERE asked IS NOT NULL";
       await until(async () => active >= 3 && (await sql(url, asking)).length === 2);
@@ -220,13 +264,25 @@ describe.skipIf(!POSTGRES && process.env.CI !== "true")("on Postgres (needs init
       const limited = { kind: "outage", reason: "429", retryAfterMs: 2_000 } as const;
       const workers = model(8, async () => (times.push(Date.now()) === 1 ? limited : ANSWER));
       await worker(await empty(), { workers });
-      const starter = await machine(url, { workers });
+      const starter = await machine(url, knowing());
       let stalled = false;
       const first = starter.run(asks(1), { onEvent: ({ type }) => (stalled ||= type === "stall") });
       await until(() => stalled);
       await Promise.all([first, starter.run(asks(1))]);
       expect(times).toHaveLength(3);
       expect(times[1] - times[0]).toBeGreaterThanOrEqual(1_990);
+    });
+
+    test("a step with tools waits for a worker that has their server", async () => {
+      const mcp = { s: { command: process.execPath, args: [join(ROOT, "test/support/mcp-server.mjs")] } };
+      const workers = model(1, async () => ANSWER);
+      const settled = () => folder({ "belay.yaml": { mcp, workers: { m: { model: "openai/m" } } } });
+      const bare = await worker(await empty(), { workers });
+      const starter = await machine(url, { dir: settled() });
+      const ended = starter.run({ steps: { a: { ask: "Well?", worker: "m", tools: ["s/*"] } } });
+      await until(() => bare.notices.some((notice) => notice.includes("no MCP server s")));
+      await worker(url, { workers, dir: settled() });
+      expect((await ended).status).toBe("done");
     });
 
     test("a worker without a model's key leaves its steps to one that has it", async () => {
@@ -243,6 +299,45 @@ describe.skipIf(!POSTGRES && process.env.CI !== "true")("on Postgres (needs init
       expect(await run.done).toMatchObject({ code: 0, stdout: "yes\n" });
       expect(server.calls.map(({ headers }) => headers["x-api-key"])).toEqual([DUMMY_KEY]);
     });
+  });
+
+  test("the commands and the viewer serve a run that a worker does", async () => {
+    const server = await startModelServer(({ prompt }) => (prompt.includes("Send") ? "sent" : "draft"));
+    onTestFinished(server.close);
+    const steps = {
+      a: { ask: "Write." },
+      b: { approve: "Is {{ a }} good?" },
+      c: { needs: ["b"], ask: "Send." },
+      d: { needs: ["c"], run: "cat note.txt" },
+    };
+    const dir = folder({ "plan.yaml": { steps, result: "c + d.stdout" }, "note.txt": "!" });
+    const env = { BELAY_DATABASE_URL: await empty() };
+    const json = async (...args: string[]) => (await belay(dir, [...args, "--json"], env)).json();
+    const watcher = openSite({ dir: folder(), databaseUrl: url });
+    onTestFinished(() => closeSite(watcher));
+    const changes = changesOf(watcher, AbortSignal.timeout(60_000))[Symbol.asyncIterator]();
+
+    const run = start(dir, ["run", "plan.yaml", "--id", "r", "--worker", "anthropic/claude-haiku-4-5"], env);
+    await until(() => run.seen.stderr.includes("has started"));
+    run.child.kill("SIGKILL");
+    expect((await changes.next()).value).toEqual(["r"]);
+    await worker(url, { env: server.env });
+    expect((await changes.next()).value).toEqual(["r"]);
+
+    const engine = await machine(url);
+    await until(async () => (await engine.status("r")).waiting[0]?.cause === "approval");
+    await json("approve", "last", "b");
+    await until(async () => (await engine.status("r")).next === "belay resume r");
+    expect(await json("resume")).toMatchObject({ status: "done", result: "sent!", usage: { calls: 2 } });
+    expect(readFileSync(join(dir, ".belay/runs/r/artifacts/a.json"), "utf8")).toBe('"draft"');
+    expect(await json("verify")).toMatchObject({ valid: true, problems: [], unchecked: [] });
+  });
+
+  test("reminders stay with their folder", async () => {
+    const [here, there] = [folder(), folder()].map((dir) => openSite({ dir, databaseUrl: url }));
+    onTestFinished(() => Promise.all([here, there].map(closeSite)));
+    await schedule(here, { note: "Look", dueMs: Date.now() + 3_600_000 });
+    expect([await list(here), await list(there)]).toMatchObject([[{ note: "Look" }], []]);
   });
 
   describe("files", () => {
@@ -273,6 +368,40 @@ describe.skipIf(!POSTGRES && process.env.CI !== "true")("on Postgres (needs init
       expect(await starter.verify("r")).toMatchObject({ valid: true, problems: [] });
       await starter.apply("r");
       expect(readFileSync(join(dir, "b.txt"), "utf8")).toBe("x\nx\n");
+    });
+
+    test("a model's turns move to another worker with their files, but not to a clone of something else", async () => {
+      const project = () => {
+        const { dir, env } = repository({ "README.md": "Hello\n" });
+        const remote = folder();
+        git(remote, "clone", "-q", "--bare", dir, ".");
+        return { dir, env: { ...env, BELAY_GIT_REMOTE: remote } };
+      };
+      const held = turnstile<null>();
+      const shell = (command: string) => ({ calls: [{ name: "shell", input: { command } }] });
+      const server = await startModelServer(async ({ results }) => {
+        if (results.length === 1) await held.pass(null);
+        return [shell("echo one > a.txt"), shell("echo two >> a.txt"), "Done."][results.length];
+      });
+      onTestFinished(server.close);
+      const [home, stranger] = [project(), project()];
+      const clone = () => {
+        const dir = folder();
+        git(dir, "clone", "-q", home.env.BELAY_GIT_REMOTE, ".");
+        return worker(url, { dir, env: { ...home.env, ...server.env } });
+      };
+      const wrong = await worker(await empty(), { ...stranger, env: { ...stranger.env, ...server.env } });
+      const plan = { steps: { a: { ask: "Count.", write: ["a.txt"], worker: "anthropic/claude-haiku-4-5" } } };
+      const ended = (await machine(url, home)).run(plan, { id: "r" });
+      await until(() => wrong.notices.some((notice) => notice.includes("another repository")));
+      const first = await clone();
+      await until(() => held.came.length === 1);
+      first.drain();
+      held.open();
+      await first.done;
+      await clone();
+      expect(await ended).toMatchObject({ status: "done", usage: { calls: 3 } });
+      expect(git(home.dir, "show", "belay/r:a.txt")).toBe("one\ntwo");
     });
 
     test("nothing is pushed, or started, unless a remote is named", async () => {

@@ -1,10 +1,11 @@
 // A throwaway Postgres with its default durability, for the tests and the benchmarks.
-import { execFile, execFileSync } from "node:child_process";
+import { execFile, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { appendFileSync, chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import pg from "pg";
 
@@ -15,7 +16,7 @@ const versions = existsSync(DEBIAN) ? readdirSync(DEBIAN).sort((a, b) => b - a) 
 export const POSTGRES = [
   ...(process.env.PATH ?? "").split(delimiter),
   ...versions.map((version) => join(DEBIAN, version, "bin")),
-].find((dir) => ["initdb", "pg_ctl"].every((program) => existsSync(join(dir, program))));
+].find((dir) => ["initdb", "postgres"].every((program) => existsSync(join(dir, program))));
 
 export const PASSWORD = "pX7qL2mZ9vK4wR8t";
 
@@ -27,20 +28,20 @@ export async function freePort() {
   return port;
 }
 
-export async function startPostgres(host = "127.0.0.1") {
-  if (!POSTGRES) throw new Error("initdb and pg_ctl were not found. Install Postgres.");
-  const dir = mkdtempSync(join(tmpdir(), "belay-postgres-"));
+export async function startPostgres({ host = "127.0.0.1", parent = tmpdir() } = {}) {
+  if (!POSTGRES) throw new Error("initdb and postgres were not found. Install Postgres.");
+  const dir = mkdtempSync(join(parent, "belay-postgres-"));
   const data = join(dir, "data");
   // Postgres refuses to run as root.
   const idOfNobody = (flag) => Number(execFileSync("id", [flag, "nobody"]));
   const user = process.getuid() === 0 ? { uid: idOfNobody("-u"), gid: idOfNobody("-g") } : {};
   if (user.uid) chownSync(dir, user.uid, user.gid);
   const options = { ...user, cwd: dir, env: { PATH: process.env.PATH } };
-  const run = (program, ...args) => promisify(execFile)(join(POSTGRES, program), ["-D", data, ...args], options);
 
   const port = await freePort();
   appendFileSync(join(dir, "password"), PASSWORD);
-  await run("initdb", "-U", "belay", "-A", "password", "--pwfile=password", "-E", "UTF8", "--no-locale", "--no-sync");
+  const flags = ["-U", "belay", "-A", "password", "--pwfile=password", "-E", "UTF8", "--no-locale", "--no-sync"];
+  await promisify(execFile)(join(POSTGRES, "initdb"), ["-D", data, ...flags], options);
   appendFileSync(join(data, "pg_hba.conf"), "host all all samenet password\n");
   appendFileSync(
     join(data, "postgresql.conf"),
@@ -49,10 +50,20 @@ export async function startPostgres(host = "127.0.0.1") {
 
   const urlOf = (database) => `postgres://belay:${PASSWORD}@${host}:${port}/${database}`;
   let databases = 0;
+  let postmaster;
   const server = {
-    start: () => run("pg_ctl", "-l", join(dir, "log"), "-w", "start"),
+    /** It is this process's child, and not a daemon, so that an interrupt ends it too. */
+    async start() {
+      postmaster = spawn(join(POSTGRES, "postgres"), ["-D", data], { ...options, stdio: "ignore" });
+      while (!(await sql(urlOf("postgres"), "SELECT").catch(() => false))) {
+        if (postmaster.exitCode !== null) throw new Error(`Postgres did not start in ${data}.`);
+        await sleep(50);
+      }
+    },
     /** As a power cut would: with no checkpoint, and no word to its clients. */
-    crash: () => run("pg_ctl", "-m", "immediate", "-w", "stop"),
+    async crash() {
+      if (postmaster.kill("SIGQUIT")) await once(postmaster, "exit");
+    },
     /** The URL of a new, empty database. */
     async create() {
       const name = `d${++databases}`;

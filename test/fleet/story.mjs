@@ -68,6 +68,13 @@ export async function story(postgres, items, network = FREEZING) {
     model.answerAll();
     await until(() => names.every((name) => model.held.some(({ by }) => by === name)));
   };
+  /** Gives a lost worker's calls this answer. Resolves to how long it was until others had been asked them. */
+  const takeover = async (name, answer) => {
+    const [goneAt, askedBefore] = [Date.now(), model.calls.length];
+    const orphans = model.answer(name, answer);
+    await until(() => orphans.every((n) => model.calls.includes(n, askedBefore)));
+    return Date.now() - goneAt;
+  };
 
   try {
     const began = Date.now();
@@ -84,8 +91,10 @@ export async function story(postgres, items, network = FREEZING) {
     const resumed = belay("home", ["resume", "r", "--budget", `calls=${budget}`, "--json"]);
     await holdAt(0.3, ...NAMES);
     await until(() => model.held.length === MODEL_AT_ONCE);
-    model.answer("killed", null);
     killed.child.kill("SIGKILL");
+    const afterKill = takeover("killed", null);
+    // The model has room for all that the other two can hold only once the dead one's leases have ended.
+    await until(() => model.held.length === 2 * EACH_AT_ONCE);
 
     await holdAt(0.5, "absent", "steady");
     await postgres.crash();
@@ -96,14 +105,15 @@ export async function story(postgres, items, network = FREEZING) {
     await leaving;
     await until(() => model.held.filter(({ by }) => by === "absent").length === EACH_AT_ONCE);
     await network.takeAway(absent);
-    const [goneAt, askedBefore] = [Date.now(), model.calls.length];
-    const orphans = model.answer("absent", WRONG);
+    // The run is kept from ending, so that the late answers come while another worker holds their steps.
+    model.holdThese = model.held.filter(({ by }) => by === "absent").map(({ n }) => n);
+    const afterAbsence = takeover("absent", WRONG);
     model.holdFrom = Number.POSITIVE_INFINITY;
     model.answerAll();
-    await until(() => orphans.every((n) => model.calls.indexOf(n, askedBefore) >= 0));
-    const takeoverMs = Date.now() - goneAt;
+    const [afterKillMs, afterAbsenceMs] = await Promise.all([afterKill, afterAbsence]);
     await network.bringBack(absent);
     await until(() => absent.stderr.includes("its result was refused"));
+    model.answerAll();
 
     const { result, tally } = await ended(resumed, 0);
     const ms = Date.now() - began;
@@ -127,7 +137,15 @@ export async function story(postgres, items, network = FREEZING) {
       url,
       "SELECT pg_total_relation_size('belay.log') + pg_total_relation_size('belay.pages') AS bytes",
     );
-    return { items, calls: model.calls.length, mostAtOnce: model.mostAtOnce, takeoverMs, ms, bytes: Number(bytes) };
+    return {
+      items,
+      calls: model.calls.length,
+      mostAtOnce: model.mostAtOnce,
+      afterKillMs,
+      afterAbsenceMs,
+      ms,
+      bytes: Number(bytes),
+    };
   } finally {
     for (const { child } of started) child.kill("SIGKILL");
     model.close();
@@ -143,7 +161,7 @@ async function startModel(host) {
     const n = Number(/<(\d+)>/.exec(JSON.stringify(body.messages))[1]);
     const call = { n, by: request.headers.authorization.split("-").at(-1), response };
     model.mostAtOnce = Math.max(model.mostAtOnce, model.held.length + 1);
-    if (model.calls.push(n) > model.holdFrom) model.held.push(call);
+    if (model.calls.push(n) > model.holdFrom || model.holdThese.includes(n)) model.held.push(call);
     else reply(call);
   });
   const reply = ({ n, response }, answer = 2 * n) => {
@@ -158,6 +176,7 @@ async function startModel(host) {
     calls: [],
     held: [],
     holdFrom: Number.POSITIVE_INFINITY,
+    holdThese: [],
     mostAtOnce: 0,
     /** Gives one worker's held calls this answer, or with null none ever, and returns what they asked. */
     answer(name, answer) {

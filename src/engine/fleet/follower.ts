@@ -1,5 +1,5 @@
 /** The role of `belay run` in a fleet: it leaves models and agents to the workers, does the rest, and stays to the end. */
-import { HOST_LANE, PERSON_LANE } from "../../core/leases.js";
+import { HOST_LANE, PERSON_LANE, workerOf } from "../../core/leases.js";
 import { isStalled } from "../../core/outages.js";
 import type { Queue, Task } from "../../core/state.js";
 import { servedQueues } from "../../journal/postgres/roster.js";
@@ -42,9 +42,11 @@ export class Follower implements Role {
   }
 
   takes(queue: Queue, task: Task): boolean {
-    if (isModelLane(queue.lane) || task.dialogue) return false;
+    const { state, site } = this.#run;
+    // A model that the program itself has given, as it gives functions, may exist nowhere else.
+    if ((isModelLane(queue.lane) || task.dialogue) && !site.workers.isGiven(workerOf(state, task))) return false;
     if (!this.#away) return true;
-    const { home, clone } = needOf(this.#run.state, queue, task);
+    const { home, clone } = needOf(state, queue, task);
     return home === undefined && clone === undefined;
   }
 
