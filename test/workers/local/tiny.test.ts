@@ -40,16 +40,16 @@ describe.skipIf(missing)("local/tiny (skipped if the model cannot be fetched)", 
     expect(worker.ceiling(question)).toMatchObject({ inputTokens: reply.usage.inputTokens, outputTokens: 12 });
   });
 
-  it("chooses between a tool and the answer, and goes on from what it has read", async () => {
+  it("calls a tool before it may answer, and goes on from what it has read", async () => {
     const schema = { type: "object", properties: { city: { enum: ["Oslo"] } }, required: ["city"] };
     const more = {
-      tools: [{ name: "sky/weather", description: "Gets the weather.", schema }],
+      tools: [{ name: "write", description: "Notes a city.", schema }],
       schema: { enum: ["rain", "sun"] },
     };
-    const first = await ask("Get the weather in Oslo.", more);
-    expect(first.turn.calls).toEqual([{ id: "call_1_1", name: "sky/weather", input: { city: "Oslo" } }]);
-    const turns = [first.turn, { role: "tools", results: [{ ...first.turn.calls[0], text: "rain" }] }];
-    const second = await ask("Get the weather in Oslo.", { ...more, turns });
+    const first = await ask("Note Oslo, and guess its weather.", more);
+    expect(first.turn.calls).toEqual([{ id: "call_1_1", name: "write", input: { city: "Oslo" } }]);
+    const turns = [first.turn, { role: "tools", results: [{ ...first.turn.calls[0], text: "Noted." }] }];
+    const second = await ask("Note Oslo, and guess its weather.", { ...more, turns });
     expect(["calls", "answer"]).toContain(second.kind);
     expect(second.usage.cachedTokens).toBeGreaterThanOrEqual(first.usage.inputTokens);
   });
