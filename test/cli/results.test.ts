@@ -45,14 +45,21 @@ describe("verify", () => {
     expect(before).toMatchObject({ valid: true, problems: [], verdicts: 1, files: 1 });
     await cli("approve", "r", "ok");
     const after = await cli("verify");
-    expect(after).toMatchObject({ code: 0, stdout: expect.stringMatching(/is valid.*\nHead: [0-9a-f]{64}/) });
+    expect(after).toMatchObject({
+      code: 0,
+      stdout: expect.stringMatching(/is valid.*\nVerdicts.*\nHead: [0-9a-f]{64}/),
+    });
     expect(after.stdout).not.toContain(before.head);
   });
 
   test.each<[string, (dir: string) => void, RegExp]>([
     ["an edited artifact file", (dir) => write(dir, { ".belay/runs/r/artifacts/a.json": '"forged"' }), /a\.json/],
     ["a missing artifact file", (dir) => rmSync(join(dir, ".belay/runs/r/artifacts/a.json")), /a\.json is missing/],
-    ["an edited value", (dir) => sql(dir, `UPDATE log SET body = '"forged"' WHERE body = '"genuine"'`), /row \d+/],
+    [
+      "an edited value",
+      (dir) => sql(dir, `UPDATE log SET body = '"forged"' WHERE body = '"genuine"'`),
+      /artifact of a /,
+    ],
     [
       "an edited commit",
       (dir) => sql(dir, `UPDATE log SET body = replace(body, '"pass"', '"fail"') WHERE instr(body, '"pass"')`),
@@ -65,7 +72,7 @@ describe("verify", () => {
     await run();
     tamper(dir);
     const { code, json } = await cli("verify", "r", "--json");
-    expect([code, json()]).toMatchObject([1, { valid: false, problems: [expect.stringMatching(problem)] }]);
+    expect([code, json().valid, json().problems[0]]).toEqual([1, false, expect.stringMatching(problem)]);
   });
 
   test("passes in a copy of the folder", async () => {

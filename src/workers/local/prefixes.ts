@@ -13,6 +13,7 @@ const SMALLEST = 512;
 export class Prefixes {
   /** Least recently used first. */
   private readonly kept = new Map<string, LlamaContextSequence>();
+  private readonly promptTokens = new WeakMap<LlamaContextSequence, number>();
 
   constructor(
     private readonly runtime: Runtime,
@@ -35,6 +36,7 @@ export class Prefixes {
     }
     this.kept.delete(prefix);
     this.kept.set(prefix, sequence);
+    this.promptTokens.set(sequence, prompt.length);
     return sequence;
   }
 
@@ -43,10 +45,14 @@ export class Prefixes {
     this.kept.delete(prefix);
   }
 
-  /** A prompt that goes on from the whole of an earlier call, as a conversation does, has read all of that already. */
+  /**
+   * A prompt that goes on from the whole of an earlier one, as in a conversation, has read all of that already. The
+   * earlier reply need not match: the same text can be split into other tokens when it is read than when it was written.
+   */
   private takeOver(prefix: string, prompt: Token[]): void {
     for (const [earlier, sequence] of this.kept) {
-      if (sequence.compareContextTokens(prompt).firstDifferentIndex < sequence.nextTokenIndex) continue;
+      const shared = sequence.compareContextTokens(prompt).firstDifferentIndex;
+      if (shared < (this.promptTokens.get(sequence) as number)) continue;
       this.kept.delete(earlier);
       this.kept.set(prefix, sequence);
       return;

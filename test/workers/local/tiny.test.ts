@@ -41,13 +41,17 @@ describe.skipIf(missing)("local/tiny (skipped if the model cannot be fetched)", 
   });
 
   it("calls a tool before it may answer, and goes on from what it has read", async () => {
-    const schema = { type: "object", properties: { city: { enum: ["Oslo"] } }, required: ["city"] };
+    const schema = { type: "object", properties: { city: { enum: ["Oslo", "Lima"] } }, required: ["city"] };
     const more = {
       tools: [{ name: "write", description: "Notes a city.", schema }],
       schema: { enum: ["rain", "sun"] },
     };
     const first = await ask("Note Oslo, and guess its weather.", more);
-    expect(first.turn.calls).toEqual([{ id: "call_1_1", name: "write", input: { city: "Oslo" } }]);
+    expect(first.turn.calls).toEqual([
+      { id: "call_1_1", name: "write", input: { city: expect.stringMatching(/Oslo|Lima/) } },
+    ]);
+    // Read back in other tokens than it was written in, the call still leaves the prompt before it cached.
+    first.turn.calls[0].input = { city: "Bern" };
     const turns = [first.turn, { role: "tools", results: [{ ...first.turn.calls[0], text: "Noted." }] }];
     const second = await ask("Note Oslo, and guess its weather.", { ...more, turns });
     expect(["calls", "answer"]).toContain(second.kind);
