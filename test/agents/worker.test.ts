@@ -1,7 +1,8 @@
 import { describe, expect, onTestFinished, test } from "vitest";
-import { readResponse } from "../../src/workers/agents/call.js";
+import { addressOf, readResponse } from "../../src/workers/agents/call.js";
 import { Transcript } from "../../src/workers/agents/transcript.js";
 import { loadConfig } from "../../src/workers/config.js";
+import { resolveEndpoint } from "../../src/workers/http/endpoint.js";
 import { openWorker, probeWorker } from "../../src/workers/registry.js";
 import {
   AGENTS,
@@ -121,6 +122,12 @@ test.each([
   ],
 ])("tokens are counted alike in %s API", (_, body, cacheWrite) => {
   expect(readResponse(body)).toMatchObject({ whole: true, tokens: { input: 100, output: 10, cached: 40, cacheWrite } });
+});
+
+test("a call in Anthropic's protocol goes to where DeepSeek serves that", () => {
+  const deepseek = resolveEndpoint({ provider: "deepseek", model: "m" }, {}, { DEEPSEEK_API_KEY: KEY });
+  const paths = ["/messages", "/chat/completions"].map((path) => new URL(addressOf(deepseek, path)).pathname);
+  expect(paths).toEqual(["/anthropic/v1/messages", "/chat/completions"]);
 });
 
 test("a long transcript keeps its ends, and says what it left out", () => {
@@ -303,6 +310,25 @@ describe.skipIf(lacking())("with a scripted program", () => {
     expect(await attempt(running("node ask.mjs", model.url), { place })).toMatchObject({ kind: "outage" });
   });
 
+  test("an agent whose model has said nothing by the deadline has met an outage, which uses no attempt", async () => {
+    const stop = new AbortController();
+    const model = await rawModel(() => stop.abort());
+    const place = scratch({
+      "work/ask.mjs": `const { ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: pass } = process.env;
+        await fetch(url + "/v1/messages", { method: "POST", body: "{}", headers: { "x-api-key": pass } });`,
+    });
+    const reply = await attempt(running("node ask.mjs", model.url), { place, signal: stop.signal });
+    expect(reply).toMatchObject({ kind: "outage", unreachable: true });
+  });
+
+  test("a success whose model declined is no answer", async () => {
+    const model = await rawModel((response) => response.end("{}"));
+    const result = { type: "result", subtype: "success", is_error: false, stop_reason: "refusal", result: "No." };
+    expect(await attempt(running(`echo '${JSON.stringify(result)}'`, model.url))).toMatchObject({
+      reason: expect.stringContaining("stopped with refusal"),
+    });
+  });
+
   test("the meter passes on only calls to the model, and only from its agent", async () => {
     const model = await rawModel((response) => response.end("{}"));
     const place = scratch({
@@ -325,7 +351,7 @@ describe.skipIf(lacking())("with a scripted program", () => {
     let prompt;
     require("readline").createInterface(process.stdin).on("line", (line) => {
       const { id, method, result } = JSON.parse(line);
-      if (method === "initialize") say({ id, result: { protocolVersion: 1 } });
+      if (method === "initialize") say({ id, result: { protocolVersion: Number(process.env.SPEAKS ?? 1) } });
       if (method === "session/new") say({ id, result: { sessionId: "s" } });
       if (method === "session/prompt") {
         prompt = id;
@@ -334,7 +360,7 @@ describe.skipIf(lacking())("with a scripted program", () => {
       if (id !== "p") return;
       update({ sessionUpdate: "usage_update", used: 1, size: 2, cost: { amount: Number(process.env.COST), currency: "USD" } });
       update({ sessionUpdate: "agent_message_chunk", content: { type: "text", text: result.outcome.optionId + " " + process.env.MODEL_KEY } });
-      say({ id: prompt, result: { stopReason: "end_turn" } });
+      say({ id: prompt, result: { stopReason: "end_turn", usage: JSON.parse(process.env.USED ?? "null") } });
     });`;
 
   test.each([
@@ -343,6 +369,12 @@ describe.skipIf(lacking())("with a scripted program", () => {
       "write",
       { env: { COST: "0.5" }, key_env: "MODEL_KEY" },
       { output: `allow_once ${KEY}`, usage: { usd: 0.5, incomplete: true } },
+    ],
+    ["read", { env: { SPEAKS: "9" } }, { kind: "misconfigured", reason: expect.stringContaining("version 9") }],
+    [
+      "read",
+      { env: { COST: "0", USED: '{"totalTokens":45,"inputTokens":10,"outputTokens":5,"thoughtTokens":30}' } },
+      { usage: { inputTokens: 10, outputTokens: 35 } },
     ],
     ["write", { env: { COST: "0" }, key_env: "MODEL_KEY" }, { kind: "answer", usage: undefined }],
     ["write", { env: { COST: "9" }, key_env: "MODEL_KEY" }, { kind: "unusable", usage: { usd: 9 } }],

@@ -49,7 +49,8 @@ export type ServerReply =
   | string
   | Answer
   | { status: number; headers?: Record<string, string>; body?: unknown }
-  | { hang: true }
+  /** `begun` is sent under a 200 first. */
+  | { hang: true; begun?: string }
   | { drop: true };
 
 export type ModelServer = Awaited<ReturnType<typeof startModelServer>>;
@@ -83,7 +84,7 @@ export async function startModelServer(
     calls.push(call);
     const reply = await respond(call);
     if (typeof reply === "string") return answer(response, call, { text: reply });
-    if ("hang" in reply) return;
+    if ("hang" in reply) return reply.begun && response.write(reply.begun);
     if ("drop" in reply) return response.destroy();
     if (!("status" in reply)) return answer(response, call, reply);
     send(response, reply.status, reply.body ?? { error: { message: `Status ${reply.status}` } }, reply.headers);

@@ -1,9 +1,12 @@
+import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { describe, expect, test } from "vitest";
 import { resolveEndpoint } from "../../src/workers/http/endpoint.js";
 import { namedWait } from "../../src/workers/http/reset.js";
 import { shapeFor } from "../../src/workers/http/shape.js";
 import { wasCut } from "../../src/workers/http/size.js";
-import { connect, ORDER, request } from "./harness.js";
+import { openWorker } from "../../src/workers/registry.js";
+import { proxyTo } from "../support/proxy.js";
+import { connect, ORDER, request, serve } from "./harness.js";
 
 const refuse = (message) => ({ status: 400, body: { error: { message } } });
 const completion = (usage, choice = {}) => ({
@@ -139,14 +142,14 @@ describe("a compatible server", () => {
     expect(calls[5].body).toEqual(calls[0].body);
   });
 
-  test("that runs out of resources part-way has an outage, which is charged", async () => {
-    const reply = completion(
-      { prompt_tokens: 9, completion_tokens: 1 },
-      { finish_reason: "insufficient_system_resource" },
-    );
-    const { ask } = await connect("deepseek/deepseek-chat", () => reply);
-    expect(await ask()).toMatchObject({ kind: "outage", usage: { inputTokens: 9 } });
-  });
+  test.each(["insufficient_system_resource", "aborted"])(
+    "that ends with %s has an outage, which is charged",
+    async (why) => {
+      const reply = completion({ prompt_tokens: 9, completion_tokens: 1 }, { finish_reason: why });
+      const { ask } = await connect("deepseek/deepseek-chat", () => reply);
+      expect(await ask()).toMatchObject({ kind: "outage", usage: { inputTokens: 9 } });
+    },
+  );
 });
 
 test("a reasoning model gets more room and no temperature", async () => {
@@ -154,6 +157,71 @@ test("a reasoning model gets more room and no temperature", async () => {
   await ask();
   const { messages, ...body } = calls[0].body;
   expect(body).toEqual({ model: "gpt-5-mini", max_completion_tokens: 16_384, reasoning_effort: "low" });
+});
+
+test.each([
+  ["none", { thinking: { type: "disabled" } }],
+  ["minimal", { output_config: { effort: "low" } }],
+] as const)("an effort of %s is put in Anthropic's terms", async (reasoning_effort, expected) => {
+  const { ask, calls } = await connect("anthropic/claude-sonnet-4-6", () => "Hi", { reasoning_effort });
+  expect([(await ask()).kind, calls[0]?.body]).toMatchObject(["answer", expected]);
+});
+
+test.each([
+  [
+    "~anthropic/claude-sonnet-latest",
+    [{ type: "text", text: "Answer with JSON only.", cache_control: { type: "ephemeral" } }],
+  ],
+  ["openai/gpt-4o", "Answer with JSON only."],
+])("OpenRouter is told to cut nothing, and to cache for %s only if it must be", async (model, content) => {
+  const { ask, calls } = await connect(`openrouter/${model}`, () => "Hi");
+  await ask();
+  expect(calls[0].body).toMatchObject({
+    plugins: [{ id: "context-compression", enabled: false }],
+    messages: [{ content }, { content: "Which order?" }],
+  });
+});
+
+test.each([
+  ["openai/m", 429, { code: "project_spend_limit_exceeded" }, "misconfigured", "spending limit"],
+  ["openai/m", 429, { code: "credit_balance_exhausted" }, "misconfigured", "Add credit"],
+  ["anthropic/m", 429, { details: { error_code: "enforced_spend_limit_reached" } }, "misconfigured", "spending limit"],
+  ["anthropic/m", 400, { message: "Your specified workspace API usage limits" }, "misconfigured", "spending limit"],
+  ["openrouter/a/b", 402, { metadata: { limit_source: "openrouter_in_flight_budget" } }, "outage", "402"],
+  ["openrouter/a/b", 403, { metadata: { limit_source: "openrouter_key_limit" } }, "misconfigured", "spending limit"],
+  ["openrouter/a/b", 403, { message: "Request blocked: prompt injection" }, "unfit", "content filter"],
+  ["openrouter/a/b", 400, { metadata: { error_type: "context_length_exceeded" } }, "unfit", "too long"],
+  ["openrouter/a/b", 400, { metadata: { raw: "prompt is too long: 9 > 8" } }, "unfit", "9 > 8"],
+  ["openrouter/a/b", 429, { metadata: { raw: "insufficient_quota" } }, "outage", "429"],
+])("on %s a %i with %j is %s", async (model, status, fields, kind, words) => {
+  const { ask } = await connect(model, () => ({ status, body: { error: { message: "No", ...fields } } }));
+  expect(await ask()).toMatchObject({ kind, reason: expect.stringContaining(words) });
+});
+
+test.each([
+  ["\n\n: keep-alive\n\n", true],
+  ['{"choices":', undefined],
+])("a server that has sent %j by the deadline is down: %s", async (begun, unreachable) => {
+  const stop = new AbortController();
+  const { ask } = await connect("deepseek/m", () => ({ hang: true, begun }));
+  const onChunk = () => setImmediate(() => stop.abort());
+  subscribe("undici:request:bodyChunkReceived", onChunk);
+  const reply = await ask({}, stop.signal).finally(() => unsubscribe("undici:request:bodyChunkReceived", onChunk));
+  expect([reply.kind, reply.unreachable]).toEqual(["outage", unreachable]);
+});
+
+test("calls go through the proxy for their scheme, except to this computer", async () => {
+  const server = await serve(() => "Hi");
+  const { address, url, tunnels } = await proxyTo(server.url);
+  const ask = async (base: string, env: object) => {
+    const worker = await openWorker("openai/m", { workers: {} }, { dir: ".", env: { OPENAI_BASE_URL: base, ...env } });
+    const { kind } = await worker.ask(request(), new AbortController().signal).finally(worker.close);
+    return [kind, tunnels.splice(0).length];
+  };
+  expect(await ask(url, { HTTP_PROXY: address })).toEqual(["answer", 1]);
+  // The server has no TLS, so this ends just past the proxy.
+  expect(await ask(url.replace("http", "https"), { HTTPS_PROXY: address })).toEqual(["misconfigured", 1]);
+  expect(await ask(server.url, { HTTP_PROXY: address })).toEqual(["answer", 0]);
 });
 
 describe("the price", () => {
@@ -166,6 +234,7 @@ describe("the price", () => {
     ["openai/gpt-4o-mini", "home-made", null],
     ["openai/home-made", "home-made", null],
     ["ollama/gpt-oss:20b", "gpt-oss:20b", 0],
+    ["ollama/gpt-oss:120b-cloud", "gpt-oss:120b", null],
   ])("of %s answered by %s is right", async (asked, model, usd) => {
     const { ask } = await connect(asked, () => ({ text: "Hi", model, usage }));
     expect((await ask()).usage.usd).toEqual(usd);

@@ -52,10 +52,14 @@ async function talk({ stdin, stdout }: Pipes, task: Task): Promise<Ending | unde
       .onRequest(sdk.methods.client.session.requestPermission, ({ params }) => ({ outcome: decide(params, task) }))
       .connectWith(stream, async (agent) => {
         // With no capabilities, the agent cannot ask Belay to touch a file or run a command outside the sandbox.
-        await agent.request(sdk.methods.agent.initialize, {
+        const { protocolVersion } = await agent.request(sdk.methods.agent.initialize, {
           protocolVersion: sdk.PROTOCOL_VERSION,
           clientCapabilities: {},
         });
+        if (protocolVersion !== sdk.PROTOCOL_VERSION) {
+          const error = `it speaks version ${protocolVersion} of the protocol, and Belay speaks ${sdk.PROTOCOL_VERSION}.`;
+          return { error, kind: "misconfigured" as const };
+        }
         return agent.buildSession({ cwd: room.dir, mcpServers }).withSession(async (session) => {
           const [, ending] = await Promise.all([session.prompt(prompt), follow(session, task)]);
           return ending;
@@ -115,10 +119,13 @@ async function follow(session: sdk.ActiveSession, { transcript, alive, spent }: 
   }
 }
 
+/** Some agents count reasoning in the output and some beside it, so the total decides. */
 function tokensOf(response: Json): Ending["tokens"] {
   const used = (name: string): number => numberAt(response, `usage.${name}Tokens`);
   const input = used("input") + used("cachedRead") + used("cachedWrite");
-  return input > 0 ? { input, output: used("output"), cached: used("cachedRead") } : undefined;
+  return input > 0
+    ? { input, output: Math.max(used("output"), used("total") - input), cached: used("cachedRead") }
+    : undefined;
 }
 
 /** The protocol has a code only for a missing login. The rest must be read from the words. */

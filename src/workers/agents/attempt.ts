@@ -111,6 +111,10 @@ export async function runAttempt(terms: Terms, request: Request, signal: AbortSi
 
   const ending = await talk;
   if (!meter && talk) tab.add(ending?.tokens ?? { input: 0, output: 0, cached: 0 }, ownPrice ? 0 : null, true);
+  if (signal.aborted && meter?.unanswered) {
+    const reason = `The model of ${agent.title} sent nothing of a reply in the time allowed. Check that it is working; if it is only slow, raise timeout.`;
+    stopped ??= { kind: "outage", reason, unreachable: true };
+  }
   if (signal.aborted) stopped ??= { kind: "outage", reason: `${agent.title} was stopped before it had finished.` };
   const reply = stopped ?? judge(agent, { result, ending, resident, meter }, request.schema);
   return { ...reply, usage: tab.usage, transcript: transcript.toString() };

@@ -19,6 +19,12 @@ export interface Reading {
   events: number;
 }
 
+/** DeepSeek serves Anthropic's protocol under a path of its own. */
+export function addressOf({ provider, official, url }: Endpoint, path: string): string {
+  const moved = provider === "deepseek" && official && path === "/messages";
+  return (moved ? `${new URL(url).origin}/anthropic/v1` : url) + path;
+}
+
 export function readResponse(body: string): Reading {
   const documents = documentsIn(body).flatMap((text) => parseJson(text) ?? []);
   const closes = (event: Json): boolean =>

@@ -96,7 +96,9 @@ async function read(events: AsyncIterable<Json>, { transcript, spent }: Task): P
     spent(numberAt(result, "total_cost_usd"));
 
   const text = textAt(result, "result");
-  // The subtype is "success" after an API error too.
+  // The subtype is "success" after an API error too, and after a reply that was declined or cut off.
+  const stop = textAt(result, "stop_reason");
+  if (stop === "refusal" || stop === "max_tokens") return { error: `its model stopped with ${stop}. ${text}` };
   if (at(result, "is_error") === false && at(result, "subtype") === "success") return { text };
   return { error: text || textAt(result, "terminal_reason") || textAt(result, "subtype") };
 }

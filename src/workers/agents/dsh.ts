@@ -18,7 +18,7 @@ export function dsh(model: string | undefined): Agent {
   return {
     title: "DeepSeek Harness",
     command: ["dsh"],
-    install: "npm install -g @deepseek-ai/dsh (it needs Node 22.19 or later)",
+    install: "npm install -g @deepseek-ai/dsh@0.1.0-rc.8 (it needs Node 22.19 or later)",
     provider: "deepseek",
     model,
     launch: (task) => launch(task, model),

@@ -13,10 +13,10 @@ import { LIMITS } from "../../base/limits.js";
 import type { Endpoint } from "../http/endpoint.js";
 import { type Failure, failureOfBody, failureOfError } from "../http/failure.js";
 import type { Tokens } from "../http/price.js";
-import { OversizedReply, type Received } from "../http/transport.js";
+import { bounded, isPadding, type Received } from "../http/transport.js";
 import type { Account } from "./account.js";
 import { RETRIES } from "./agent.js";
-import { type Reading, readResponse, refusalIn } from "./call.js";
+import { addressOf, type Reading, readResponse, refusalIn } from "./call.js";
 import { textAt } from "./events.js";
 import type { Tab } from "./tab.js";
 
@@ -60,6 +60,8 @@ export class Meter {
   readonly #tab: Tab;
   readonly #watcher: Watcher;
   #failures = 0;
+  #called = false;
+  #heard = false;
 
   constructor(line: Line, tab: Tab, watcher: Watcher) {
     this.#line = line;
@@ -70,6 +72,11 @@ export class Meter {
   /** Whether the agent is waiting for its model. */
   get waiting(): boolean {
     return this.#calls.size > 0;
+  }
+
+  /** Whether the agent has called its model, and has had nothing of any reply. */
+  get unanswered(): boolean {
+    return this.#called && !this.#heard;
   }
 
   /** Gives its URL. */
@@ -91,6 +98,7 @@ export class Meter {
     // Past the cap it gets no answer: it is being stopped, and would take an error as a reason to try again.
     else if (this.#watcher.affords()) {
       this.#watcher.alive();
+      this.#called = true;
       const call = this.#call(path, query, from, to).finally(() => this.#calls.delete(call));
       this.#calls.add(call);
     }
@@ -111,7 +119,7 @@ export class Meter {
     let broken: Failure | undefined;
     try {
       for await (const chunk of bounded(from, REQUEST_BYTES)) sent.push(chunk);
-      const response = await request(endpoint.url + path + (endpoint.query || query), {
+      const response = await request(addressOf(endpoint, path) + (endpoint.query || query), {
         method: "POST",
         headers: { ...passedOn(from.headers), ...endpoint.headers },
         body: Buffer.concat(sent),
@@ -122,6 +130,7 @@ export class Meter {
       if (head.status < 300) to.writeHead(head.status, Object.fromEntries(head.headers));
       for await (const chunk of bounded(response.body, LIMITS.replyBytes)) {
         this.#watcher.alive();
+        this.#heard ||= !isPadding(chunk);
         chunks.push(chunk);
         if (to.headersSent) to.write(chunk);
       }
@@ -172,13 +181,4 @@ function passedOn(headers: IncomingHttpHeaders): Record<string, string> {
   return Object.fromEntries(
     Object.entries(headers).flatMap(([name, value]) => (NOT_PASSED_ON.test(name) ? [] : [[name, `${value}`]])),
   );
-}
-
-async function* bounded(chunks: AsyncIterable<Buffer>, limit: number): AsyncGenerator<Buffer> {
-  let bytes = 0;
-  for await (const chunk of chunks) {
-    bytes += chunk.length;
-    if (bytes > limit) throw new OversizedReply();
-    yield chunk;
-  }
 }

@@ -24,14 +24,17 @@ export interface Complaint {
 }
 
 const NO_CREDIT =
-  /insufficient[_ ](quota|balance|credits|funds)|credit balance|billing_(error|hard_limit|not_active)|specified API usage limits/i;
+  /insufficient[_ ](quota|balance|credits|funds)|credit[_ ]balance|billing_(error|hard_limit|not_active)|specified (workspace )?API usage limits|(spend|organization_usage)_limit_(exceeded|reached)|openrouter_(key_limit|(guardrail|workspace)_budget)/i;
+/** OpenRouter holds credit for the calls under way, and gives it back as they end. */
+const CREDIT_HELD = /in_flight_budget/;
 const BAD_KEY = /(invalid|incorrect)[_ ](x-)?api[_ -]?key|api[_ ]key (is )?(not valid|invalid)|authentication_error/i;
 const NO_MODEL =
   /model_not_found|(unknown|invalid|no such) model|not a valid model|model\b.{0,80}\b(not found|not exist)/i;
 const TOO_LONG =
-  /context[_ ](length|size|window|limit)|(prompt|input) is too long|too many (input )?tokens|request[_ ]too[_ ]large|input token count/i;
+  /context[_ ](length|size|window|limit)|(prompt|input) is too long|too many (input )?tokens|(request|payload)[_ ]too[_ ]large|string_too_long|input token count/i;
 const NO_TOOLS = /not support (tools|tool use|function call)|that support tool use|enable-auto-tool-choice/i;
-const FILTERED = /content[_ ](filter|policy|management)|moderation|flagged|invalid_prompt|content exists risk/i;
+const FILTERED =
+  /content[_ ](filter|policy|management)|moderation|flagged|invalid_prompt|content exists risk|request blocked: /i;
 
 /** Gateways send their headers early, and then report errors in the body of a 200. */
 export function complaintIn({ status, headers, body }: Received, endpoint: Endpoint): Complaint | undefined {
@@ -39,11 +42,16 @@ export function complaintIn({ status, headers, body }: Received, endpoint: Endpo
   const error = late && !body.includes('"error"') ? undefined : errorIn(body);
   if (late && error === undefined) return undefined;
   const fields = isObject(error) ? error : { message: error ?? body.replace(/<[^<>]*>/g, " ") };
-  const said = typeof fields.message === "string" ? fields.message : JSON.stringify(fields);
+  // Anthropic has its finer codes under `details`, and OpenRouter under `metadata`.
+  const { error_code, error_type, limit_source, raw } = [fields.details, fields.metadata].find(isObject) ?? {};
+  const code = late ? Number(fields.code ?? fields.status) : status;
+  // OpenRouter's own message does not say why a model's host refused a request. The host's credit is not the user's.
+  const why = code === 400 && typeof raw === "string" ? `: ${raw}` : "";
+  const said = typeof fields.message === "string" ? fields.message + why : JSON.stringify(fields);
   const message = endpoint.mask(said).replace(/\s+/g, " ").trim().slice(0, 400);
-  const clues = [message, fields.type, fields.code, fields.param].join(" ");
+  const clues = [message, fields.type, fields.code, fields.param, error_code, error_type, limit_source].join(" ");
   return {
-    status: late ? impliedStatus(Number(fields.code ?? fields.status), clues) : status,
+    status: late ? impliedStatus(code, clues) : status,
     message,
     clues,
     headers,
@@ -94,9 +102,10 @@ export function failureOfComplaint(complaint: Complaint, endpoint: Endpoint): Fa
     reason: `${said} ${advice}`.trim(),
     usage: NOTHING_USED,
   });
-  const rejected = status >= 400 && status < 500 && ![408, 409, 425, 429, 499].includes(status);
+  const held = CREDIT_HELD.test(clues);
+  const rejected = !held && status >= 400 && status < 500 && ![408, 409, 425, 429, 499].includes(status);
 
-  if (status === 402 || NO_CREDIT.test(clues)) {
+  if (!held && (status === 402 || NO_CREDIT.test(clues))) {
     return refusal(
       "misconfigured",
       `Add credit or raise the spending limit for the key in ${keyVariable}, or use another worker.`,
@@ -152,7 +161,7 @@ export function failureOfError(error: unknown, endpoint: Endpoint): Failure {
     return { kind: "unusable", reason: `The reply was over ${LIMITS.replyBytes / 2 ** 20} MB. Answer more briefly.` };
   }
   if (error instanceof NoResponse) {
-    const reason = `${url} sent nothing at all in the time allowed. Check that it is working; if it is only slow, raise timeout.`;
+    const reason = `${url} sent nothing of a reply in the time allowed. Check that it is working; if it is only slow, raise timeout.`;
     return { kind: "outage", reason, unreachable: true };
   }
   const cause = causeOf(error);

@@ -30,6 +30,8 @@ export function loadProtocol(endpoint: Endpoint): Promise<Prepare> {
 
 async function chatCompletions({ url, model, provider, api }: Endpoint): Promise<Prepare> {
   const { createOpenAICompatible } = await import("@ai-sdk/openai-compatible");
+  // Most other makers' models cache unasked.
+  const marksCache = provider === "openrouter" && /^~?anthropic\//.test(model);
   return (call, fetch) => {
     const compatible = createOpenAICompatible({
       name: "belay",
@@ -44,11 +46,15 @@ async function chatCompletions({ url, model, provider, api }: Endpoint): Promise
       reasoningEffort: call.reasoningEffort,
       ...(call.logprobs && { logprobs: true, top_logprobs: TOP_LOGPROBS }),
       // Otherwise OpenRouter drops the middle of a prompt that is too long for a small model.
-      transforms: provider === "openrouter" ? [] : undefined,
-      // Other makers' models cache a dialogue unasked.
-      cache_control: call.tools && provider === "openrouter" && model.startsWith("anthropic/") ? CACHED : undefined,
+      plugins: provider === "openrouter" ? [{ id: "context-compression", enabled: false }] : undefined,
+      cache_control: call.tools && marksCache ? CACHED : undefined,
     };
-    return { model: compatible.chatModel(model), options: { ...sharedOptions(call), providerOptions: { belay } } };
+    const options = sharedOptions(call);
+    // What a step's items share. The mark goes on a block of text, so that message is sent as one.
+    const [shared, text] = [options.prompt[call.messages.length - 2], call.messages.at(-2)?.content];
+    if (shared && marksCache)
+      shared.providerOptions = { openaiCompatible: { content: [{ type: "text", text, cache_control: CACHED }] } };
+    return { model: compatible.chatModel(model), options: { ...options, providerOptions: { belay } } };
   };
 }
 
@@ -66,10 +72,15 @@ async function anthropicMessages({ url, model }: Endpoint): Promise<Prepare> {
       options: {
         ...options,
         maxOutputTokens: call.maxTokens,
-        providerOptions: { anthropic: { effort: call.reasoningEffort } },
+        providerOptions: { anthropic: effortOf(call) },
       },
     };
   };
+}
+
+/** Anthropic's scale begins at `low`, and it has a switch of its own for thinking. */
+function effortOf({ reasoningEffort: effort }: Call): { effort?: string; thinking?: { type: string } } {
+  return effort === "none" ? { thinking: { type: "disabled" } } : { effort: effort === "minimal" ? "low" : effort };
 }
 
 function sharedOptions(call: Call): CallOptions {

@@ -29,7 +29,7 @@ export function pricingFor(endpoint: Endpoint, given: Price | undefined): Pricin
   const listed = (model: string): ModelInfo | undefined =>
     endpoint.api.selfHosted ? undefined : calcPrice({}, model, { providerId })?.model;
   const asked = listed(endpoint.model);
-  const fixed = given ?? (endpoint.api.selfHosted && { input: 0, output: 0 });
+  const fixed = given ?? (isFree(endpoint) ? { input: 0, output: 0 } : undefined);
   if (fixed) return { context: asked?.context_window, ...fixedPricing(fixed, endpoint) };
 
   // A gateway may answer with a dearer model than was asked for, so later ceilings cover every model seen.
@@ -62,6 +62,11 @@ export function pricingFor(endpoint: Endpoint, given: Price | undefined): Pricin
       return (margin * (input * dearest("input_mtok", "cache_write_mtok") + output * dearest("output_mtok"))) / 1e6;
     },
   };
+}
+
+/** Ollama also sells models that run on its own servers, and passes calls on to them. */
+function isFree({ api, url, model }: Endpoint): boolean {
+  return !!api.selfHosted && !/[:-]cloud$/.test(model) && !/(^|\.)ollama\.com$/.test(new URL(url).hostname);
 }
 
 function fixedPricing(price: Price, { api }: Endpoint): Omit<Pricing, "context"> {

@@ -13,7 +13,7 @@ export interface Received {
 }
 
 export class OversizedReply extends Error {}
-/** The call was stopped before the first byte of a response. */
+/** The call was stopped before the first byte of a reply. */
 export class NoResponse extends Error {}
 
 const NOT_CONNECTED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EAI_FAIL|UND_ERR_CONNECT_TIMEOUT)$/;
@@ -49,7 +49,11 @@ export function openTransport(endpoint: Endpoint, env: NodeJS.ProcessEnv, idleMs
         throw signal.aborted ? new NoResponse() : error;
       });
       const pairs = Object.entries(response.headers).map(([name, value]): [string, string] => [name, `${value}`]);
-      return { status: response.statusCode, headers: new Headers(pairs), body: await readBounded(response.body) };
+      return {
+        status: response.statusCode,
+        headers: new Headers(pairs),
+        body: await readBounded(response.body, signal),
+      };
     },
     close: () => dispatcher.destroy(),
   };
@@ -86,13 +90,26 @@ export function isUnconnected(error: unknown): boolean {
   );
 }
 
-async function readBounded(body: AsyncIterable<Buffer>): Promise<string> {
-  const chunks: Buffer[] = [];
+/** A server that has put a call in its queue holds the connection open with blank lines or a stream's comments. */
+export function isPadding(chunk: Buffer): boolean {
+  return chunk.length < 4_096 && `${chunk}`.split("\n").every((line) => line.trim() === "" || line.startsWith(":"));
+}
+
+export async function* bounded(chunks: AsyncIterable<Buffer>, limit: number): AsyncGenerator<Buffer> {
   let bytes = 0;
-  for await (const chunk of body) {
+  for await (const chunk of chunks) {
     bytes += chunk.length;
-    if (bytes > LIMITS.replyBytes) throw new OversizedReply();
-    chunks.push(chunk);
+    if (bytes > limit) throw new OversizedReply();
+    yield chunk;
+  }
+}
+
+async function readBounded(body: AsyncIterable<Buffer>, signal: AbortSignal): Promise<string> {
+  const chunks: Buffer[] = [];
+  try {
+    for await (const chunk of bounded(body, LIMITS.replyBytes)) chunks.push(chunk);
+  } catch (error) {
+    throw signal.aborted && chunks.every(isPadding) ? new NoResponse() : error;
   }
   return new TextDecoder().decode(Buffer.concat(chunks));
 }

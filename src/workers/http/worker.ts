@@ -86,7 +86,7 @@ export async function openHttpWorker(
     if (tokens && wasCut(request, tokens.input, settings.context)) {
       return { kind: "unfit", reason: cutShort(request, endpoint, tokens.input) };
     }
-    if (finish.unified === "error" || /^(error|abort|insufficient_system_resource)$/.test(finish.raw ?? "")) {
+    if (finish.unified === "error" || /^(error|abort(ed)?|insufficient_system_resource)$/.test(finish.raw ?? "")) {
       return { kind: "outage", reason: `${endpoint.url} broke off its reply (${finish.raw ?? "no reason given"}).` };
     }
     const turn = turnIn(completion, request);

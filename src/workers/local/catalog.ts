@@ -55,12 +55,15 @@ export const CATALOG: ReadonlyMap<string, PinnedModel> = new Map(
 export interface Store {
   folder: string;
   endpoint: string;
+  /** For its proxy settings. */
+  env: NodeJS.ProcessEnv;
 }
 
 export function storeOf(dir: string, env: NodeJS.ProcessEnv): Store {
   return {
     folder: env.BELAY_MODELS ? resolve(dir, env.BELAY_MODELS) : join(userCache(env), "belay", "models"),
     endpoint: (env.HF_ENDPOINT || "https://huggingface.co").replace(/\/+$/, ""),
+    env,
   };
 }
 

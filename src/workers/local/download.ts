@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { createReadStream } from "node:fs";
 import { open, rm, stat } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Response } from "undici";
 import { messageOf } from "../../base/errors.js";
 import type { PinnedFile } from "./catalog.js";
 
@@ -13,15 +14,27 @@ export interface Watch {
   onProgress: (done: number) => void;
 }
 
+type Get = (headers: Record<string, string>) => Promise<Response>;
+
 /** Leaves the pinned bytes at `path`, going on from what an earlier try left there. */
-export async function download(url: string, path: string, file: PinnedFile, watch: Watch): Promise<void> {
+export async function download(
+  url: string,
+  path: string,
+  file: PinnedFile,
+  watch: Watch,
+  env: NodeJS.ProcessEnv,
+): Promise<void> {
   const inherited = (await sizeOf(path)) > 0;
-  await fetchAll(url, path, file, watch);
+  // Node's own fetch ignores proxy settings.
+  const [{ fetch }, { openDispatcher }] = await Promise.all([import("undici"), import("../http/transport.js")]);
+  const dispatcher = openDispatcher(env, {});
+  const get: Get = (headers) => fetch(url, { headers, signal: watch.signal, dispatcher });
+  await fetchAll(url, get, path, file, watch).finally(() => dispatcher.destroy());
   const sha256 = await hashOf(path, watch.signal);
   if (sha256 === file.sha256) return;
   await rm(path);
   // A crash can leave a damaged tail, which is no fault of the server.
-  if (inherited) return download(url, path, file, watch);
+  if (inherited) return download(url, path, file, watch, env);
   throw new Error(`${url} has the SHA-256 ${sha256} and should have ${file.sha256}, so it was deleted`);
 }
 
@@ -29,12 +42,12 @@ export async function sizeOf(path: string): Promise<number> {
   return (await stat(path).catch(() => undefined))?.size ?? 0;
 }
 
-async function fetchAll(url: string, path: string, file: PinnedFile, watch: Watch): Promise<void> {
+async function fetchAll(url: string, get: Get, path: string, file: PinnedFile, watch: Watch): Promise<void> {
   let have = await sizeOf(path);
   let furthest = have;
   let idleTries = 0;
   while (have < file.bytes) {
-    const problem = await fetchFrom(have, url, path, file, watch).then(
+    const problem = await fetchFrom(have, get, path, file, watch).then(
       () => "the reply ended early",
       (error: NodeJS.ErrnoException) => {
         watch.signal.throwIfAborted();
@@ -50,8 +63,8 @@ async function fetchAll(url: string, path: string, file: PinnedFile, watch: Watc
   }
 }
 
-async function fetchFrom(start: number, url: string, path: string, file: PinnedFile, watch: Watch): Promise<void> {
-  const response = await fetch(url, { headers: start > 0 ? { range: `bytes=${start}-` } : {}, signal: watch.signal });
+async function fetchFrom(start: number, get: Get, path: string, file: PinnedFile, watch: Watch): Promise<void> {
+  const response = await get(start > 0 ? { range: `bytes=${start}-` } : {});
   if (!response.ok || !response.body) {
     await response.body?.cancel();
     throw new Error(`the server answered ${response.status}`);

@@ -67,7 +67,8 @@ async function build(
   let before = 0;
   for (const file of model.files) {
     const url = `${store.endpoint}/${model.repository}/resolve/${model.revision}/${file.name}`;
-    await download(url, join(parts, file.name), file, { signal, onProgress: (done) => fetched(before + done) });
+    const watch = { signal, onProgress: (done: number) => fetched(before + done) };
+    await download(url, join(parts, file.name), file, watch, store.env);
     before += file.bytes;
   }
   const onProgress = progress("Converting the model", total, notify);

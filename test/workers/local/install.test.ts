@@ -8,6 +8,7 @@ import { beforeEach, describe, expect, it, onTestFinished, vi } from "vitest";
 import { quantize } from "../../../src/workers/local/gguf.js";
 import { install, installedPath } from "../../../src/workers/local/install.js";
 import { openLocalWorker, probeLocal } from "../../../src/workers/local/worker.js";
+import { proxyTo } from "../../support/proxy.js";
 import { checkpoint, pin, serve, WIDTH, weightAt } from "./checkpoint.js";
 
 const files = checkpoint();
@@ -21,8 +22,8 @@ beforeEach(() => {
   return () => rmSync(folder, { recursive: true });
 });
 
-const installFrom = ({ endpoint }, notify = quiet, signal = never) =>
-  install(model, { folder, endpoint }, notify, signal);
+const installFrom = ({ endpoint, env = {} }, notify = quiet, signal = never) =>
+  install(model, { folder, endpoint, env }, notify, signal);
 const kept = () => readdirSync(folder).filter((name) => !name.endsWith(".lock"));
 
 function leavePart(bytes) {
@@ -72,6 +73,12 @@ describe("fetching", () => {
     expect(kept()).toEqual(["toy-01234567-q8_0.gguf"]);
     await installFrom(server);
     expect(server.starts()).toEqual([0]);
+  });
+
+  it("goes through the user's proxy", async () => {
+    const { address, url, tunnels } = await proxyTo((await serve(files)).endpoint);
+    await installFrom({ endpoint: url, env: { HTTP_PROXY: address } });
+    expect([kept().length, tunnels.length > 0]).toEqual([1, true]);
   });
 
   it("goes on after a dropped connection", async () => {
