@@ -22,3 +22,7 @@ export function own<T>(table: Record<string, T> | undefined, key: string): T | u
 export function parseJson(text: string): Json | undefined {
   return orUndefined(() => JSON.parse(text));
 }
+
+export function valueAt(value: Json | undefined, keys: readonly string[]): Json | undefined {
+  return keys.reduce((at, key) => (isObject(at) ? own(at, key) : undefined), value);
+}

@@ -10,6 +10,16 @@ export function count(n: number, noun: string, plural = `${noun}s`): string {
   return `${grouped(n)} ${n === 1 ? noun : plural}`;
 }
 
+/** The first few, and then a line that counts the rest. */
+export function abridged(lines: readonly string[], most: number): string[] {
+  return lines.length > most ? [...lines.slice(0, most), `and ${lines.length - most} more`] : [...lines];
+}
+
+/** `a, b, c, d, e, …` */
+export function someOf(names: readonly string[]): string {
+  return names.slice(0, 5).join(", ") + (names.length > 5 ? ", …" : "");
+}
+
 /** Points from a name that does not exist to the one that was probably meant, or else to those that do. */
 export function suggest(name: string, known: readonly string[]): string {
   if (known.length === 0) return "There are none.";

@@ -1,6 +1,6 @@
 /** `belay forecast`, and a forecast in words. */
 import { BelayError } from "../base/errors.js";
-import { count, formatDuration, formatUsd, grouped, shellWord } from "../base/words.js";
+import { count, formatDuration, formatUsd, grouped, shellWord, someOf } from "../base/words.js";
 import { type ForecastOptions, forecastRuns } from "../engine/forecast/forecast.js";
 import { describeSetup } from "../engine/forecast/recommend.js";
 import type { Forecast, Interval, LoopMeasure, Rate, StepMeasure } from "../engine/forecast/report.js";
@@ -10,7 +10,8 @@ import { openRun, type Run } from "../engine/run.js";
 import type { Site } from "../engine/site.js";
 import { statusOf } from "../engine/status.js";
 import { EXIT, indent, print, printJson, say, table } from "./output.js";
-import { type DriveFlags, inputsOf, overridesOf, watch } from "./running.js";
+import { type DriveFlags, overridesOf, parseInputs, watch } from "./running.js";
+import { describeCost } from "./summary.js";
 
 interface ForecastFlags extends DriveFlags, Omit<ForecastOptions, "truth"> {
   truth?: string[];
@@ -42,7 +43,7 @@ export async function forecast(site: Site, flags: ForecastFlags, file?: string):
 async function fromPlan(site: Site, flags: ForecastFlags, file: string, runs: Run[]): Promise<Forecast> {
   const loaded = await loadPlan(site, file);
   const { budget } = overridesOf(flags);
-  const options = { ...flags, budget, truth: truthOf(flags.truth), inputs: inputsOf(loaded.plan, flags.input) };
+  const options = { ...flags, budget, truth: truthOf(flags.truth), inputs: parseInputs(loaded.plan, flags.input) };
   return forecastPlan(site, loaded, options, (run) => {
     runs.push(run);
     say(`Sample run ${run.id} has started.`);
@@ -97,7 +98,7 @@ function describe(made: Forecast, flags: ForecastFlags, file: string | undefined
 function describeLoop({ step, size, tolerate, failed, wrong, wrongItems, formula }: LoopMeasure): string {
   const rows = [["failed", share(failed)]];
   if (wrong?.of) rows.push(["wrong", share(wrong)]);
-  if (wrongItems.length > 0) rows.push(["", wrongItems.slice(0, 5).join(", ") + (wrongItems.length > 5 ? ", …" : "")]);
+  if (wrongItems.length > 0) rows.push(["", someOf(wrongItems)]);
   if (formula) {
     const lead =
       formula.lead === null
@@ -117,7 +118,7 @@ function describeStep({ step, refused, disagreed, escalated, failed, calls, toke
   if (disagreed) rows.push(["disagreed", share(disagreed)]);
   if (escalated.count > 0) rows.push(["escalated", share(escalated)]);
   rows.push(["failed", share(failed)]);
-  const cost = usd === null ? "price unknown" : formatUsd(usd);
+  const cost = describeCost({ usd });
   return `Step ${step}: ${count(calls, "call")}, ${count(tokens, "token")}, ${cost}, ${formatDuration(ms)}\n${indent(table(rows))}`;
 }
 

@@ -43,7 +43,7 @@ export async function run(site: Site, flags: RunFlags, file: string): Promise<nu
   const loaded = await (await import("../engine/plans.js")).loadPlan(site, file);
   for (const warning of loaded.warnings ?? []) say(`Warning: ${describeFault(warning)}`);
   const { id, limit, reuse } = flags;
-  const options = { ...overridesOf(flags), id, limit, reuse, inputs: inputsOf(loaded.plan, flags.input) };
+  const options = { ...overridesOf(flags), id, limit, reuse, inputs: parseInputs(loaded.plan, flags.input) };
   if (flags.dryRun) return (await import("./dry-run.js")).dryRun(site, loaded, options, flags);
   const started = await (await import("../engine/start.js")).startRun(site, loaded, { ...options, onEvent: sayNotice });
   if (!flags.detach) say(`Run ${started.id} has started.`);
@@ -57,7 +57,7 @@ export function sayNotice(event: RunEvent): void {
 
 export async function resume(site: Site, flags: DriveFlags, id = "last"): Promise<number> {
   const run = refuseFromWithin(await openRun(site, id));
-  await steer.reopen(run, overridesOf(flags));
+  await steer.resume(run, overridesOf(flags));
   return work(run, flags);
 }
 
@@ -150,7 +150,7 @@ export function overridesOf({ worker, budget }: DriveFlags): Overrides {
   return { worker, budget: budget && Object.fromEntries(entries) };
 }
 
-export function inputsOf(plan: Plan, given: string[] | undefined): JsonObject {
+export function parseInputs(plan: Plan, given: string[] | undefined): JsonObject {
   return Object.fromEntries(
     pairs("--input", given).map(([name, text]) => [name, coerceInput(text, own(plan.inputs, name) ?? {})]),
   );

@@ -1,6 +1,6 @@
 /** The commands that record a decision and leave the work to whichever process drives the run. */
+import { decide } from "../engine/decisions.js";
 import { ORCHESTRATION } from "../engine/formats.js";
-import { decide } from "../engine/protocol.js";
 import { openRun, type Run } from "../engine/run.js";
 import type { Site } from "../engine/site.js";
 import { sourceOf } from "../engine/source.js";

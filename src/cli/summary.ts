@@ -12,7 +12,7 @@ export function describeTokens(usage: Omit<RunUsage, "calls">): string {
   return `${grouped(usage.inputTokens)} tokens in${cached}, ${grouped(usage.outputTokens)} out, ${describeCost(usage)}`;
 }
 
-export function describeUsage(usage: RunUsage): string {
+function describeUsage(usage: RunUsage): string {
   const missing = usage.incomplete ? " (at least: an agent did not report all that it used)" : "";
   return `${count(usage.calls, "call")}, ${describeTokens(usage)}${missing}`;
 }

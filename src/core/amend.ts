@@ -3,8 +3,9 @@ import { dropTrail } from "./course.js";
 import type { Amended } from "./events.js";
 import { finish } from "./flow.js";
 import { graphOf, vertexOf } from "./graph.js";
-import { nameOf, setDue } from "./nodes.js";
+import { setDue } from "./nodes.js";
 import { patchPlan } from "./patch.js";
+import { nameOf } from "./paths.js";
 import { conclude, halt, schedule, slotOf, unsettle, withDescendants } from "./scopes.js";
 import type { Scope, State } from "./state.js";
 

@@ -3,7 +3,7 @@
  * is as large as the plan however long the run, so that a run can be drawn from its snapshot. Nothing is decided by it.
  */
 import type { Plan } from "../plan/plan.js";
-import { nameOf } from "./nodes.js";
+import { isSingle, nameOf } from "./paths.js";
 import type { Ending, Entry } from "./records.js";
 import type { Effect, Node, State } from "./state.js";
 
@@ -47,11 +47,6 @@ export interface Course {
 
 export function beginCourse(now: number): Course {
   return { trails: {}, readings: [[now, 0, 0, 0]], everyMs: 10 };
-}
-
-/** Whether a path is not one of many: it is no item or sample, and lies inside none. */
-export function isSingle(path: string): boolean {
-  return !path.includes("[") && !path.includes("@");
 }
 
 export function readingOf({ now, account: { spent }, tally }: State): Reading {

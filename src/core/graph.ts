@@ -1,18 +1,5 @@
 import type { Plan, Route, Step } from "../plan/plan.js";
-
-/** A step with the edges that point at it and away from it. */
-export interface Vertex {
-  step: Step;
-  /** Its place among the plan's steps. Each list below, but the first, is in that order. */
-  position: number;
-  /** Every step that it waits for. */
-  upstream: string[];
-  downstream: string[];
-  /** Steps with a forward route into it. */
-  sources: string[];
-  /** Steps with a backward route into it. */
-  judges: string[];
-}
+import type { Vertex } from "../plan/vertex.js";
 
 export type Graph = Map<string, Vertex>;
 
@@ -78,7 +65,23 @@ export function allSteps(plan: Plan): Step[] {
 /** A step and all the steps inside it, those of its gates and its judge too. */
 export function* stepsIn(step: Step): Generator<Step> {
   yield step;
-  for (const gate of step.gates) if ("checks" in gate) yield* gate.checks.map((check) => check.step);
+  yield* checksOf(step);
   if (step.bestOf) yield* stepsIn(step.bestOf.judge);
   for (const inner of nestedPlan(step)?.steps ?? []) yield* stepsIn(inner);
+}
+
+/** The calls that its gates make to models. */
+export function checksOf({ gates }: Step): Step[] {
+  return gates.flatMap((gate) => ("checks" in gate ? gate.checks.map((check) => check.step) : []));
+}
+
+export function asksModel(step: Step): boolean {
+  return [...stepsIn(step)].some((inner) => inner.action.verb === "ask");
+}
+
+/** All the steps that wait for these, or that these wait for, directly or not. */
+export function reachedFrom(plan: Plan, ids: string[], way: "upstream" | "downstream"): Set<string> {
+  const found = new Set(ids.flatMap((id) => vertexOf(plan, id)[way]));
+  for (const id of found) for (const next of vertexOf(plan, id)[way]) found.add(next);
+  return found;
 }

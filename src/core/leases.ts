@@ -1,13 +1,12 @@
 /** Where a task waits for an actor, and the bookkeeping of the lease that takes it from there. */
-
 import { own } from "../base/json.js";
 import { gateAhead } from "./attempts.js";
 import { accountsOf, book, noSpend } from "./budget.js";
 import { awaitsTools } from "./dialogues.js";
 import type { Lease, Usage } from "./records.js";
-import type { Queue, Spend, State, Task } from "./state.js";
+import type { Driver, Queue, Spend, State, Task } from "./state.js";
 
-export const DRIVER_LEASE_MS = 60_000;
+const DRIVER_LEASE_MS = 60_000;
 
 /** A driver that holds leases and has been silent for this long has lost them. */
 export function leaseMsOf({ settings }: State): number {
@@ -39,7 +38,7 @@ export function workerOf(state: State, task: Task): string {
 }
 
 /** The kind of actor that a task needs next. */
-export function laneOf(state: State, task: Task): string {
+function laneOf(state: State, task: Task): string {
   if (task.candidate) return gateAhead(task, task.candidate)?.kind === "merge" ? MERGE_LANE : COMMAND_LANE;
   if (awaitsTools(task)) return COMMAND_LANE;
   const { action } = task.step;
@@ -99,11 +98,20 @@ export function indexLease(state: State, task: Task, lease: Lease): void {
   if (lease.expires !== undefined) setTimer(state, task, lease.expires);
 }
 
+/** A host's lease has none, whatever name the host gave. */
+function driverOf(state: State, { actor, expires }: Lease): Driver | undefined {
+  return expires === undefined ? state.drivers[actor] : undefined;
+}
+
+export function driversAtWork({ drivers }: State): boolean {
+  return Object.values(drivers).some((driver) => driver.leases > 0);
+}
+
 export function beginLease(state: State, task: Task, lease: Lease): void {
   dequeue(state, task);
   task.lease = lease;
   indexLease(state, task, lease);
-  const driver = lease.expires === undefined ? state.drivers[lease.actor] : undefined;
+  const driver = driverOf(state, lease);
   if (driver) {
     driver.leases++;
     driver.expires = state.now + leaseMsOf(state);
@@ -119,7 +127,7 @@ export function endLease(state: State, task: Task, lease: Lease, cost: Cost): vo
   task.lease = undefined;
   leases.delete(lease.token);
   active.set(lease.lane, (active.get(lease.lane) as number) - 1);
-  const driver = lease.expires === undefined ? state.drivers[lease.actor] : undefined;
+  const driver = driverOf(state, lease);
   if (driver) driver.leases--;
   else if (task.wakeAt === undefined) timed.delete(task);
   if (!lease.reserve) return;

@@ -58,7 +58,7 @@ export function untilTested(state: State, loop: Loop, holds: boolean, signature?
 }
 
 /** Opens items while there is room, and settles the loop once none is open. */
-export function proceed(state: State, loop: Loop): Outcome | undefined {
+function proceed(state: State, loop: Loop): Outcome | undefined {
   const { step } = loop;
   const sequential = isSequential(step);
   const tooManyFailed = loop.failed > (step.loop?.tolerate ?? 0);

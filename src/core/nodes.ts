@@ -100,16 +100,6 @@ export function briefId(step: Step): string {
   return step.briefHash.slice(0, 16);
 }
 
-/** A key cannot end its brackets early, or look like an item that has no key yet. */
-export function itemPath(loop: Loop, key: string): string {
-  return `${loop.path}[${key.replace(/[\]%#]/g, (character) => `%${character.charCodeAt(0).toString(16).toUpperCase()}`)}]`;
-}
-
-/** `outer[3].inner#2@1` is an execution of `outer.inner`. */
-export function nameOf(path: string): string {
-  return path.replace(/\[[^\]]*\]|[#@]\d+/g, "");
-}
-
 /** Adds a line to a node's history. */
 export function record(state: State, node: Node, entry: Entry): void {
   if (node.parent?.kind === "loop") {

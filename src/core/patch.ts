@@ -1,6 +1,7 @@
 /** Changing a plan and its graph in place, at the cost of the steps that change. It gives the graph that a fresh build would. */
 import type { Plan, Step } from "../plan/plan.js";
-import { type Graph, graphOf, loneVertex, routesOf, upstreamOf, type Vertex } from "./graph.js";
+import type { Vertex } from "../plan/vertex.js";
+import { type Graph, graphOf, loneVertex, routesOf, upstreamOf } from "./graph.js";
 
 /** The copies that are safe to change: a plan that came in an event is shared with whoever sent it. */
 const copies = new WeakSet<Plan>();

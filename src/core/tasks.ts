@@ -46,19 +46,12 @@ export function submit(state: State, task: Task, lease: Lease, event: Submitted)
       gateChecked(state, task, report.verdict, event.change);
       break;
     case "failed":
-      refuse(state, task, "attempt", {
-        path: task.path,
-        status: "rejected",
-        reason: report.reason,
-        output: report.output,
-        ...endAttempt(state, task, lease, event),
-      });
-      break;
     case "unfit":
-      refuse(state, task, "unfit", {
+      refuse(state, task, report.kind === "failed" ? "attempt" : "unfit", {
         path: task.path,
         status: "rejected",
         reason: report.reason,
+        output: report.kind === "failed" ? report.output : undefined,
         ...endAttempt(state, task, lease, event),
       });
       break;

@@ -1,5 +1,5 @@
 /** Time and processes: what ends when a clock runs out or a driver goes away. */
-import { revoke } from "./leases.js";
+import { driversAtWork, revoke } from "./leases.js";
 import type { State, Task } from "./state.js";
 import { expire, interrupted, wake } from "./tasks.js";
 
@@ -17,7 +17,7 @@ export function passTime(state: State, now: number): void {
 /** What `workedMs` will be after an event at this time. */
 export function workedBy(state: State, now: number): number {
   const gap = now - state.now;
-  const working = gap > 0 && gap <= SILENCE_MS && Object.values(state.drivers).some((driver) => driver.leases > 0);
+  const working = gap > 0 && gap <= SILENCE_MS && driversAtWork(state);
   return state.workedMs + (working ? gap : 0);
 }
 
@@ -71,4 +71,9 @@ function tasksOf(state: State, driver: string): Task[] {
 /** The order of an index depends on whether it was rebuilt from a snapshot, so nothing may be decided by it. */
 export function inOrder(tasks: Iterable<Task>): Task[] {
   return [...tasks].sort((a, b) => (a.path < b.path ? -1 : 1));
+}
+
+/** Whether a `wait` step is under way. */
+export function isWaiting({ index }: State): boolean {
+  return [...index.timed].some((task) => task.step.action.verb === "wait");
 }

@@ -1,8 +1,11 @@
 /** The frame around every command that writes. */
-import { nextTimer } from "../core/timers.js";
+import { leaseMsOf } from "../core/leases.js";
+import type { Driver } from "../core/state.js";
+import { BEAT_MS, nextTimer } from "../core/timers.js";
 import { writeArtifacts } from "./artifacts.js";
 import { evaluateDue } from "./evaluate.js";
 import { deadDrivers, silentDrivers } from "./presence.js";
+import type { Rehearsal } from "./rehearsal.js";
 import type { Run } from "./run.js";
 
 /** Frees the leases of processes that have died. */
@@ -13,16 +16,25 @@ export function reap(run: Run, except?: string): void {
     if (driver !== except && run.state.drivers[driver]?.leases === 0) run.emit({ type: "left", driver });
 }
 
-export function fireOverdue(run: Run): void {
+/** Joins the run, or renews the driver's leases if that is due. */
+export function showAlive(run: Run, driver: string, holder: Driver["holder"], worker?: Driver["worker"]): void {
+  const [me, leaseMs] = [run.state.drivers[driver], leaseMsOf(run.state)];
+  if (me === undefined) run.emit({ type: "joined", driver, holder, worker });
+  else if (me.leases > 0 && me.expires - run.now <= leaseMs - Math.min(BEAT_MS, leaseMs / 4))
+    run.emit({ type: "beat", driver });
+}
+
+/** Fires overdue timers, and evaluates what is due. */
+export function bringUpToDate(run: Run, rehearsal?: Rehearsal): Promise<void> {
   if (run.state.status === "running" && nextTimer(run.state) <= run.now) run.emit({ type: "ticked" });
+  return evaluateDue(run, rehearsal);
 }
 
 /** Brings the run up to the present, commits `decide`, and takes every pure step that follows from it. */
 export async function act<T>(run: Run, decide: () => T | Promise<T>): Promise<T> {
   const result = await run.transact(async () => {
     reap(run);
-    fireOverdue(run);
-    await evaluateDue(run);
+    await bringUpToDate(run);
     const decided = await decide();
     await evaluateDue(run);
     return decided;

@@ -44,7 +44,7 @@ export function bind(
     const name = names[at] as string;
     if (Object.hasOwn(bindings, name)) continue;
     let value: Awaitable<Json> | undefined = own(given.first, name);
-    if (value === undefined && given.traces) value = traceOf(run, node, name, given.traces);
+    if (value === undefined && given.traces) value = fromTraces(run, node, name, given.traces);
     if (value === undefined && name === node.step.id) value = own(given.last, name);
     if (value === undefined) value = lookUp(run, node, name);
     if (value === undefined) value = own(given.last, name);
@@ -58,7 +58,7 @@ export function bind(
   return bindings;
 }
 
-function traceOf(run: Run, { step }: Node, name: string, { change, transcript }: Traces): Promise<Json> | undefined {
+function fromTraces(run: Run, { step }: Node, name: string, { change, transcript }: Traces): Promise<Json> | undefined {
   if (name === "change" && step.access === "write" && change) return describeChange(run, change);
   return name === "tool_results" && step.tools ? toolResults(run, transcript ?? []) : undefined;
 }

@@ -1,7 +1,7 @@
 /** What becomes of a run's branch: looking at it, taking it, and clearing up. */
 import { isUtf8 } from "node:buffer";
 import { BelayError } from "../base/errors.js";
-import { count } from "../base/words.js";
+import { abridged, count } from "../base/words.js";
 import { createStateFolder, stateFolder } from "../journal/folder.js";
 import { apply } from "../workspace/git/apply.js";
 import { branchOf, deleteRefs, isCheckedOut, refsOf } from "../workspace/git/refs.js";
@@ -71,12 +71,11 @@ export async function applyRun(run: Run, { partial = false } = {}): Promise<Appl
   const outcome = await apply(repository.git, { base, head }, stateFolder(site.dir));
   if ("overlaps" in outcome) {
     const { overlaps } = outcome;
-    const more = overlaps.length > NAMED_FILES ? [`and ${overlaps.length - NAMED_FILES} more`] : [];
     throw new BelayError(
       "REFUSED",
       [
         `Nothing was applied. Run ${id} changes ${count(overlaps.length, "path")} that you have changed since it began, or where you have a file of your own:`,
-        ...[...overlaps.slice(0, NAMED_FILES), ...more].map((line) => `  ${line}`),
+        ...abridged(overlaps, NAMED_FILES).map((line) => `  ${line}`),
         `Move yours aside and apply again. Or commit them and merge: git cherry-pick ${base.slice(0, 12)}..${branchOf(id)}`,
       ].join("\n"),
     );

@@ -5,19 +5,18 @@
 import { randomBytes } from "node:crypto";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { count } from "../base/words.js";
-import { COMMAND_LANE, leaseMsOf, MERGE_LANE } from "../core/leases.js";
+import { COMMAND_LANE, driversAtWork, leaseMsOf, MERGE_LANE } from "../core/leases.js";
 import type { Effect, Task } from "../core/state.js";
-import { BEAT_MS } from "../core/timers.js";
+import { isWaiting } from "../core/timers.js";
 import { LostLock } from "../journal/postgres/errors.js";
 import { PostgresLog } from "../journal/postgres/journal.js";
 import type { Notice } from "../workers/worker.js";
 import { branchOf } from "../workspace/git/refs.js";
 import { thisProcess } from "../workspace/holder.js";
-import { fireOverdue, reap } from "./act.js";
+import { bringUpToDate, reap, showAlive } from "./act.js";
 import { writeArtifacts } from "./artifacts.js";
 import { Crew } from "./crew.js";
 import { Dispatcher } from "./dispatch.js";
-import { evaluateDue } from "./evaluate.js";
 import { eventOf, type RunEvent } from "./events.js";
 import type { Role } from "./fleet/role.js";
 import type { Assignment } from "./jobs.js";
@@ -187,8 +186,7 @@ class Driver {
         this.#notify({ message: `The lease on ${assignment.step} had ended, so its result was refused.` });
       await report(run, assignment.lease, result);
     }
-    fireOverdue(run);
-    await evaluateDue(run, this.#options.rehearsal);
+    await bringUpToDate(run, this.#options.rehearsal);
     this.#heedSignals();
     const going = state.status === "running" && !this.#stopping;
     const assignments = going ? await this.#dispatcher.claim(!this.#options.impatient) : [];
@@ -206,19 +204,9 @@ class Driver {
   #attend(): void {
     const run = this.#run;
     const sleptMs = run.now - (this.#turnAt ?? run.now);
-    const leaseMs = leaseMsOf(run.state);
-    if (sleptMs > leaseMs / 2) this.#forgive(sleptMs);
+    if (sleptMs > leaseMsOf(run.state) / 2) this.#forgive(sleptMs);
     this.#turnAt = run.now;
-    const me = run.state.drivers[this.#id];
-    if (me === undefined)
-      run.emit({
-        type: "joined",
-        driver: this.#id,
-        holder: thisProcess(),
-        worker: run.post && this.#options.role?.worker,
-      });
-    else if (me.leases > 0 && me.expires - run.now <= leaseMs - Math.min(BEAT_MS, leaseMs / 4))
-      run.emit({ type: "beat", driver: this.#id });
+    showAlive(run, this.#id, thisProcess(), run.post && this.#options.role?.worker);
     if (this.#polled) reap(run, this.#id);
     this.#polled = false;
   }
@@ -238,9 +226,8 @@ class Driver {
     const { state, now } = this.#run;
     const { impatient, only, lingerMs = 0 } = this.#options;
     if (state.status !== "running") return false;
-    const othersAtWork = Object.values(state.drivers).some((driver) => driver.leases > 0);
-    const waits = [...state.index.timed].some((task) => task.step.action.verb === "wait");
-    const busy = this.#dispatcher.expecting || (!only && !impatient && (othersAtWork || waits));
+
+    const busy = this.#dispatcher.expecting || (!only && !impatient && (driversAtWork(state) || isWaiting(state)));
     if (busy || this.#busyAt < state.now) this.#busyAt = busy ? now : state.now;
     return busy || (now - this.#busyAt < lingerMs && Object.keys(state.stalls).length === 0);
   }

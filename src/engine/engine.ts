@@ -3,6 +3,7 @@ import type { Amendment } from "../plan/amend.js";
 import type { PlanSource } from "../plan/source.js";
 import type { Applied, Cleaned, CleanOptions, RunDiff } from "./changes.js";
 import type { Costs } from "./costs.js";
+import { type Decision, decide } from "./decisions.js";
 import { drive } from "./driver.js";
 import { follow, type RunEvent } from "./events.js";
 import { type ExportRow, exportRows } from "./export.js";
@@ -55,7 +56,7 @@ export class Engine {
   }
 
   resume(id: string, options: Overrides & Watch = {}): Promise<RunStatus> {
-    return this.#steerAndDrive(id, options, (run) => steer.reopen(run, options));
+    return this.#steerAndDrive(id, options, (run) => steer.resume(run, options));
   }
 
   /** Does again what failed and what follows from it, keeping every answer that still fits. */
@@ -180,12 +181,12 @@ export class Engine {
     return this.#with(id, (run) => protocol.release(run, step, token));
   }
 
-  approve(id: string, step: string, decision: protocol.Decision = {}): Promise<RunStatus> {
-    return this.#steer(id, (run) => protocol.decide(run, step, true, decision));
+  approve(id: string, step: string, decision: Decision = {}): Promise<RunStatus> {
+    return this.#steer(id, (run) => decide(run, step, true, decision));
   }
 
-  reject(id: string, step: string, decision: protocol.Decision = {}): Promise<RunStatus> {
-    return this.#steer(id, (run) => protocol.decide(run, step, false, decision));
+  reject(id: string, step: string, decision: Decision = {}): Promise<RunStatus> {
+    return this.#steer(id, (run) => decide(run, step, false, decision));
   }
 
   cancel(id: string): Promise<RunStatus> {

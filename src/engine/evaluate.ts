@@ -5,7 +5,7 @@ import { asText, isObject, type Json, type JsonObject } from "../base/json.js";
 import { LIMITS } from "../base/limits.js";
 import { count, grouped } from "../base/words.js";
 import type { Event, Opened } from "../core/events.js";
-import { vertexOf } from "../core/graph.js";
+import { asksModel, vertexOf } from "../core/graph.js";
 import { isInsideLoop, isSequential } from "../core/loops.js";
 import type { Artifact, Ref } from "../core/records.js";
 import { isStray, routeFor, verdictsOf } from "../core/routes.js";
@@ -16,10 +16,10 @@ import type { Expression, Loop as LoopRule } from "../plan/plan.js";
 import { strayReason, verdictOf } from "./answers.js";
 import { bind, compute, itemOf, load } from "./bindings.js";
 import { contestOf, pickOf } from "./errands.js";
-import { asksModel, hashOf, traceOf } from "./fingerprints.js";
-import { drawPlaces, sourceOf } from "./forecast/draw.js";
+import { hashOf, traceOf } from "./fingerprints.js";
+import { drawPlaces } from "./forecast/draw.js";
 import { resolveInputs } from "./inputs.js";
-import { itemAt, storeItems } from "./items.js";
+import { itemAt, itemName, storeItems } from "./items.js";
 import { openTask } from "./open-task.js";
 import { type Rehearsal, turnsOnUnfinished, unrehearsed } from "./rehearsal.js";
 import type { Run } from "./run.js";
@@ -97,7 +97,7 @@ async function openLoop(run: Run, loop: Loop): Promise<Opened> {
   // An item with no name of its own is known by its place in the whole list, not by that in the sample.
   const keys = key
     ? await keysOf(run, loop, key, items)
-    : places?.map((place, at) => sourceOf(items[at] as Json, place));
+    : places?.map((place, at) => itemName(items[at] as Json, place));
   const carried = carry && run.values.store(await compute(run, loop, carry));
   const pages = storeItems(run.values, items, keys);
   const size = cut ? { count: limit, total } : { count: total };
@@ -146,6 +146,7 @@ async function testUntil(run: Run, loop: Loop): Promise<Event> {
   const first: JsonObject = { index, output: await load(run, loop.previous), previous: await load(run, loop.before) };
   if (loop.step.loop?.each) first.item = await itemOf(run, loop, index);
   const holds = truth("until", until, await compute(run, loop, until, { first }));
+  // Only a loop around a model is ended early for repeating itself. One around a command may be waiting for the world.
   const mayRut = !holds && loop.step.loop?.repeat !== undefined && asksModel(loop.step);
   return { type: "tested", path: loop.path, holds, signature: mayRut ? await hashOf(run, loop.previous) : undefined };
 }

@@ -1,24 +1,24 @@
 /** What a caller can hear of a run. */
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Entry, Usage } from "../core/records.js";
+import type { Entry } from "../core/records.js";
 import type { Effect, Stall } from "../core/state.js";
 import type { Notice } from "../workers/worker.js";
 import { Run, resolveRunId } from "./run.js";
 import type { Site } from "./site.js";
 
+/** The short form of a line of a step's history. */
+export interface Summary extends Pick<Entry, "status" | "reason" | "worker" | "attempt" | "usage"> {
+  /** The run that its answer was kept from. */
+  keptFrom?: string;
+}
+
+export function summaryOf({ status, reason, worker, attempt, usage, from }: Entry): Summary {
+  return { status, reason, worker, attempt, usage, keptFrom: from };
+}
+
 export type RunEvent = { run: string } & (
   | /** A step or item has settled, or an attempt at it was `rejected`. */
-  {
-      type: "step";
-      step: string;
-      status: Entry["status"];
-      reason?: string;
-      worker?: string;
-      attempt?: number;
-      usage?: Usage;
-      /** The run that its answer was kept from. */
-      keptFrom?: string;
-    }
+  ({ type: "step"; step: string } & Summary)
   /** A step's verdict has sent the plan on or back: `to` is a step, `stop` or `fail`. */
   | { type: "route"; step: string; verdict: string; to: string; backward: boolean; reason?: string }
   /** A worker gets no work until a time, or with none until the run is resumed. */
@@ -28,10 +28,7 @@ export type RunEvent = { run: string } & (
 );
 
 export function eventOf(run: string, effect: Effect): RunEvent | undefined {
-  if (effect.type === "entry") {
-    const { path, status, reason, worker, attempt, usage, from } = effect.entry;
-    return { type: "step", run, step: path, status, reason, worker, attempt, usage, keptFrom: from };
-  }
+  if (effect.type === "entry") return { type: "step", run, step: effect.entry.path, ...summaryOf(effect.entry) };
   if (effect.type === "route") {
     const { path, ...route } = effect;
     return { ...route, run, step: path };

@@ -4,9 +4,8 @@ import type { Json } from "../base/json.js";
 import { itemsOf } from "../core/nodes.js";
 import type { Entry } from "../core/records.js";
 import type { ExportRow } from "./csv.js";
-import { sourceOf } from "./forecast/draw.js";
 import { itemEntries } from "./history.js";
-import { itemAt } from "./items.js";
+import { itemAt, itemName } from "./items.js";
 import type { Run } from "./run.js";
 import { findStep } from "./show.js";
 
@@ -35,7 +34,7 @@ async function* itemRows(run: Run, items: NonNullable<Entry["items"]>): AsyncIte
   let next = 0;
   const sourceAt = async (index: number): Promise<string> => {
     const { item, key } = await itemAt(run.values, items.pages, index);
-    return key ?? sourceOf(item, index);
+    return key ?? itemName(item, index);
   };
   async function* unfinished(before: number): AsyncIterable<ExportRow> {
     for (; next < before; next++)

@@ -1,13 +1,14 @@
 /** Hashes that say whether something has changed. */
 import { createHash } from "node:crypto";
 import { sha256 } from "../base/hash.js";
-import { stepsIn, type Vertex, vertexOf } from "../core/graph.js";
+import { reachedFrom, vertexOf } from "../core/graph.js";
 import { isSequential } from "../core/loops.js";
 import { addMarks } from "../core/nodes.js";
 import { type Artifact, identityOf } from "../core/records.js";
 import { slotOf } from "../core/scopes.js";
 import type { Node, Outcome, Scope } from "../core/state.js";
 import type { Step } from "../plan/plan.js";
+import type { Vertex } from "../plan/vertex.js";
 import { itemEntries } from "./history.js";
 import type { Run } from "./run.js";
 
@@ -57,11 +58,8 @@ export async function filesHash(run: Run, node: Node): Promise<string> {
     const { parent } = at;
     if (parent.kind === "loop" && isSequential(parent.step)) marks = addMarks(marks, parent.mark);
     if (parent.kind !== "scope") continue;
-    const before = new Set(vertexOf(parent.plan, at.step.id).upstream);
-    for (const id of before) {
+    for (const id of reachedFrom(parent.plan, [at.step.id], "upstream"))
       marks = addMarks(marks, slotOf(parent, id).outcome?.mark);
-      for (const earlier of vertexOf(parent.plan, id).upstream) before.add(earlier);
-    }
   }
   return `${await (await run.site.repository()).treeOf(run.state.branch?.base as string)} ${marks}`;
 }
@@ -104,9 +102,4 @@ export async function traceOf(run: Run, scope: Scope): Promise<string | undefine
 function predecessorsOf(scope: Scope, step: Step): string[] {
   const { sources } = vertexOf(scope.plan, step.id);
   return sources.length === 0 ? step.needs : [...step.needs, ...sources];
-}
-
-/** Only a loop around a model is ended early for repeating itself. One around a command may be waiting for the world. */
-export function asksModel(step: Step): boolean {
-  return [...stepsIn(step)].some((inner) => inner.action.verb === "ask");
 }

@@ -1,5 +1,5 @@
 /** Reading what became of steps: the pages that checkpoints stored, then the entries since. */
-import { nameOf } from "../core/nodes.js";
+import { nameOf } from "../core/paths.js";
 import type { Entry, ListRef } from "../core/records.js";
 import { damaged } from "../journal/errors.js";
 import { rowOf } from "../journal/journal.js";
@@ -28,10 +28,6 @@ export async function* pagesOf(
     yield { row, entries };
   }
   if (recent.length > 0) yield { row: checkpoint + 1, entries: recent };
-}
-
-export function isSample({ path }: Entry): boolean {
-  return /@\d+$/.test(path);
 }
 
 export async function historyOf(run: Run, path: string): Promise<Entry[]> {
@@ -65,4 +61,9 @@ export async function* itemEntries(run: Run, { list, name, count }: ListRef): As
     if (next === count) return;
   }
   if (early.size > 0) yield [...early.values()].sort((a, b) => (a.index as number) - (b.index as number));
+}
+
+/** The gate that refused an attempt, or `attempt` where there was no output to check. */
+export function refusedBy({ verdicts = [] }: Entry): string {
+  return verdicts.find(({ result }) => result !== "pass")?.gate ?? "attempt";
 }

@@ -1,6 +1,7 @@
 /** The list that a loop goes through, stored in pages so that an item can be read without the rest. */
 import { type Awaitable, andThen } from "../base/awaitable.js";
 import type { Json } from "../base/json.js";
+import { asText, isObject } from "../base/json.js";
 import type { Ref } from "../core/records.js";
 import type { Values } from "./values.js";
 
@@ -31,4 +32,10 @@ export function itemAt(values: Values, table: Ref, index: number): Awaitable<{ i
       return { item: items[index % PAGE_ITEMS] as Json, key: keys?.[index % PAGE_ITEMS] };
     });
   });
+}
+
+/** What an item without a `key` is called in an export and in a truth file. */
+export function itemName(item: Json, place: number): string {
+  if (isObject(item) && typeof item.path === "string") return item.path;
+  return typeof item === "object" ? String(place) : asText(item);
 }

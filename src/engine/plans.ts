@@ -5,16 +5,15 @@ import type { Json, JsonObject } from "../base/json.js";
 import { own } from "../base/json.js";
 import { LIMITS } from "../base/limits.js";
 import { allSteps, graphOf } from "../core/graph.js";
-import { HOST_LANE } from "../core/leases.js";
 import { stepsNaming } from "../core/patch.js";
 import type { Scope } from "../core/state.js";
 import { checkSchema } from "../gates/shape.js";
 import { compileAmendment, type Patch } from "../plan/amend.js";
 import { type Compiled, type CompileOptions, compile, compileText } from "../plan/compile.js";
 import { BUILT_IN } from "../plan/library.js";
-import type { Plan, Step } from "../plan/plan.js";
+import type { Plan } from "../plan/plan.js";
 import { readTextFile } from "../workspace/text-file.js";
-import { commandsOf, whyNotHeld } from "./command-rules.js";
+import { workersOf } from "./cast.js";
 import { commandsOffBranch } from "./files/warnings.js";
 import { formatOf } from "./formats.js";
 import { openLibrary, pathOf } from "./library.js";
@@ -103,42 +102,6 @@ function confinedOptions(run: Run, scope: Scope): CompileOptions {
         ? undefined
         : { message: `This plan may not use the worker "${name}".`, fix: `Choose from: ${allowed.join(", ")}.` },
   };
-}
-
-/** Every worker that a plan can call on. */
-export function workersOf(plan: Plan, fallback: string): string[] {
-  const named = (step: Step): string[] =>
-    step.action.verb === "ask" || ("computed" in step.action && !step.action.trusted)
-      ? [
-          ...(step.vote?.workers ?? [step.worker ?? fallback]),
-          ...step.escalate,
-          ...(("workers" in step.action && step.action.workers) || []),
-        ]
-      : [];
-  // A check with no worker of its own goes to that of its step.
-  const steps = allSteps(plan);
-  const checks = (step: Step): Step[] =>
-    step.gates.flatMap((gate) => ("checks" in gate ? gate.checks.map((check) => check.step) : []));
-  const inheriting = new Set(
-    steps.filter((step) => step.action.verb === "ask" && step.worker !== HOST_LANE).flatMap(checks),
-  );
-  return [...new Set(steps.filter((step) => step.worker !== undefined || !inheriting.has(step)).flatMap(named))];
-}
-
-/** Finds a missing key or tool before anything is spent. Returns whether any of the workers is scripted. */
-export async function openWorkersOf(site: Site, plan: Plan, fallback: string): Promise<boolean> {
-  const tools = allSteps(plan).flatMap(({ action, tools = [] }) => (action.verb === "tool" ? action.name : tools));
-  if (tools.length > 0) await (await site.mcp()).tools([...new Set(tools)]);
-  for (const step of allSteps(plan).filter(commandsOf)) {
-    for (const name of [step.worker ?? fallback, ...step.escalate]) {
-      const problem = whyNotHeld(step, name === HOST_LANE ? { agent: true } : await site.workers.open(name));
-      if (problem) throw new BelayError("BAD_SETUP", `${name}: ${problem}`);
-    }
-  }
-  // In a fleet it is the workers that have the keys.
-  if (site.database) return false;
-  const names = workersOf(plan, fallback).filter((name) => name !== HOST_LANE);
-  return (await Promise.all(names.map((name) => site.workers.open(name)))).some((worker) => worker.scripted);
 }
 
 async function optionsFor(

@@ -1,7 +1,7 @@
 /** A dry run: the real engine on a journal in memory, with every worker but `read` left out. */
 import { book, noSpend } from "../core/budget.js";
 import { HOST_LANE, workerOf } from "../core/leases.js";
-import { nameOf } from "../core/nodes.js";
+import { nameOf } from "../core/paths.js";
 import { SqliteJournal } from "../journal/sqlite.js";
 import type { Action } from "../plan/plan.js";
 import { requestOf } from "./briefs.js";

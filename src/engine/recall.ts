@@ -2,13 +2,13 @@
  * Finding an answer that has already been paid for: in the same run after a retry, an amendment or a route back, or in the run that
  * `--reuse` names. What is found still has to pass the step's gates as they are now.
  */
-
 import type { Json } from "../base/json.js";
 import { workerOf } from "../core/leases.js";
 import { briefId } from "../core/nodes.js";
+import { isSample } from "../core/paths.js";
 import { type Entry, type GateVerdict, type Inputs, identityOf, type Origin } from "../core/records.js";
 import type { Node, State, Task } from "../core/state.js";
-import { entriesOf, isSample } from "./history.js";
+import { entriesOf } from "./history.js";
 import { openRun, type Run } from "./run.js";
 
 /** How each execution of one step last settled. */
@@ -138,7 +138,8 @@ class Source {
     for await (const entries of entriesOf(this.#run, name)) {
       for (const entry of entries) {
         // Being skipped or cut short says nothing against an earlier answer.
-        if (entry.status === "rejected" || (entry.status === "skipped" && !entry.brief) || isSample(entry)) continue;
+        if (entry.status === "rejected" || (entry.status === "skipped" && !entry.brief) || isSample(entry.path))
+          continue;
         memory.byPath.set(entry.path, entry);
       }
     }

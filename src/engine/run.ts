@@ -149,7 +149,7 @@ export class Run {
    */
   async transact<T>(decide: () => T | Promise<T>): Promise<T> {
     const { log } = this;
-    if (this.site.tracing) this.#trace ??= await traceOf(this.site.tracing, this.id);
+    if (this.site.tracing) this.#trace ??= await openTrace(this.site.tracing, this.id);
     if (log instanceof PostgresLog) {
       await this.openPost(log);
       // Others would wait while all that it has missed was read under the lock.
@@ -279,7 +279,7 @@ interface Trace {
   spans: RunSpans;
 }
 
-async function traceOf(wanted: NonNullable<Site["tracing"]>, run: string): Promise<Trace> {
+async function openTrace(wanted: NonNullable<Site["tracing"]>, run: string): Promise<Trace> {
   wanted.opened ??= import("./tracing/exporter.js").then(({ openTracing }) => openTracing());
   const tracing = await wanted.opened;
   return { tracing, spans: tracing.follow(run) };

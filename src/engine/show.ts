@@ -3,24 +3,20 @@ import { BelayError } from "../base/errors.js";
 import type { Json } from "../base/json.js";
 import { shellWord, suggest } from "../base/words.js";
 import { nestedPlan } from "../core/graph.js";
-import { briefId, nameOf } from "../core/nodes.js";
-import type { Artifact, Change, Entry, GateVerdict, Usage } from "../core/records.js";
+import { briefId } from "../core/nodes.js";
+import { nameOf } from "../core/paths.js";
+import type { Artifact, Change, Entry, GateVerdict } from "../core/records.js";
 import type { Plan, Step } from "../plan/plan.js";
 import { renderPrompt } from "../workers/prompt.js";
 import { briefOf } from "./briefs.js";
+import { type Summary, summaryOf } from "./events.js";
 import { entriesOf, historyOf } from "./history.js";
 import type { Passage } from "./jobs.js";
 import type { Run } from "./run.js";
 import { liveStatus, type StepStatus } from "./status.js";
 import { inputsOf } from "./task-inputs.js";
 
-export interface Attempt {
-  status: Entry["status"];
-  reason?: string;
-  worker?: string;
-  attempt?: number;
-  usage?: Usage;
-  keptFrom?: string;
+export interface Attempt extends Summary {
   verdicts: GateVerdict[];
   /** What was refused. The accepted output is the step's. */
   output?: Json;
@@ -63,21 +59,11 @@ export async function showStep(run: Run, wanted: string): Promise<StepReport> {
   const worded =
     isTask && step && "text" in step.action && (node || (briefed?.answered ?? briefed?.brief) === briefId(step));
   const attempts: Attempt[] = [];
-  for (const { status, reason, worker, attempt, usage, from, verdicts = [], output, change, transcript } of history) {
+  for (const entry of history) {
+    const { status, verdicts = [], output, change, transcript } = entry;
     const refused = status === "rejected" && output ? await read(output) : undefined;
     const passages = transcript && ((await Promise.all(transcript.map(read))) as unknown as Passage[]);
-    attempts.push({
-      status,
-      reason,
-      worker,
-      attempt,
-      usage,
-      keptFrom: from,
-      verdicts,
-      output: refused,
-      change,
-      transcript: passages,
-    });
+    attempts.push({ ...summaryOf(entry), verdicts, output: refused, change, transcript: passages });
   }
   return {
     run: run.id,
@@ -105,6 +91,12 @@ export async function findStep(run: Run, wanted: string): Promise<{ path: string
   const history = await historyOf(run, path);
   if (history.length > 0 || index.nodes.has(path) || root.slots.has(wanted)) return { path, history };
   const [, loop, position] = /^(.*)\[(\d+)\]$/.exec(path) ?? [];
+  const running = loop === undefined ? undefined : index.nodes.get(loop);
+  if (running?.kind === "loop") {
+    const live = [...running.items].find((item) => item.index === Number(position));
+    if (live) return { path: live.path, history: await historyOf(run, live.path) };
+    if (Number(position) >= running.next && Number(position) < running.count) return { path, history: [] };
+  }
   const examples: string[] = [];
   await historyOf(run, id); // Throws if the journal has lost it.
   for await (const entries of entriesOf(run, nameOf(path))) {

@@ -124,7 +124,7 @@ export function usageOf({ usd, unpricedTokens, ...counts }: Spend): RunUsage {
   return { ...counts, usd: unpricedTokens > 0 ? null : Number(usd.toFixed(10)) };
 }
 
-export function stepsOf(state: State): StepStatus[] {
+function stepsOf(state: State): StepStatus[] {
   return state.root.plan.steps.map(({ id }) => stepStatus(id, state.root.slots.get(id) as Slot));
 }
 

@@ -4,7 +4,7 @@ import type { JsonObject } from "../base/json.js";
 import { suggest } from "../base/words.js";
 import type { Amended } from "../core/events.js";
 import { graphOf } from "../core/graph.js";
-import { nameOf } from "../core/nodes.js";
+import { nameOf } from "../core/paths.js";
 import type { Ref } from "../core/records.js";
 import type { Amendment } from "../plan/amend.js";
 import type { Plan, Step } from "../plan/plan.js";
@@ -21,7 +21,7 @@ import { retryCommand } from "./status.js";
 export const DEFAULT_OWNER = "owner";
 
 /** Lifts the pauses that a person may have dealt with: a budget, a key, an outage, a gate that could not run. */
-export async function reopen(run: Run, { worker, budget }: Overrides): Promise<void> {
+export async function resume(run: Run, { worker, budget }: Overrides): Promise<void> {
   const { site } = run;
   await checkOverrides(site, { worker, budget });
   const keyVariables = await keyVariablesOf(run);

@@ -1,10 +1,10 @@
 /** What an unfinished run is waiting for, and the command that deals with each. */
-
 import { own } from "../base/json.js";
 import { count, shellWord } from "../base/words.js";
 import { makerOf } from "../core/checks.js";
-import { CALL_LANE, HOST_LANE, PERSON_LANE } from "../core/leases.js";
+import { CALL_LANE, driversAtWork, HOST_LANE, PERSON_LANE } from "../core/leases.js";
 import type { Queue, Stall, State, Task } from "../core/state.js";
+import { isWaiting } from "../core/timers.js";
 import { fill } from "../plan/template.js";
 import type { Run } from "./run.js";
 import { inputsOf } from "./task-inputs.js";
@@ -96,7 +96,7 @@ export async function waitsOf(run: Run, driven: boolean, unserved: Wait[] = []):
   }
   const idle = queues.find((queue) => isWork(state, queue));
   if (unserved.length > 0) waits.push(...unserved);
-  else if (!driven && (idle || state.index.due.size > 0 || leasedToDrivers(state))) waits.push(unattended(run, idle));
+  else if (!driven && (idle || state.index.due.size > 0 || driversAtWork(state))) waits.push(unattended(run, idle));
   if (state.root.plan.open && !state.closed && state.root.unsettled === 0) {
     waits.push({
       cause: "amendment",
@@ -112,10 +112,13 @@ export async function waitsOf(run: Run, driven: boolean, unserved: Wait[] = []):
 
 /** Whether a driver has anything to do or to sit out. */
 export function hasWork(state: State): boolean {
-  const { due, queues, timed } = state.index;
-  const waiting = [...timed].some((task) => task.step.action.verb === "wait");
+  const { due, queues } = state.index;
+
   return (
-    due.size > 0 || waiting || leasedToDrivers(state) || [...queues.values()].some((queue) => isWork(state, queue))
+    due.size > 0 ||
+    isWaiting(state) ||
+    driversAtWork(state) ||
+    [...queues.values()].some((queue) => isWork(state, queue))
   );
 }
 
@@ -124,10 +127,6 @@ function isWork(state: State, { lane, tasks }: Queue): boolean {
   return (
     tasks.size > 0 && lane !== HOST_LANE && lane !== PERSON_LANE && (stall === undefined || stall.until !== undefined)
   );
-}
-
-function leasedToDrivers(state: State): boolean {
-  return Object.values(state.drivers).some((driver) => driver.leases > 0);
 }
 
 function unattended({ id, state, site }: Run, queue: Queue | undefined): Wait {

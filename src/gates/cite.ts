@@ -1,7 +1,7 @@
 import type { Json, JsonSchema } from "../base/json.js";
 import { numbersIn } from "./numbers.js";
 import { PhraseFinder } from "./phrases.js";
-import { nameOf, placeOf } from "./place.js";
+import { describePlace, placeOf } from "./place.js";
 import { isChoice, SchemaGuide, schemasOfMember } from "./schema.js";
 import { locate, membersOf, normalise, type Passage, passagesOf, type Span } from "./text.js";
 import { failWith, type Verdict } from "./verdict.js";
@@ -48,7 +48,7 @@ export function checkCite(output: Json, source: Json, schema: JsonSchema | undef
   for (const { at, value } of claims) {
     const occurrence = found.get(value);
     if (occurrence) evidence.push(cite(at, occurrence));
-    else faults.push(`${nameOf(at)} is ${value === "" ? "blank" : "not in the source"}`);
+    else faults.push(`${describePlace(at)} is ${value === "" ? "blank" : "not in the source"}`);
   }
   if (faults.length > 0) return failWith(faults, "Copy each value exactly as the source writes it.");
   return { result: "pass", evidence };
@@ -95,8 +95,12 @@ function search(wanted: ReadonlySet<Value>, source: Json): Map<Value, Occurrence
 
 function cite(at: string, { passage, span }: Occurrence): Citation {
   const { text } = passage;
-  const before = text.slice(Math.max(0, span.start - CONTEXT_CHARACTERS), span.start);
-  const after = text.slice(span.end, span.end + CONTEXT_CHARACTERS);
+  const [from, to] = [Math.max(0, span.start - CONTEXT_CHARACTERS), span.end + CONTEXT_CHARACTERS];
+  // A word that the bound cuts is left out, unless there is no space to cut at, as in Chinese.
+  const before = text
+    .slice(from, span.start)
+    .replace(/^\S+\s/, (word) => (/\S/.test(text.charAt(from - 1)) ? "" : word));
+  const after = text.slice(span.end, to).replace(/\s\S+$/, (word) => (/\S/.test(text.charAt(to)) ? "" : word));
   // The bound may fall inside a surrogate pair, whose half is then left out.
   const start = span.start - before.replace(/^(?:.*[\r\n]|\p{Cs})/su, "").trimStart().length;
   const end = span.end + after.replace(/(?:[\r\n].*|\p{Cs})$/su, "").trimEnd().length;

@@ -14,7 +14,7 @@ export function outermostList(place: string): string {
 const NAME_CHARACTERS = 80;
 
 /** A place as the subject of a sentence. It is bounded because a worker chooses the keys. */
-export function nameOf(place: string): string {
+export function describePlace(place: string): string {
   if (place === "") return "The answer";
   return place.length > NAME_CHARACTERS ? `${place.slice(0, NAME_CHARACTERS)}…` : place;
 }

@@ -1,7 +1,7 @@
 /** Turns Ajv's errors into short faults that a small model can act on. */
 import type { ErrorObject } from "ajv";
 import type { Json } from "../base/json.js";
-import { nameOf, placeOf } from "./place.js";
+import { describePlace, placeOf } from "./place.js";
 import { keysOfPointer, memberOf } from "./schema.js";
 
 const CHOICES_LISTED = 20;
@@ -46,7 +46,7 @@ function explainUnion(union: ErrorObject, errors: ErrorObject[]): ErrorObject[] 
 
 function describe({ keyword, instancePath, params, message }: ErrorObject, value: Json): string {
   const place = placeOfPointer(instancePath, value);
-  const field = (key: string): string => nameOf(placeOf(place, key));
+  const field = (key: string): string => describePlace(placeOf(place, key));
   switch (keyword) {
     case "required":
       return `${field(params.missingProperty)} is missing`;
@@ -56,17 +56,17 @@ function describe({ keyword, instancePath, params, message }: ErrorObject, value
       return `${field(params.additionalProperty ?? params.unevaluatedProperty ?? params.propertyName)} is not an allowed field`;
     case "type": {
       const types = new Set<string>([params.type].flat());
-      return `${nameOf(place)} must be ${[...types].map((type) => TYPE_NAMES[type] ?? type).join(" or ")}`;
+      return `${describePlace(place)} must be ${[...types].map((type) => TYPE_NAMES[type] ?? type).join(" or ")}`;
     }
     case "enum":
-      return `${nameOf(place)} must be one of ${listChoices(params.allowedValues)}`;
+      return `${describePlace(place)} must be one of ${listChoices(params.allowedValues)}`;
     case "const":
-      return `${nameOf(place)} must be ${JSON.stringify(params.allowedValue)}`;
+      return `${describePlace(place)} must be ${JSON.stringify(params.allowedValue)}`;
     case "anyOf":
     case "oneOf":
-      return `${nameOf(place)} must have ${params.passingSchemas ? "only " : ""}one of the forms that the schema lists`;
+      return `${describePlace(place)} must have ${params.passingSchemas ? "only " : ""}one of the forms that the schema lists`;
     default:
-      return `${nameOf(place)} ${message?.replace("NOT", "not")}`;
+      return `${describePlace(place)} ${message?.replace("NOT", "not")}`;
   }
 }
 

@@ -1,4 +1,5 @@
 import type { Json } from "../base/json.js";
+import { abridged } from "../base/words.js";
 
 /**
  * What a gate says of one output. A reason goes to the user and into the next attempt's brief, so it names the field
@@ -9,8 +10,6 @@ export type Verdict = { result: "pass"; evidence?: Json } | { result: "fail" | "
 const FAULTS_LISTED = 12;
 
 export function failWith(faults: readonly string[], advice?: string): Verdict {
-  const distinct = [...new Set(faults)];
-  const listed = distinct.slice(0, FAULTS_LISTED);
-  if (distinct.length > listed.length) listed.push(`and ${distinct.length - listed.length} more`);
+  const listed = abridged([...new Set(faults)], FAULTS_LISTED);
   return { result: "fail", reason: `${listed.join("; ")}.${advice ? ` ${advice}` : ""}` };
 }

@@ -1,8 +1,9 @@
 /** What the person who set up the server lets an agent's runs do. No tool's arguments can change it. */
 import { BelayError } from "../base/errors.js";
 import { DEFAULT_BUDGET, UNPRICED_TOKENS } from "../core/budget.js";
+import { workersOf } from "../engine/cast.js";
 import { addNote } from "../engine/notes.js";
-import { type Loaded, workersOf } from "../engine/plans.js";
+import type { Loaded } from "../engine/plans.js";
 import { isDriven } from "../engine/presence.js";
 import type { Run } from "../engine/run.js";
 import type { Site } from "../engine/site.js";

@@ -137,7 +137,7 @@ export const steerTool = (policy: Policy): Tool =>
             `Run ${run.id} was cancelled. Ask the user to run \`belay resume ${run.id}\`, if they want it.`,
           );
         if (action === "retry") await requireRoomFor(policy, run);
-        await (action === "retry" ? steer.retry(run, {}) : steer.reopen(run, {}));
+        await (action === "retry" ? steer.retry(run, {}) : steer.resume(run, {}));
         await keepMoving(policy, run);
         tie(context.site.dir, actorOf(context), run.id);
       }

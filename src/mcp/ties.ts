@@ -1,8 +1,9 @@
 /** Which runs each session of a host has taken on, for its stop hook. Losing this only lets an agent stop. */
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { sha256 } from "../base/hash.js";
 import { stateFolder } from "../journal/folder.js";
+import { replaceFile } from "../workspace/text-file.js";
 
 export interface Ties {
   session: string;
@@ -38,10 +39,7 @@ export function allTies(dir: string): Ties[] {
 }
 
 export function saveTies(dir: string, ties: Ties): void {
-  const file = fileOf(dir, ties.session);
-  mkdirSync(folderOf(dir), { recursive: true });
-  writeFileSync(`${file}.${process.pid}`, JSON.stringify(ties));
-  renameSync(`${file}.${process.pid}`, file);
+  replaceFile(fileOf(dir, ties.session), JSON.stringify(ties));
 }
 
 function read(file: string): Ties | undefined {

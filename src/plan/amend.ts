@@ -10,6 +10,7 @@ import type { Step } from "./plan.js";
 import { allRoutes } from "./routes.js";
 import type { StepSource } from "./source.js";
 import { sift } from "./validate.js";
+import type { Vertex } from "./vertex.js";
 
 /** A change to the top-level steps of a run's plan. */
 export interface Amendment {
@@ -25,18 +26,9 @@ export interface Standing {
   /** As it was written, without its steps. */
   head: JsonObject;
   written: ReadonlyMap<string, Json>;
-  graph: ReadonlyMap<string, Edges>;
+  graph: ReadonlyMap<string, Vertex>;
   /** The steps that may have this name in an expression. */
   naming(name: string): Iterable<string>;
-}
-
-interface Edges {
-  step: Step;
-  position: number;
-  upstream: string[];
-  downstream: string[];
-  sources: string[];
-  judges: string[];
 }
 
 /** A replaced step keeps its position, and added ones go last. */

@@ -1,9 +1,9 @@
 /** What a person can do to a run from the page. Each is the command of the same name. */
 import { z } from "zod";
 import { BelayError } from "../base/errors.js";
-import { decide } from "../engine/protocol.js";
+import { decide } from "../engine/decisions.js";
 import type { Run } from "../engine/run.js";
-import { cancel, reopen, retry } from "../engine/steer.js";
+import { cancel, resume, retry } from "../engine/steer.js";
 import { read } from "./views.js";
 
 const verdict = z.strictObject({ step: z.string(), note: z.string().optional(), output: z.json().optional() });
@@ -13,7 +13,7 @@ export const ACTIONS = {
   approve: (run: Run, body: unknown) => answer(run, true, read(verdict, body)),
   reject: (run: Run, body: unknown) => answer(run, false, read(verdict, body)),
   retry: (run: Run, body: unknown) => retry(run, read(z.strictObject({ step: z.string().optional(), budget }), body)),
-  resume: (run: Run, body: unknown) => reopen(run, read(z.strictObject({ budget }), body)),
+  resume: (run: Run, body: unknown) => resume(run, read(z.strictObject({ budget }), body)),
   cancel: (run: Run) => cancel(run),
 };
 

@@ -1,6 +1,6 @@
 /** A run as one file: the page, with the answers that it would have asked the server for. */
 import { BelayError } from "../base/errors.js";
-import { nameOf } from "../core/nodes.js";
+import { nameOf } from "../core/paths.js";
 import type { Entry } from "../core/records.js";
 import { entriesOf } from "../engine/history.js";
 import type { Run } from "../engine/run.js";

@@ -2,14 +2,15 @@
 import { appendFileSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
+import { decide } from "../../src/engine/decisions.js";
 import { drive } from "../../src/engine/driver.js";
 import { loadPlan } from "../../src/engine/plans.js";
-import { claim, decide, submit } from "../../src/engine/protocol.js";
+import { claim, submit } from "../../src/engine/protocol.js";
 import { openRun } from "../../src/engine/run.js";
 import { closeSite, openSite, type Site } from "../../src/engine/site.js";
 import { startRun } from "../../src/engine/start.js";
 import { statusOf } from "../../src/engine/status.js";
-import { reopen, retry } from "../../src/engine/steer.js";
+import { resume, retry } from "../../src/engine/steer.js";
 import { headFile } from "../../src/journal/folder.js";
 import { runProcess } from "../../src/workspace/process.js";
 import { folder } from "../support/cli.js";
@@ -137,7 +138,7 @@ class Trial {
       this.#held = undefined;
       // Nobody resumes a run that is done.
       if (run.state.status === "running" || Object.keys(run.state.drivers).length > 0) {
-        await reopen(run, {});
+        await resume(run, {});
         await drive(run, { impatient: true });
       }
       const status = await statusOf(run);

@@ -163,3 +163,11 @@ test("thousands of items come back whole after the engine is reopened", async ()
   expect((await again.show("r", "a[4321]")).output).toBe(4321);
   expect((await again.verify("r")).problems).toEqual([]);
 });
+
+test("an item with a key can be shown by its position before it is done", async () => {
+  const { run, engine } = await rig();
+  await run(`steps: { a: { each: "['x', 'y']", key: item, concurrency: 1, ask: "Do {{ item }}.", worker: host } }`);
+  expect(await engine.show("r", "a[0]")).toMatchObject({ step: "a[x]", status: "open" });
+  expect(await engine.show("r", "a[1]")).toMatchObject({ status: "waiting" });
+  await expect(engine.show("r", "a[2]")).rejects.toThrow(/has no step/);
+});

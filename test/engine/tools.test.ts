@@ -1,4 +1,3 @@
-import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
@@ -6,6 +5,7 @@ import { sandboxProblem } from "../../src/workspace/sandbox/sandbox.js";
 import { isAlive, project, RUN } from "../cli/project.js";
 import { folder, until } from "../support/cli.js";
 import { MCP_SERVER } from "../support/mcp-server.mjs";
+import { git, makeRepository } from "../support/repository.js";
 import { rig } from "./rig.js";
 
 const problem = await sandboxProblem();
@@ -156,20 +156,6 @@ describe.skipIf(problem)("a model in a repository (skipped where there is no san
   const EDIT = { name: "edit", input: { path: "sum.sh", old: "-", new: "+" } };
   const shell = (command) => ({ name: "shell", input: { command } });
 
-  function repository(dir) {
-    const env = { PATH: process.env.PATH, HOME: dir };
-    const git = (...args) =>
-      execFileSync("git", ["-c", "user.name=T", "-c", "user.email=t@example.com", ...args], {
-        cwd: dir,
-        env,
-        encoding: "utf8",
-      });
-    git("init", "-q");
-    git("add", ".");
-    git("commit", "-qm", "Start");
-    return git;
-  }
-
   test("reads, searches, edits and runs, and leaves one commit on the branch and the checkout as it was", async () => {
     const made = [
       { name: "search", input: { pattern: "echo" } },
@@ -179,7 +165,7 @@ describe.skipIf(problem)("a model in a repository (skipped where there is no san
     ];
     const { dir, env, calls } = await project(FIX, making(made), { ...FILES, ...SETTINGS });
     const { engine } = await rig({ dir, env: { ...env, PATH: process.env.PATH, BELAY_WORKTREES: folder() } });
-    const git = repository(dir);
+    makeRepository(dir);
     expect(await engine.run("plan.yaml", { id: "r" })).toMatchObject({
       status: "done",
       result: "Done.",
@@ -191,9 +177,9 @@ describe.skipIf(problem)("a model in a repository (skipped where there is no san
       "Changed sum.sh in 1 place.",
       "echo $((2 + 3))",
     ]);
-    expect(git("show", "belay/r:sum.sh")).toBe("echo $((2 + 3))\r\n");
-    expect(git("rev-list", "--count", "HEAD..belay/r")).toBe("1\n");
-    expect(git("status", "--porcelain")).toBe("");
+    expect(git(dir, "show", "belay/r:sum.sh")).toBe("echo $((2 + 3))\r");
+    expect(git(dir, "rev-list", "--count", "HEAD..belay/r")).toBe("1");
+    expect(git(dir, "status", "--porcelain")).toBe("");
     expect(await engine.verify("r")).toMatchObject({ valid: true });
   });
 
@@ -211,7 +197,7 @@ describe.skipIf(problem)("a model in a repository (skipped where there is no san
       { ...FILES, ...SETTINGS },
     );
     env.BELAY_WORKTREES = folder();
-    const git = repository(dir);
+    makeRepository(dir);
     const kill = async ({ child, done }, when) => {
       await until(when);
       child.kill("SIGKILL");
@@ -225,6 +211,6 @@ describe.skipIf(problem)("a model in a repository (skipped where there is no san
     expect(calls.map(({ results }) => results.length)).toEqual([0, 1, 2, 2, 3, 4]);
     expect(calls[4].results[2]).toMatch(/may or may not have taken effect/);
     expect(toolCalls(dir)).toEqual(["linger", "hang"]);
-    expect(git("show", "belay/r:notes", "belay/r:sum.sh")).toBe("once\necho $((2 + 3))\r\n");
+    expect(git(dir, "show", "belay/r:notes", "belay/r:sum.sh")).toBe("once\necho $((2 + 3))\r");
   });
 });

@@ -131,3 +131,10 @@ it("copes with tens of thousands of values on one long line", () => {
   const source = `${"a".repeat(1e6)} ${"1,".repeat(1e5)} ${output.map(({ id }) => id).join(" ")}`;
   expect(checkCite(output, source, undefined).evidence).toHaveLength(40_000);
 });
+
+it("a quote from a long line begins and ends with a whole word", () => {
+  const words = "invoices ".repeat(30);
+  expect(checkCite(7731, `${words}no. 7731 for ${words}`, undefined).evidence[0].quote).toMatch(
+    /^(invoices )+no. 7731 for( invoices)+$/,
+  );
+});

@@ -1,10 +1,7 @@
 /** Processes that work on the run. A turn is the engine's driver's, less what hangs on its real timers. */
-import { DRIVER_LEASE_MS } from "../../src/core/leases.js";
-import { BEAT_MS } from "../../src/core/timers.js";
-import { fireOverdue, reap } from "../../src/engine/act.js";
+import { bringUpToDate, reap, showAlive } from "../../src/engine/act.js";
 import { Crew } from "../../src/engine/crew.js";
 import { Dispatcher } from "../../src/engine/dispatch.js";
-import { evaluateDue } from "../../src/engine/evaluate.js";
 import { abandoned } from "../../src/engine/presence.js";
 import { report } from "../../src/engine/reports.js";
 import type { Run } from "../../src/engine/run.js";
@@ -101,25 +98,16 @@ class Driver {
     const run = this.#run;
     const finished = this.crew.finished.splice(0);
     const assignments = await run.transact(async () => {
-      this.#attend();
+      showAlive(run, this.id, HOLDER);
+      reap(run, this.id);
       for (const { assignment, result } of finished) await this.#report(assignment.lease, result);
-      fireOverdue(run);
-      await evaluateDue(run);
+      await bringUpToDate(run);
       return run.state.status === "running" ? this.#dispatcher.claim(true) : [];
     });
     for (const assignment of assignments) {
       const step = this.#world.audit.stepOf(assignment.lease.token);
       this.crew.start({ ...assignment, perform: this.#world.workforce.perform(step, assignment) });
     }
-  }
-
-  #attend(): void {
-    const run = this.#run;
-    const me = run.state.drivers[this.id];
-    if (me === undefined) run.emit({ type: "joined", driver: this.id, holder: HOLDER });
-    else if (me.leases > 0 && me.expires - run.now <= DRIVER_LEASE_MS - BEAT_MS)
-      run.emit({ type: "beat", driver: this.id });
-    reap(run, this.id);
   }
 
   async #report(lease, result): Promise<void> {

@@ -1,7 +1,6 @@
 /** The run's owner, who deals with what `status` says it is waiting for, and sometimes meddles. */
-
 import { graphOf } from "../../src/core/graph.js";
-import { decide } from "../../src/engine/protocol.js";
+import { decide } from "../../src/engine/decisions.js";
 import type { Run } from "../../src/engine/run.js";
 import { statusOf } from "../../src/engine/status.js";
 import * as steer from "../../src/engine/steer.js";
@@ -34,7 +33,7 @@ export class Person {
   }
 
   resume() {
-    return refusalOf(() => steer.reopen(this.#run, this.#overrides()));
+    return refusalOf(() => steer.resume(this.#run, this.#overrides()));
   }
 
   cancel() {
@@ -87,7 +86,7 @@ export class Person {
       case "budget": {
         const [, measure, amount] = /--budget (\w+)=(\S+)/.exec(next);
         const budget = { [measure]: Math.max(Number(amount), run.state.account.budget[measure] ?? 0) };
-        return steer.reopen(run, { budget });
+        return steer.resume(run, { budget });
       }
       case "outage":
       case "setup":

@@ -5,7 +5,7 @@ import { drive } from "../../src/engine/driver.js";
 import { openRun } from "../../src/engine/run.js";
 import { closeSite } from "../../src/engine/site.js";
 import { statusOf } from "../../src/engine/status.js";
-import { reopen } from "../../src/engine/steer.js";
+import { resume } from "../../src/engine/steer.js";
 import { loadBuild } from "../../src/recipes/skill/skills.js";
 import { belay, folder, ROOT, write } from "../support/cli.js";
 import { NO_SANDBOX } from "../support/sandbox.js";
@@ -158,7 +158,7 @@ describe.skipIf(NO_SANDBOX)("a skill's code", () => {
     await closeSite(first.site);
     const second = project({}, ["Well."], first.dir);
     const run = await openRun(second.site, "r");
-    await reopen(run, { budget: { calls: 1 } });
+    await resume(run, { budget: { calls: 1 } });
     await drive(run);
     expect([(await statusOf(run)).result.output, second.calls]).toEqual([["data(a)", "Well."], []]);
   });

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
+import { decide } from "../../src/engine/decisions.js";
 import { drive } from "../../src/engine/driver.js";
 import { loadPlan } from "../../src/engine/plans.js";
-import { decide } from "../../src/engine/protocol.js";
 import { statusOf } from "../../src/engine/status.js";
 import { loadReplay } from "../../src/recipes/skill/skills.js";
 import { belay, folder, start, until, write } from "../support/cli.js";

@@ -5,7 +5,8 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { openEngine } from "../../src/index.js";
 import { apply } from "../../src/workspace/git/apply.js";
 import { CLI, folder, write } from "../support/cli.js";
-import { checkout, filesOf, git, noSandbox, opened, sh, sideRefs, stateOf } from "./git/support.js";
+import { git } from "../support/repository.js";
+import { checkout, filesOf, noSandbox, opened, sh, sideRefs, stateOf } from "./git/support.js";
 
 vi.mock("node:fs", async (original) => {
   const fs = await original();

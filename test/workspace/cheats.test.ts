@@ -3,7 +3,8 @@ import { openEngine, type Worker } from "../../src/index.js";
 import { scripted } from "../engine/scripted.js";
 import { lacks } from "../gates/code/scratch.js";
 import { write } from "../support/cli.js";
-import { checkout, git, noSandbox, stateOf } from "./git/support.js";
+import { git } from "../support/repository.js";
+import { checkout, noSandbox, stateOf } from "./git/support.js";
 
 const SUITE = "node test/add.test.js";
 const FIX = "sed 's/a - b/a + b/' src/add.js > new && mv new src/add.js";

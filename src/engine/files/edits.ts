@@ -1,6 +1,6 @@
 /** A commit cannot be taken off a run's branch, so a plan may not be edited from under one. */
 import { BelayError } from "../../base/errors.js";
-import { graphOf, nestedPlan } from "../../core/graph.js";
+import { nestedPlan, reachedFrom } from "../../core/graph.js";
 import type { Plan, Step } from "../../plan/plan.js";
 import { entriesOf } from "../history.js";
 import type { Run } from "../run.js";
@@ -32,10 +32,12 @@ function* undercut(
   edited: (id: string) => Step | undefined,
   unfinished: (id: string) => boolean,
 ): Generator<string> {
-  const graph = graphOf(plan);
   const changed = plan.steps.filter((step) => edited(step.id)?.hash !== step.hash);
-  const after = new Set(changed.flatMap(({ id }) => graph.get(id)?.downstream ?? []));
-  for (const id of after) for (const next of graph.get(id)?.downstream ?? []) after.add(next);
+  const after = reachedFrom(
+    plan,
+    changed.map(({ id }) => id),
+    "downstream",
+  );
   for (const step of plan.steps.filter((one) => after.has(one.id) || changed.includes(one))) {
     const now = after.has(step.id) ? undefined : edited(step.id);
     const inner = nestedPlan(step);

@@ -1,5 +1,5 @@
 /** The last gate of a step that writes. No other merge is under way, so the head stays where it is until it has reported. */
-import { nameOf } from "../../core/nodes.js";
+import { nameOf } from "../../core/paths.js";
 import type { Change } from "../../core/records.js";
 import type { Task } from "../../core/state.js";
 import type { CommandSpec } from "../../gates/code/command.js";

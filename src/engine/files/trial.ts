@@ -2,7 +2,7 @@ import { BelayError } from "../../base/errors.js";
 import { allSteps } from "../../core/graph.js";
 import type { Plan } from "../../plan/plan.js";
 import type { Notice } from "../../workers/worker.js";
-import { specFrom } from "./commands.js";
+import { commandGatesOf, specFrom } from "./commands.js";
 import { SETUP_MS, type Workshop } from "./workshop.js";
 
 /** Shows, before anything is spent, that a worktree can be set up and that the commands can start in one. */
@@ -13,8 +13,8 @@ export async function tryGates(workshop: Workshop, plan: Plan, notify: (notice: 
   await workshop.trySetup(base, signal);
   const tried = new Set<string>();
   for (const step of allSteps(plan).filter(({ access }) => access)) {
-    for (const gate of step.gates) {
-      if (gate.kind !== "command" || gate.holes || tried.has(gate.command.written)) continue;
+    for (const gate of commandGatesOf(step)) {
+      if (gate.holes || tried.has(gate.command.written)) continue;
       const { written } = gate.command;
       tried.add(written);
       notify({ message: `Trying the gate on your files as they are: ${written}` });

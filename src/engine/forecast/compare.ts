@@ -1,5 +1,5 @@
 /** Whether an output is what a person wrote down, who may have typed it into a spreadsheet and left fields out. */
-import { asText, isObject, type Json, own } from "../../base/json.js";
+import { asText, isObject, type Json, valueAt } from "../../base/json.js";
 import { numbersIn } from "../../gates/numbers.js";
 
 /** Sums of decimals differ in their last bits. */
@@ -30,11 +30,9 @@ export function matches(expected: Json, actual: Json): boolean {
 /** Finds a field by its name, or by its column in an export: `a.b`, `output.status`, or `value` for all of it. */
 export function fieldOf(output: Json, field: string): Json | undefined {
   if (!isObject(output)) return field === "value" ? output : undefined;
-  const follow = (keys: string[]): Json | undefined =>
-    keys.reduce<Json | undefined>((value, key) => (isObject(value) ? own(value, key) : undefined), output);
   if (Object.hasOwn(output, field)) return output[field];
-  const nested = follow(field.split("."));
-  return nested === undefined && field.startsWith("output.") ? follow(field.split(".").slice(1)) : nested;
+  const nested = valueAt(output, field.split("."));
+  return nested === undefined && field.startsWith("output.") ? valueAt(output, field.split(".").slice(1)) : nested;
 }
 
 function tidy(value: Json): string {

@@ -1,6 +1,5 @@
 /** Which items of a list a sample takes. */
 import { sha256 } from "../../base/hash.js";
-import { asText, isObject, type Json } from "../../base/json.js";
 
 /** Up to `size` of the places below `total`, in order: the first ones, or with a seed any of them with equal chance. */
 export function drawPlaces(total: number, size: number, seed: number | undefined): number[] {
@@ -12,10 +11,4 @@ export function drawPlaces(total: number, size: number, seed: number | undefined
     places.add(places.has(place) ? last : place);
   }
   return [...places].sort((a, b) => a - b);
-}
-
-/** What an item without a `key` is called in an export and in a truth file. */
-export function sourceOf(item: Json, place: number): string {
-  if (isObject(item) && typeof item.path === "string") return item.path;
-  return typeof item === "object" ? String(place) : asText(item);
 }

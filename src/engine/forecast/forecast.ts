@@ -1,6 +1,6 @@
 /** A forecast from runs that exist. It reads the journal, and calls no worker. */
 import { BelayError } from "../../base/errors.js";
-import { count, formatUsd } from "../../base/words.js";
+import { count, formatUsd, someOf } from "../../base/words.js";
 import { DEFAULT_BUDGET } from "../../core/budget.js";
 import type { Plan } from "../../plan/plan.js";
 import { checkCount } from "../options.js";
@@ -122,21 +122,20 @@ function truthNotes(loop: LoopSample): string[] {
     ];
   const { accepted, graded } = countsOf(items);
   const { unmatched, ignored } = truth;
-  const some = (names: string[]): string => names.slice(0, 5).join(", ") + (names.length > 5 ? ", …" : "");
   const outside = size > items.length ? ` They may be for the ${count(size - items.length, "item")} outside it.` : "";
   const unanimous = items.filter(
     (item) => item.right === false && item.tries.length > 1 && item.tries.every(({ right }) => right === false),
   );
   return [
     graded < accepted &&
-      `The truth grades ${graded} of the ${count(accepted, "accepted item")} of ${name}, whose sources look like ${some(items.slice(0, 2).map(({ source }) => source))}.`,
+      `The truth grades ${graded} of the ${count(accepted, "accepted item")} of ${name}, whose sources look like ${someOf(items.slice(0, 2).map(({ source }) => source))}.`,
     graded === 0 &&
       `No item of ${name} was graded, so success means only that they are accepted. Agreement is not correctness.`,
     truth.graded !== "each" &&
       `${name} is a chain, so its rows count only up to the first wrong or failed step. An expression as the truth grades every step.`,
     unmatched.length > 0 &&
-      `${count(unmatched.length, "row")} of the truth matched no item of the sample (${some(unmatched)}).${outside}`,
-    ignored.length > 0 && `No output of ${name} has the truth's ${some(ignored)}, which was not compared.`,
+      `${count(unmatched.length, "row")} of the truth matched no item of the sample (${someOf(unmatched)}).${outside}`,
+    ignored.length > 0 && `No output of ${name} has the truth's ${someOf(ignored)}, which was not compared.`,
     step.vote &&
       unanimous.length > 0 &&
       `On ${count(unanimous.length, "item")} of ${name} every sample was wrong. If that answer is the model's favourite, no lead will mend it.`,

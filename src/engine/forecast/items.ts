@@ -2,20 +2,21 @@
 import type { Json } from "../../base/json.js";
 import { isSequential } from "../../core/loops.js";
 import { CUT_SHORT } from "../../core/nodes.js";
+import { withoutRounds } from "../../core/paths.js";
 import type { Entry } from "../../core/records.js";
 import type { Step } from "../../plan/plan.js";
 import { load } from "../bindings.js";
 import { itemEntries } from "../history.js";
-import { itemAt } from "../items.js";
+import { itemAt, itemName } from "../items.js";
 import type { Run } from "../run.js";
 import { FREE } from "./cost.js";
-import { drawPlaces, sourceOf } from "./draw.js";
+import { drawPlaces } from "./draw.js";
 import { mentions } from "./outline.js";
 import type { Cost, TruthReport } from "./report.js";
 import type { Items } from "./sizes.js";
 import { type Case, type Grader, gradersOf, type LoadedTruth } from "./truth.js";
 
-export interface Result {
+export interface ItemResult {
   status: "accepted" | "failed" | "skipped";
   /** Absent unless it was accepted and the truth covers it. */
   right?: boolean;
@@ -24,14 +25,14 @@ export interface Result {
 }
 
 /** One call that answered the item's own question, with the checks on it. */
-export interface Try extends Result {
+export interface Try extends ItemResult {
   cost: Cost;
   number: number;
   worker: string;
   ballot: Entry["ballot"];
 }
 
-export interface Item extends Result {
+export interface Item extends ItemResult {
   source: string;
   index: number;
   grader?: Grader;
@@ -40,7 +41,7 @@ export interface Item extends Result {
 
 /** The item that a path lies in, whatever the round. Empty outside any loop. */
 export function itemId(path: string): string {
-  return path.slice(0, path.indexOf("]") + 1).replace(/#\d+/g, "");
+  return withoutRounds(path.slice(0, path.indexOf("]") + 1));
 }
 
 /** The items that have settled, by `itemId`. With `part`, only a sample of them. Their costs have yet to be added. */
@@ -65,7 +66,7 @@ export async function readItems(
       if (wanted?.has(at) === false || entry.reason === CUT_SHORT.reason) continue;
       const { item, key } = await itemAt(run.values, list.pages, at);
       const index = places?.[at] ?? at;
-      const source = key ?? sourceOf(item, index);
+      const source = key ?? itemName(item, index);
       const status = entry.status === "accepted" || entry.status === "skipped" ? entry.status : "failed";
       items.set(itemId(entry.path), { source, index, status, cost: FREE, tries: [] });
       if (truth === undefined) continue;

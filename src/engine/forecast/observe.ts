@@ -1,8 +1,8 @@
 /** Everything that a forecast takes from one run. */
 import { count } from "../../base/words.js";
-import { stepsIn } from "../../core/graph.js";
+import { allSteps, stepsIn } from "../../core/graph.js";
 import { isSequential } from "../../core/loops.js";
-import { nameOf } from "../../core/nodes.js";
+import { nameOf } from "../../core/paths.js";
 import { SAMPLES_PER_LEAD } from "../../core/polls.js";
 import type { Step } from "../../plan/plan.js";
 import type { Run } from "../run.js";
@@ -109,7 +109,7 @@ export async function observe(
     seen.notes.push(
       `Run ${run.id} is ${status.status}. Items that need many tries finish last, so these figures flatter it.`,
     );
-  if (plan.steps.some((step) => [...stepsIn(step)].some(({ action }) => "computed" in action)))
+  if (allSteps(plan).some(({ action }) => "computed" in action))
     seen.notes.push("The calls of plans that are computed in the run are not counted.");
   return seen;
 }

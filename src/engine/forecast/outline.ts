@@ -1,6 +1,6 @@
 /** The parts of a plan that a forecast measures: its outermost loops, and the steps that ask a model. */
 import { isObject } from "../../base/json.js";
-import { nestedPlan, stepsIn } from "../../core/graph.js";
+import { asksModel, checksOf, nestedPlan } from "../../core/graph.js";
 import type { Plan, Step } from "../../plan/plan.js";
 
 /** A step, and the name that its history is kept under. */
@@ -16,7 +16,7 @@ export function outermostLoops(plan: Plan | undefined, prefix = ""): Named[] {
 }
 
 export function askingLoops(plan: Plan): Named[] {
-  return outermostLoops(plan).filter(({ step }) => [...stepsIn(step)].some(({ action }) => action.verb === "ask"));
+  return outermostLoops(plan).filter(({ step }) => asksModel(step));
 }
 
 /** Steps that ask a model, or have one check them. */
@@ -29,7 +29,7 @@ export function askingSteps(plan: Plan | undefined, prefix = ""): Named[] {
 }
 
 export function hasChecks(step: Step): boolean {
-  return step.gates.some((gate) => "checks" in gate);
+  return checksOf(step).length > 0;
 }
 
 /** The names of the calls that a step's gates and judge make. */

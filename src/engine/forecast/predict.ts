@@ -1,18 +1,18 @@
 /** From the results of a sample's items to the whole run. */
-import type { Result } from "./items.js";
+import type { ItemResult } from "./items.js";
 import type { LoopSample } from "./observe.js";
 import type { Cost, Interval, Prediction } from "./report.js";
 import { chanceOf, type Risk, totalOf } from "./statistics.js";
 
 /** How a sample went, or would have gone under other settings. */
 export interface Trial {
-  loops: (Pick<LoopSample, "size" | "tolerate" | "stretch"> & { items: Result[] })[];
+  loops: (Pick<LoopSample, "size" | "tolerate" | "stretch"> & { items: ItemResult[] })[];
   fixed: Cost;
   msPerCall: number;
 }
 
-export function countsOf(items: Result[]): Record<"failed" | "accepted" | "graded" | "wrong", number> {
-  const having = (test: (item: Result) => boolean): number => items.filter(test).length;
+export function countsOf(items: ItemResult[]): Record<"failed" | "accepted" | "graded" | "wrong", number> {
+  const having = (test: (item: ItemResult) => boolean): number => items.filter(test).length;
   return {
     failed: having(({ status }) => status === "failed"),
     accepted: having(({ status }) => status === "accepted"),

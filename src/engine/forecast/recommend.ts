@@ -3,7 +3,7 @@ import { LIMITS } from "../../base/limits.js";
 import { count, grouped } from "../../base/words.js";
 import type { Observed } from "./observe.js";
 import { countsOf, predict, risksOf } from "./predict.js";
-import { type Candidate, candidatesOf } from "./replay.js";
+import { type Contender, contendersOf } from "./replay.js";
 import type { Recommendation, Setup } from "./report.js";
 import { boundsOf, type Risk } from "./statistics.js";
 
@@ -17,9 +17,9 @@ export function describeSetup({ worker, lead, escalate }: Pick<Setup, "worker" |
 
 export function recommend(samples: Observed[], target: number, allowWrong: number): Recommendation {
   const whole = samples.filter(({ gap }) => gap === undefined);
-  const weighed = candidatesOf(whole).map((candidate) => {
-    const { worker, lead, escalate } = candidate;
-    return { candidate, setup: { worker, lead, escalate, ...predict(candidate, allowWrong) } };
+  const weighed = contendersOf(whole).map((contender) => {
+    const { worker, lead, escalate } = contender;
+    return { contender, setup: { worker, lead, escalate, ...predict(contender, allowWrong) } };
   });
   const priced = weighed.every(({ setup }) => setup.usd !== null);
   const dollars = ({ usd }: Setup): number => (priced ? (usd?.estimate as number) : 0);
@@ -44,30 +44,30 @@ export function recommend(samples: Observed[], target: number, allowWrong: numbe
   }
 
   const [hopeful] = weighed
-    .map(({ candidate }) => ({ candidate, needed: neededSample(candidate, target, allowWrong) }))
+    .map(({ contender }) => ({ contender, needed: neededSample(contender, target, allowWrong) }))
     .filter(({ needed }) => needed < Number.POSITIVE_INFINITY)
     .sort((a, b) => a.needed - b.needed);
   if (hopeful) {
-    const { candidate, needed } = hopeful;
-    const longer = candidate.loops.every(({ size }) => needed > size)
+    const { contender, needed } = hopeful;
+    const longer = contender.loops.every(({ size }) => needed > size)
       ? " That is more than the run has: no sample can show that so few items will go wrong. Allow some with `tolerate` and --allow-wrong, or add a gate that proves each answer."
       : "";
-    const reason = `The sample is too small to show that any setup reaches the target. If its rates held, ${describeSetup(candidate)} would take a sample of about ${grouped(needed)}.${longer}`;
+    const reason = `The sample is too small to show that any setup reaches the target. If its rates held, ${describeSetup(contender)} would take a sample of about ${grouped(needed)}.${longer}`;
     return { ...none, verdict: "sample too small", neededSample: needed, reason };
   }
 
-  const faults = ({ loops }: Candidate): number =>
+  const faults = ({ loops }: Contender): number =>
     loops.reduce((sum, { items }) => sum + (countsOf(items).failed + countsOf(items).wrong) / items.length, 0);
   const [best] = weighed.toSorted(
-    (a, b) => b.setup.success.estimate - a.setup.success.estimate || faults(a.candidate) - faults(b.candidate),
+    (a, b) => b.setup.success.estimate - a.setup.success.estimate || faults(a.contender) - faults(b.contender),
   );
-  return { ...none, verdict: "out of reach", reason: whyNot((best as (typeof weighed)[number]).candidate) };
+  return { ...none, verdict: "out of reach", reason: whyNot((best as (typeof weighed)[number]).contender) };
 }
 
 /** To two figures. Infinite if the rates that were seen are themselves too high. */
-function neededSample(candidate: Candidate, target: number, allowWrong: number): number {
-  const risks = risksOf(candidate, allowWrong);
-  const sampled = Math.max(...candidate.loops.map(({ items }) => items.length));
+function neededSample(contender: Contender, target: number, allowWrong: number): number {
+  const risks = risksOf(contender, allowWrong);
+  const sampled = Math.max(...contender.loops.map(({ items }) => items.length));
   const enough = (size: number): boolean => {
     const grown = (risk: Risk): Risk => ({
       ...risk,
@@ -86,7 +86,7 @@ function neededSample(candidate: Candidate, target: number, allowWrong: number):
   return Number.POSITIVE_INFINITY;
 }
 
-function whyNot(best: Candidate): string {
+function whyNot(best: Contender): string {
   const { failed, wrong, graded } = countsOf(best.loops.flatMap(({ items }) => items));
   const sampled = best.loops.reduce((sum, { items }) => sum + items.length, 0);
   const found = [

@@ -5,29 +5,29 @@
 import { SAMPLES_PER_LEAD, weightOf } from "../../core/polls.js";
 import type { Vote } from "../../plan/plan.js";
 import { FREE, plus } from "./cost.js";
-import type { Item, Result, Try } from "./items.js";
+import type { Item, ItemResult, Try } from "./items.js";
 import type { LoopSample, Observed } from "./observe.js";
 import { askingSteps } from "./outline.js";
 import type { Trial } from "./predict.js";
 import type { Setup } from "./report.js";
 
-export type Candidate = Pick<Setup, "worker" | "lead" | "escalate"> & Trial;
+export type Contender = Pick<Setup, "worker" | "lead" | "escalate"> & Trial;
 
-export function candidatesOf(samples: Observed[]): Candidate[] {
-  const candidates = samples.map(asRun);
+export function contendersOf(samples: Observed[]): Contender[] {
+  const contenders = samples.map(asRun);
   const simple = samples.filter(({ loops }) => loops.every(isReplayable));
   for (const first of simple) {
     for (const lead of leadsOf(first)) {
       const alone = replayed(first, lead);
-      candidates.push(alone);
-      for (const second of simple) if (second !== first) candidates.push(...escalating(first, second, lead));
+      contenders.push(alone);
+      for (const second of simple) if (second !== first) contenders.push(...escalating(first, second, lead));
     }
   }
-  const names = candidates.map(({ worker, lead, escalate }) => JSON.stringify([worker, lead, escalate]));
-  return candidates.filter((_, at) => names.indexOf(names[at] as string) === at);
+  const names = contenders.map(({ worker, lead, escalate }) => JSON.stringify([worker, lead, escalate]));
+  return contenders.filter((_, at) => names.indexOf(names[at] as string) === at);
 }
 
-function asRun(sample: Observed): Candidate {
+function asRun(sample: Observed): Contender {
   const steps = askingSteps({ name: "", inputs: {}, steps: sample.loops.map(({ step }) => step) }).map(
     ({ step }) => step,
   );
@@ -52,13 +52,13 @@ function leadsOf(sample: Observed): (number | null)[] {
   return lead !== null && graded ? Array.from({ length: lead }, (_, at) => at + 1) : [lead];
 }
 
-function replayed(sample: Observed, lead: number | null): Candidate {
+function replayed(sample: Observed, lead: number | null): Contender {
   const loops = sample.loops.map((loop) => ({ ...loop, items: loop.items.map((item) => replay(loop, item, lead)) }));
   return { ...asRun(sample), lead, escalate: [], loops };
 }
 
 /** Nothing unless the second worker was measured on every item, and takes over at least one. */
-function escalating(first: Observed, second: Observed, lead: number | null): Candidate[] {
+function escalating(first: Observed, second: Observed, lead: number | null): Contender[] {
   const [alone, next] = [replayed(first, lead), replayed(second, lead)];
   const alike = first.loops.every(({ items }, at) =>
     items.every(({ source }, place) => second.loops[at]?.items[place]?.source === source),
@@ -68,8 +68,8 @@ function escalating(first: Observed, second: Observed, lead: number | null): Can
   const loops = alone.loops.map((loop, at) => ({
     ...loop,
     stretch: loop.stretch + (next.loops[at]?.stretch ?? 0),
-    items: loop.items.map((item, place): Result => {
-      const rescue = next.loops[at]?.items[place] as Result;
+    items: loop.items.map((item, place): ItemResult => {
+      const rescue = next.loops[at]?.items[place] as ItemResult;
       return item.status === "failed" ? { ...rescue, cost: plus(item.cost ?? FREE, rescue.cost ?? FREE) } : item;
     }),
   }));
@@ -83,7 +83,7 @@ export function firstTries({ step }: LoopSample, item: Item): Try[] {
   return tries.filter(({ worker }) => own.includes(worker));
 }
 
-function replay(loop: LoopSample, item: Item, lead: number | null): Result {
+function replay(loop: LoopSample, item: Item, lead: number | null): ItemResult {
   if (item.status === "skipped") return item;
   const tries = firstTries(loop, item);
   const { vote } = loop.step;
@@ -92,7 +92,7 @@ function replay(loop: LoopSample, item: Item, lead: number | null): Result {
   return { status, right, cost: tries.reduce((sum, { cost }) => plus(sum, cost), FREE) };
 }
 
-function recount(samples: Try[], vote: Vote): Result {
+function recount(samples: Try[], vote: Vote): ItemResult {
   const ballots = new Map<string, { weight: number; right: boolean | undefined }>();
   let cost = FREE;
   for (const { status, ballot, right, cost: price } of samples.slice(0, SAMPLES_PER_LEAD * vote.lead)) {

@@ -1,7 +1,8 @@
 /** Taking a forecast's samples: ordinary runs, of fewer items. */
 import { isObject, type Json, type JsonObject } from "../../base/json.js";
+import { openWorkersOf } from "../cast.js";
 import { checkOverrides } from "../options.js";
-import { type Loaded, loadEdited, openWorkersOf } from "../plans.js";
+import { type Loaded, loadEdited } from "../plans.js";
 import type { Run } from "../run.js";
 import type { Site } from "../site.js";
 import { type StartOptions, startRun } from "../start.js";

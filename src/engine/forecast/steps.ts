@@ -1,7 +1,8 @@
 /** Goes through the history of a step that asks a model: counts what happened, and charges each call to its item. */
+import { isSample } from "../../core/paths.js";
 import type { Entry } from "../../core/records.js";
 import { load } from "../bindings.js";
-import { entriesOf, isSample } from "../history.js";
+import { entriesOf, refusedBy } from "../history.js";
 import type { Run } from "../run.js";
 import { costOf, FREE, plus } from "./cost.js";
 import { type Item, itemId } from "./items.js";
@@ -44,8 +45,8 @@ export async function measureStep(run: Run, named: Named, items: Map<string, Ite
   const refusals = new Map<string, number>();
   let tries = 0;
   for await (const [entry, item] of charged(name)) {
-    const { path, status, worker = "", votes, verdicts } = entry;
-    const sample = isSample(entry);
+    const { path, status, worker = "", votes } = entry;
+    const sample = isSample(entry.path);
     if (status === "skipped" || (step.loop && entry.index === undefined && !sample)) continue;
     const own = sample ? path.slice(0, path.lastIndexOf("@")) : path;
     const execution = executions.get(own) ?? {};
@@ -56,7 +57,7 @@ export async function measureStep(run: Run, named: Named, items: Map<string, Ite
     tries++;
     if (step.escalate.includes(worker)) execution.escalated = true;
     if (status === "rejected") {
-      const gate = verdicts?.find(({ result }) => result !== "pass")?.gate ?? "attempt";
+      const gate = refusedBy(entry);
       refusals.set(gate, (refusals.get(gate) ?? 0) + 1);
       if (gate === "crosscheck" || gate === "review") execution.disagreed = true;
     }

@@ -3,12 +3,12 @@ import { existsSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { sha256 } from "../../base/hash.js";
-import { nameOf } from "../../core/nodes.js";
+import { nameOf, withoutRounds } from "../../core/paths.js";
 import type { Entry } from "../../core/records.js";
 import { stepOfPart } from "../../formats/goal/assemble.js";
 import type { Part } from "../../formats/goal/parts.js";
 import { renderPage, slugOf, WIKI_FOLDER } from "../../formats/wiki/page.js";
-import { entriesOf } from "../history.js";
+import { entriesOf, refusedBy } from "../history.js";
 import { openRun, type Run } from "../run.js";
 import type { CallContext, Site } from "../site.js";
 
@@ -42,8 +42,8 @@ export async function trouble(
   if (work.status === "accepted") {
     const reason =
       checks.status === "failed"
-        ? `every step was done, but ${brief(checks.reason ?? "")}`
-        : `the final audit found unmet: ${unmet.map(({ criterion, evidence }) => `${criterion} (${brief(evidence)})`).join("; ")}`;
+        ? `every step was done, but ${quoted(checks.reason ?? "")}`
+        : `the final audit found unmet: ${unmet.map(({ criterion, evidence }) => `${criterion} (${quoted(evidence)})`).join("; ")}`;
     return { verdict: "planning", reason, done: parts, task: null, failures: [] };
   }
   const [, id] = nameOf(work.root ?? "").split(".");
@@ -51,16 +51,16 @@ export async function trouble(
   const { task = null } = parts[at] ?? {};
   const refusals = await refusalsOf(await openRun(site, context.run), work.root ?? "");
   const last = refusals.at(-1);
-  const alike = refusals.filter((entry) => last && classOf(entry) === classOf(last));
+  const alike = refusals.filter((entry) => last && refusedBy(entry) === refusedBy(last));
   const most = Math.max(
     0,
-    ...refusals.map((one) => refusals.filter((other) => classOf(other) === classOf(one)).length),
+    ...refusals.map((one) => refusals.filter((other) => refusedBy(other) === refusedBy(one)).length),
   );
-  const failures = alike.slice(-FAILURES).map(({ reason = "" }) => brief(reason));
+  const failures = alike.slice(-FAILURES).map(({ reason = "" }) => quoted(reason));
   const tried = last?.status === "rejected";
   return {
     verdict: !tried ? "planning" : most < FAILURES ? "execution" : "judge",
-    reason: `the step "${task}" ${last?.status === "blocked" ? "was blocked" : "failed"}: ${brief(last?.reason ?? work.reason ?? "")}`,
+    reason: `the step "${task}" ${last?.status === "blocked" ? "was blocked" : "failed"}: ${quoted(last?.reason ?? work.reason ?? "")}`,
     done: parts.slice(0, Math.max(0, at)),
     task,
     failures,
@@ -69,23 +69,19 @@ export async function trouble(
 
 /** Of one step or item as it is now worded, through all its rounds. */
 async function refusalsOf(run: Run, path: string): Promise<Entry[]> {
-  const unrounded = (text: string): string => text.replace(/#\d+/g, "");
   const found: Entry[] = [];
   for await (const entries of entriesOf(run, nameOf(path))) {
     found.push(
-      ...entries.filter((entry) => unrounded(entry.path) === unrounded(path) && /rejected|blocked/.test(entry.status)),
+      ...entries.filter(
+        (entry) => withoutRounds(entry.path) === withoutRounds(path) && /rejected|blocked/.test(entry.status),
+      ),
     );
   }
   const latest = found.findLast((entry) => entry.path === path);
   return latest ? found.filter((entry) => entry.brief === latest.brief) : [];
 }
 
-/** The gate that refused it, or `attempt` where there was no output to check. */
-function classOf({ verdicts = [] }: Entry): string {
-  return verdicts.find(({ result }) => result !== "pass")?.gate ?? "attempt";
-}
-
-function brief(text: string): string {
+function quoted(text: string): string {
   const over = text.length - QUOTED_CHARACTERS;
   return over > 0 ? `${text.slice(0, QUOTED_CHARACTERS)} [${over} more characters]` : text;
 }

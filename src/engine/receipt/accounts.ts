@@ -1,10 +1,10 @@
 /** Who stands behind each verdict. */
 import { isObject } from "../../base/json.js";
 import { HOST_LANE } from "../../core/leases.js";
+import { isSample } from "../../core/paths.js";
 import type { Entry } from "../../core/records.js";
 import { verdictsOf } from "../../core/routes.js";
 import type { Step } from "../../plan/plan.js";
-import { isSample } from "../history.js";
 import type { Basis, StepAccount, Verification } from "./findings.js";
 
 /** Their verdicts are counted where they were given, which says by whom. */
@@ -29,7 +29,7 @@ export class Accounts {
     const { status, verdicts = [], opinion, worker } = entry;
     const by: Basis = worker === HOST_LANE ? "self-reported" : "model";
     if (opinion?.result === "pass") this.#count(name.slice(0, name.lastIndexOf(".")), opinion.gate, by);
-    if (isSample(entry) || /@\d+\./.test(entry.path.replace(/\[[^\]]*\]/g, "")) || entry.items) return;
+    if (isSample(entry.path) || /@\d+\./.test(entry.path.replace(/\[[^\]]*\]/g, "")) || entry.items) return;
     if (status === "rejected") this.#of(name).refused++;
     if (status !== "accepted") return;
     const account = this.#of(name);

@@ -23,7 +23,7 @@ import { loadPlan } from "../plans.js";
 import type { Site } from "../site.js";
 import { bundledIn } from "./bundled.js";
 import { CLASSIC_ROOT, type Found, type Shelf } from "./discover.js";
-import { namesakeOf, sourceOf, specifiedOf } from "./specs.js";
+import { entryModuleOf, namesakeOf, specifiedOf } from "./specs.js";
 import { bareName, Toolbox } from "./toolbox.js";
 
 class Cycle extends BelayError {}
@@ -183,7 +183,7 @@ export class Resolver {
 
   async #codeSkill(found: Found, warn: Warn): Promise<CodeSkill> {
     const { name, sections, root } = found;
-    const code = codeOf(this.site.dir, found, sourceOf, warn);
+    const code = codeOf(this.site.dir, found, entryModuleOf, warn);
     if (!code)
       throw unusable(found, "This skill has no code.", "Write src/index.mjs, or describe it in specs/index.mjs.md.");
     const allowed = sections.has("skills") ? allowlistOf(sections, "skills", warn) : undefined;
@@ -249,7 +249,7 @@ export class Resolver {
 }
 
 /** Code from specs comes before that which `written` finds. A model wrote it, so it changes only what the descriptor allows. */
-function codeOf(dir: string, found: Found, written: typeof sourceOf, warn: Warn): Code | undefined {
+function codeOf(dir: string, found: Found, written: typeof entryModuleOf, warn: Warn): Code | undefined {
   const specified = specifiedOf(dir, found, warn);
   const code = specified ?? written(dir, found);
   return code && { ...code, writable: writableOf(found.sections, warn) ?? (specified && []) };

@@ -47,7 +47,7 @@ function filesIn(folder: string, patterns: string[]): string[] {
 }
 
 /** The first of these files that exists. */
-export function moduleOf(dir: string, { folder, root }: Home, entries: string[]): Code | undefined {
+function moduleOf(dir: string, { folder, root }: Home, entries: string[]): Code | undefined {
   const entry = entries.find((path) => existsSync(resolve(dir, folder, path)));
   return entry === undefined ? undefined : { folder, root, entry };
 }
@@ -57,7 +57,7 @@ export function namesakeOf(dir: string, home: Home): Code | undefined {
   return moduleOf(dir, home, [`${name}.mjs`, `${name}.js`]);
 }
 
-export function sourceOf(dir: string, home: Home): Code | undefined {
+export function entryModuleOf(dir: string, home: Home): Code | undefined {
   return moduleOf(dir, home, ENTRIES);
 }
 
@@ -70,7 +70,7 @@ export function specifiedOf(dir: string, home: Home & { description: string }, w
     text: readText(dir, join(home.folder, path)).replaceAll("\r\n", "\n"),
   });
   const specs = filesIn(folder, ["specs/**/*.{md,mds}"]).map(read);
-  const existing = sourceOf(dir, home);
+  const existing = entryModuleOf(dir, home);
   if (specs.length === 0) return existing;
   const targets = specs.map(({ path }) => path.replace(/^specs/i, "src").replace(/\.mds?$/i, ""));
   const entry = ENTRIES.find((path) => targets.includes(path)) ?? existing?.entry ?? (ENTRIES[0] as string);

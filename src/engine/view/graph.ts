@@ -1,7 +1,8 @@
 /** A run's plan with how each step stands, read from the state alone. */
 import { own } from "../../base/json.js";
-import { isSingle, type Span, type Trail } from "../../core/course.js";
+import type { Span, Trail } from "../../core/course.js";
 import { nestedPlan } from "../../core/graph.js";
+import { isSingle } from "../../core/paths.js";
 import type { Node, Scope, State } from "../../core/state.js";
 import { type Arrow, arrowsOf, traitsOf } from "../../plan/diagram.js";
 import type { Plan, Step } from "../../plan/plan.js";

@@ -1,12 +1,12 @@
 /** The items of a loop, a page at a time. */
 import { BelayError } from "../../base/errors.js";
-import { itemsOf, nameOf } from "../../core/nodes.js";
+import { itemsOf } from "../../core/nodes.js";
+import { isSample, nameOf } from "../../core/paths.js";
 import type { Entry, Usage } from "../../core/records.js";
 import type { Loop, Task } from "../../core/state.js";
 import { rowOf } from "../../journal/journal.js";
-import { sourceOf } from "../forecast/draw.js";
-import { historyOf, isSample, pagesOf } from "../history.js";
-import { itemAt } from "../items.js";
+import { historyOf, pagesOf } from "../history.js";
+import { itemAt, itemName } from "../items.js";
 import type { Run } from "../run.js";
 import { latestSpan, type Standing, standingOf, trailOf } from "./graph.js";
 import { line, preview } from "./text.js";
@@ -141,7 +141,7 @@ function hintFor(run: Run, path: string, { name, list }: Items, show: Filter): s
 function isItem(entry: Entry, loop: string, { list }: Items, show: Exclude<Filter, "open">): boolean {
   return (
     WANTED[show].includes(entry.status) &&
-    (isSample(entry) ? show === "refused" && entry.path.startsWith(`${loop}[`) : entry.list === list)
+    (isSample(entry.path) ? show === "refused" && entry.path.startsWith(`${loop}[`) : entry.list === list)
   );
 }
 
@@ -172,5 +172,5 @@ async function openRows(run: Run, path: string, items: Items, matches: (index?: 
 async function labelOf(run: Run, { pages }: Items, { path, index }: Pick<Entry, "path" | "index">): Promise<string> {
   if (index === undefined) return line(path);
   const { item, key } = await itemAt(run.values, pages, index);
-  return line(key ?? sourceOf(item, index));
+  return line(key ?? itemName(item, index));
 }

@@ -1,7 +1,8 @@
 /** One step, item, sample or check, with all that lies directly below it. */
-import { isSingle, type Span } from "../../core/course.js";
+import type { Span } from "../../core/course.js";
 import { nestedPlan, stepsIn } from "../../core/graph.js";
-import { childrenOf, nameOf } from "../../core/nodes.js";
+import { childrenOf } from "../../core/nodes.js";
+import { isSingle, nameOf } from "../../core/paths.js";
 import type { Entry } from "../../core/records.js";
 import type { Node, State } from "../../core/state.js";
 import { traitsOf } from "../../plan/diagram.js";

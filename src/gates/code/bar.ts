@@ -3,11 +3,12 @@ import { posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { fold, matcher } from "../../base/globs.js";
 import type { Json } from "../../base/json.js";
+import { valueAt } from "../../base/json.js";
 import type { Change } from "../../core/records.js";
 import type { FileChange, Repository } from "../../workspace/git/repository.js";
 import { belongsToTests, isNamedAsTest, isReference } from "./paths.js";
 import { type Reach, reachOf } from "./reach.js";
-import { parseSettings, scriptsOf, settingAt, substitutesOf } from "./settings.js";
+import { parseSettings, scriptsOf, substitutesOf } from "./settings.js";
 import { PACKAGE_MANAGERS, type SharedFile, TOOLS } from "./tools.js";
 
 /** Says how a changed file moves the bar, in words that follow its path. */
@@ -117,7 +118,7 @@ function guardCommand(ground: Ground, reach: Reach, established: boolean, writte
   const partsOf = (name: string, text: string | undefined): Map<string, Json | undefined> => {
     const settings = parseSettings(name, text);
     const keys = tools.flatMap(({ parts }) => parts?.[name as SharedFile] ?? []);
-    const parts = new Map(keys.map((key) => [key, settingAt(settings, key.split("."))]));
+    const parts = new Map(keys.map((key) => [key, valueAt(settings, key.split("."))]));
     if (name !== "package.json") return parts;
     const scripts = scriptsOf(settings);
     for (const script of [...reach.scripts, ...(tools.includes(PACKAGE_MANAGERS) ? INSTALL_SCRIPTS : [])])

@@ -1,3 +1,4 @@
+/** What a path's name says about the file. */
 const TEST_FOLDER =
   /(^|\/)(tests?|specs?|e2e|cypress|testdata|test[-_](data|utils?)|__(tests|mocks|snapshots|fixtures)__|[^/]+\.tests)\//i;
 const TEST_NAME =

@@ -2,7 +2,7 @@
 import { glob } from "tinyglobby";
 import { parse } from "yaml";
 import { BelayError } from "../../base/errors.js";
-import { count } from "../../base/words.js";
+import { abridged, count } from "../../base/words.js";
 import { filesOf } from "../../engine/goal/draft.js";
 import { openLibrary } from "../../engine/library.js";
 import { readText } from "../../engine/plans.js";
@@ -118,8 +118,7 @@ export function outline(paths: string[]): string[] {
     const lines = [...groups].map(([group, files]) =>
       group.endsWith("/") ? `${group} (${count(files, "file")})` : group,
     );
-    if (lines.length > FILES)
-      return depth > 1 ? fitting : [...lines.slice(0, FILES), `and ${lines.length - FILES} more`];
+    if (lines.length > FILES) return depth > 1 ? fitting : abridged(lines, FILES);
     if (![...groups.keys()].some((group) => group.endsWith("/"))) return lines;
     fitting = lines;
   }

@@ -7,7 +7,7 @@ import { chooseChecks } from "../../engine/checks.js";
 import { openRun, type Run } from "../../engine/run.js";
 import type { Site } from "../../engine/site.js";
 import { statusOf } from "../../engine/status.js";
-import { reopen } from "../../engine/steer.js";
+import { resume } from "../../engine/steer.js";
 import type { Hashed, MissionTask } from "../../formats/mission/record.js";
 import type { GoalOptions } from "../goal/goal.js";
 import { survey } from "../goal/survey.js";
@@ -44,7 +44,7 @@ export async function prepare(site: Site, options: Orders): Promise<{ run: Run; 
     charter: await takeCommand(mission, options),
   }));
   const run = await openRun(site, id);
-  await reopen(run, { worker: charter.worker, budget: options.budget });
+  await resume(run, { worker: charter.worker, budget: options.budget });
   return { run, charter };
 }
 

@@ -2,7 +2,7 @@
 import { BelayError } from "../../base/errors.js";
 import { addUsage } from "../../core/dialogues.js";
 import type { Event, Started } from "../../core/events.js";
-import { nameOf } from "../../core/nodes.js";
+import { nameOf } from "../../core/paths.js";
 import type { Entry, Ref, Usage } from "../../core/records.js";
 import type { Effect, State } from "../../core/state.js";
 import { ORCHESTRATION } from "../../engine/formats.js";

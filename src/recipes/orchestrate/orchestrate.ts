@@ -6,16 +6,17 @@ import { isObject, type JsonObject, parseJson } from "../../base/json.js";
 import { createMask } from "../../base/secrets.js";
 import { HOST_LANE } from "../../core/leases.js";
 import { act } from "../../engine/act.js";
+import { openWorkersOf } from "../../engine/cast.js";
 import { ORCHESTRATION } from "../../engine/formats.js";
 import { addNote } from "../../engine/notes.js";
 import { checkOverrides, type Overrides } from "../../engine/options.js";
 import { type Arranged, arrange } from "../../engine/orchestrations.js";
-import { loadEdited, openWorkersOf, readText } from "../../engine/plans.js";
+import { loadEdited, readText } from "../../engine/plans.js";
 import { openRun, type Run } from "../../engine/run.js";
 import type { Site } from "../../engine/site.js";
 import { sourceOf } from "../../engine/source.js";
 import { startRun } from "../../engine/start.js";
-import { amendedTo, reopen, retry } from "../../engine/steer.js";
+import * as steer from "../../engine/steer.js";
 import { mutates } from "../../formats/contract/rules.js";
 import type { Limits } from "../../formats/orchestrate/orchestration.js";
 import { packetOf } from "../../formats/orchestrate/packet.js";
@@ -138,7 +139,7 @@ export async function resume(run: Run, options: Options): Promise<void> {
       `Run ${run.id} has no files for ${worker} to read. Start a new run, in a git repository.`,
     );
 
-  await (state.status === "failed" ? retry(run, overrides) : reopen(run, overrides));
+  await (state.status === "failed" ? steer.retry(run, overrides) : steer.resume(run, overrides));
   const limits = run.state.status === "running" ? limitsIn(options) : {};
   await act(run, async () => {
     addNote(run, { limits });
@@ -155,7 +156,7 @@ async function changeLimits(run: Run, limits: Limits): Promise<void> {
   });
   const plan = { ...head, concurrency: limits.maxConcurrency ?? head.concurrency, steps: Object.fromEntries(steps) };
   const loaded = await loadEdited(run.site, { file, files, format, plan: plan as JsonObject });
-  run.emit({ ...(await amendedTo(run, loaded, [])), retry: true });
+  run.emit({ ...(await steer.amendedTo(run, loaded, [])), retry: true });
 }
 
 function limitsIn({ maxConcurrency, maxTurns, timeoutMs, retries }: Limits): Limits {

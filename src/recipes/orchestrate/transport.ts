@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { BelayError } from "../../base/errors.js";
 import { isObject } from "../../base/json.js";
 import { suggest } from "../../base/words.js";
-import { nameOf } from "../../core/nodes.js";
+import { nameOf } from "../../core/paths.js";
 import { checkOverrides } from "../../engine/options.js";
 import type { Site } from "../../engine/site.js";
 import { mutates } from "../../formats/contract/rules.js";

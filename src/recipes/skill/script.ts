@@ -13,7 +13,7 @@ import { libraryParts } from "../../engine/skill/parts.js";
 import { sourceOf } from "../../engine/source.js";
 import { startRun } from "../../engine/start.js";
 import { statusOf } from "../../engine/status.js";
-import { amend, cancel, close, DEFAULT_OWNER, reopen } from "../../engine/steer.js";
+import { amend, cancel, close, DEFAULT_OWNER, resume } from "../../engine/steer.js";
 import { ROUNDS } from "../../formats/skill/plan.js";
 import { englishOf, parseScript } from "../../formats/sop/parse.js";
 import { type Declaration, INPUT, ScriptError } from "../../formats/sop/script.js";
@@ -80,7 +80,7 @@ async function stopped(site: Site, { id, worker, budget }: ScriptOptions, hash: 
   if (!run?.exists) return undefined;
   if ((await sourceOf(run)).given.scripts !== hash)
     throw new BelayError("REFUSED", `Run ${id} has another script, input or updates. Give the same, or another id.`);
-  await reopen(run, { worker, budget });
+  await resume(run, { worker, budget });
   return run;
 }
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { asText, type Json, type JsonObject } from "../../base/json.js";
-import { nameOf } from "../../core/nodes.js";
+import { nameOf } from "../../core/paths.js";
 import type { WorkerConfig } from "../config.js";
 import { limitsOf, NOTHING_USED } from "../defaults.js";
 import { isBlocked, readBlocked, readReply } from "../reply.js";

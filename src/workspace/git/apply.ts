@@ -4,12 +4,12 @@ import { dirname, join } from "node:path";
 import { BelayError, messageOf, orUndefined } from "../../base/errors.js";
 import { lineage, lookAt, makeFolder, remove } from "./files.js";
 import type { Git } from "./git.js";
-import { type Difference, differences, type Entry, MODES, parseRaw, RAW } from "./history.js";
+import { type Difference, differences, MODES, parseRaw, RAW, type TreeEntry } from "./history.js";
 import { fromWorkingFolder } from "./paths.js";
 import { withIndex } from "./stage.js";
 
 const nulEnded = (paths: string[]): string => paths.map((path) => `${path}\0`).join("");
-const same = (a: Entry, b: Entry): boolean => a.mode === b.mode && a.object === b.object;
+const same = (a: TreeEntry, b: TreeEntry): boolean => a.mode === b.mode && a.object === b.object;
 
 /**
  * Makes in the working files the change from `base` to `head`, all of it or none. A file that is as `head` has it
@@ -44,7 +44,7 @@ export async function apply(
 }
 
 /** What the user now has at those of the paths where it is not what `base` has. Ignored files count too. */
-function editsSince(git: Git, base: string, changes: Difference[]): Promise<Map<string, Entry>> {
+function editsSince(git: Git, base: string, changes: Difference[]): Promise<Map<string, TreeEntry>> {
   const { top } = git.layout;
   const isFile = (path: string): boolean =>
     lineage(path).every((each) => lookAt(join(top, each))?.isDirectory() === (each !== path));

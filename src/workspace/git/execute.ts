@@ -4,7 +4,7 @@ import { LIMITS } from "../../base/limits.js";
 
 export type Env = Record<string, string | undefined>;
 
-export interface Outcome {
+export interface Exit {
   /** Null if it was killed, as it is when it prints more than an artifact may hold. */
   code: number | null;
   stdout: Buffer;
@@ -15,7 +15,7 @@ export interface Outcome {
 export function execute(
   [program = "", ...args]: string[],
   { cwd, env, input, timeout }: { cwd: string; env: Env; input?: string | Buffer; timeout?: number },
-): Promise<Outcome> {
+): Promise<Exit> {
   // A relative entry would find a program that a model left in the worktree.
   const PATH = env.PATH?.split(delimiter).filter(isAbsolute).join(delimiter) || "/usr/bin:/bin";
   return new Promise((resolve, reject) => {

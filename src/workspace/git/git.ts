@@ -2,7 +2,7 @@
 import { realpathSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { BelayError } from "../../base/errors.js";
-import { type Env, execute, fieldsOf, type Outcome } from "./execute.js";
+import { type Env, type Exit, execute, fieldsOf } from "./execute.js";
 
 /** The first whose merge-tree merges without a worktree. */
 const OLDEST = { major: 2, minor: 38 };
@@ -92,7 +92,7 @@ export class Git {
   }
 
   /** For commands whose exit code is an answer. */
-  ask(args: string[], { input, index, tree }: GitOptions = {}): Promise<Outcome> {
+  ask(args: string[], { input, index, tree }: GitOptions = {}): Promise<Exit> {
     const cwd = tree ?? this.layout.top;
     const places = { GIT_WORK_TREE: cwd, GIT_INDEX_FILE: index ?? join(this.layout.gitDir, "no-index") };
     const env = { ...(tree ? this.#inWorktree : this.#inCheckout), ...places };
@@ -124,7 +124,7 @@ export class Git {
     return this.line(["commit-tree", ...(parent ? ["-p", parent] : []), tree], { input });
   }
 
-  failure([command]: string[], { stderr }: Outcome): BelayError {
+  failure([command]: string[], { stderr }: Exit): BelayError {
     return new BelayError("BAD_SETUP", `git ${command} failed in ${this.layout.top}: ${stderr || "it was killed"}`);
   }
 }
@@ -136,7 +136,7 @@ export async function openGit(dir: string, userEnv: Env): Promise<Git> {
   const problem = await gitProblem(env);
   if (problem) throw new BelayError("BAD_INPUT", problem);
 
-  const git = (...args: string[]): Promise<Outcome> => execute(["git", "-C", dir, ...args], { cwd: "/", env });
+  const git = (...args: string[]): Promise<Exit> => execute(["git", "-C", dir, ...args], { cwd: "/", env });
   const [found, settings] = await Promise.all([
     git("rev-parse", "--show-toplevel", "--show-prefix", "--absolute-git-dir", "--git-common-dir"),
     git("config", "--list", "-z"),

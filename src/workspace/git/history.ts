@@ -5,18 +5,18 @@ import type { Git } from "./git.js";
 
 export const MODES = { absent: "000000", link: "120000", submodule: "160000" };
 
-export interface Entry {
+export interface TreeEntry {
   path: string;
   mode: string;
   object: string;
 }
 
 /** An entry as it is now, and as it was. */
-export interface Difference extends Entry {
-  before: Entry;
+export interface Difference extends TreeEntry {
+  before: TreeEntry;
 }
 
-export async function entriesOf(git: Git, commit: string): Promise<Entry[]> {
+export async function treeEntries(git: Git, commit: string): Promise<TreeEntry[]> {
   return (await git.fields(["ls-tree", "-r", "-z", "--full-tree", commit])).map((field) => {
     const tab = field.indexOf("\t");
     const [mode = "", , object = ""] = field.slice(0, tab).split(" ");

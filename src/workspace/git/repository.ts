@@ -2,7 +2,7 @@
 import type { Change } from "../../core/records.js";
 import type { Env } from "./execute.js";
 import { type Git, openGit } from "./git.js";
-import { contains, type Difference, differences, entriesOf, leadsOutside, MODES, replay } from "./history.js";
+import { contains, type Difference, differences, leadsOutside, MODES, replay, treeEntries } from "./history.js";
 import { fromTop, fromWorkingFolder } from "./paths.js";
 import { branchOf, createBranch, keep, moveBranch, REMOTE_VARIABLE } from "./refs.js";
 import { Remote } from "./remote.js";
@@ -80,7 +80,7 @@ export class Repository {
     await this.fetch(to, from);
     const found = await differences(this.git, from, to);
     const isLink = ({ mode }: { mode: string }): boolean => mode === MODES.link;
-    const entries = found.some(isLink) ? await entriesOf(this.git, to) : [];
+    const entries = found.some(isLink) ? await treeEntries(this.git, to) : [];
     const links = new Map(entries.filter(isLink).map(({ path, object }) => [path, object]));
     const targetOf = async (path: string): Promise<string | undefined> => {
       const object = links.get(path);
@@ -112,7 +112,7 @@ export class Repository {
 
   async list(commit: string): Promise<string[]> {
     await this.fetch(commit);
-    return (await entriesOf(this.git, commit)).map(({ path }) => fromWorkingFolder(this.git.layout, path));
+    return (await treeEntries(this.git, commit)).map(({ path }) => fromWorkingFolder(this.git.layout, path));
   }
 
   async read(commit: string, path: string): Promise<string | undefined> {

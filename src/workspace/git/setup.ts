@@ -11,7 +11,7 @@ import { runProcess } from "../process.js";
 import { checkOut, untracked } from "./checkout.js";
 import { lineage, makeFolder, touchedSince } from "./files.js";
 import type { Git } from "./git.js";
-import { differences, type Entry, entriesOf, MODES } from "./history.js";
+import { differences, MODES, type TreeEntry, treeEntries } from "./history.js";
 import { manifestsOf } from "./manifests.js";
 import { findOutputs, type Outputs, storeOutputs } from "./outputs.js";
 import { fromWorkingFolder } from "./paths.js";
@@ -41,7 +41,7 @@ export class SetupError extends BelayError {
 /** What a setup depends on at a run's base. */
 interface Basis {
   key: string;
-  submodules: Entry[];
+  submodules: TreeEntry[];
   /** Those too that the user has not checked out. */
   submodulePaths: string[];
 }
@@ -62,7 +62,7 @@ export class Setups {
     const name = JSON.stringify([base, setup]);
     let basis = this.#bases.get(name);
     if (!basis) {
-      const entries = await entriesOf(git, base);
+      const entries = await treeEntries(git, base);
       const isManifest = manifestsOf(git.layout, setup ?? []);
       const manifests = setup ? entries.filter(({ path }) => isManifest(path)) : [];
       const submodules = submodulesIn(git, entries);

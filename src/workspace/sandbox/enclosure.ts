@@ -2,7 +2,7 @@ import type { Gateway } from "./gateway.js";
 import type { Toolchains } from "./toolchains.js";
 
 /** What one command may touch, in terms that suit every system. Of two paths that overlap, the deeper decides. */
-export interface Layout {
+export interface Confines {
   dir: string;
   hidden: string[];
   readable: string[];
@@ -20,4 +20,4 @@ export interface Enclosure {
 }
 
 /** `scratch` makes a folder that is removed when the command has ended. */
-export type Enclose = (layout: Layout, scratch: () => string) => Promise<Enclosure>;
+export type Enclose = (confines: Confines, scratch: () => string) => Promise<Enclosure>;

@@ -5,7 +5,7 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { orUndefined } from "../../base/errors.js";
-import type { Enclose, Layout } from "./enclosure.js";
+import type { Confines, Enclose } from "./enclosure.js";
 import { proxyVariables } from "./environment.js";
 import { listen, PROXY_PORT } from "./gateway.js";
 import { realPath, realPaths, within } from "./paths.js";
@@ -28,9 +28,9 @@ const listening = fs.readdirSync(folder).map((port) => new Promise((resolve) => 
 Promise.all(listening).then(() => { fs.writeSync(1, "ready"); fs.closeSync(1); });`;
 const WITH_RELAY = `[ "$("$1" -e "$2" "$3" 3<&- &)" = ready ] && shift 3 && exec "$@"`;
 
-export const enclose: Enclose = async (layout, scratch) => {
-  const { network } = layout;
-  const readable = [...SYSTEM, ...layout.readable];
+export const enclose: Enclose = async (confines, scratch) => {
+  const { network } = confines;
+  const readable = [...SYSTEM, ...confines.readable];
   const env = { HOME, TMPDIR: "/tmp" };
   const relay: string[] = [];
   if (typeof network === "object") {
@@ -49,15 +49,15 @@ export const enclose: Enclose = async (layout, scratch) => {
     ...(network === true ? ["--share-net"] : []),
     // Tools that find themselves root expect powers that they would not have.
     ...(process.getuid?.() === 0 ? ["--uid", NOBODY, "--gid", NOBODY] : []),
-    ...mounts({ ...layout, readable }),
-    ...["--chdir", layout.dir, "--", ...relay],
+    ...mounts({ ...confines, readable }),
+    ...["--chdir", confines.dir, "--", ...relay],
   ];
   return { argv, env };
 };
 
 type Kind = "hidden" | "readable" | "writable" | "private";
 
-function mounts({ hidden, readable, writable, homeLinks }: Layout): string[] {
+function mounts({ hidden, readable, writable, homeLinks }: Confines): string[] {
   const kinds = new Map<string, Kind>();
   for (const path of realPaths(hidden)) kinds.set(path, "hidden");
   for (const path of realPaths(readable)) kinds.set(path, "readable");

@@ -7,7 +7,7 @@ import { shellWord } from "../../base/words.js";
 import { type ProcessResult, succeeded } from "../ending.js";
 import { flawOf, runProcess } from "../process.js";
 import type { Room, RoomRequest, Walls } from "../room.js";
-import type { Enclose, Layout } from "./enclosure.js";
+import type { Confines, Enclose } from "./enclosure.js";
 import { certificatesOf, harmlessPart } from "./environment.js";
 import { type Gateway, openGateway } from "./gateway.js";
 import { realPath, realPaths, within } from "./paths.js";
@@ -92,7 +92,7 @@ async function encloser(): Promise<Enclose> {
   throw new Error("Belay has one for Linux and macOS only. On Windows, use WSL 2.");
 }
 
-function filesOf(walls: Walls, request: RoomRequest): Omit<Layout, "network"> {
+function filesOf(walls: Walls, request: RoomRequest): Omit<Confines, "network"> {
   const { root, dir, access, env } = walls;
   const home = homeOf(env);
   const { paths, homeLinks } = toolchainsOf(env, walls.network === false);

@@ -4,7 +4,8 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { branchOf, isSecretFile, openRepository } from "../../../src/workspace/git/repository.js";
 import { folder, write } from "../../support/cli.js";
-import { checkout, commitAll, filesOf, git, opened, project, sh, sideRefs, stateOf } from "./support.js";
+import { git } from "../../support/repository.js";
+import { checkout, commitAll, filesOf, opened, project, sh, sideRefs, stateOf } from "./support.js";
 
 describe("opening", () => {
   const env = { PATH: process.env.PATH };

@@ -4,16 +4,9 @@ import { join } from "node:path";
 import { openRepository, type WorktreeRequest } from "../../../src/workspace/git/repository.js";
 import { sandboxProblem } from "../../../src/workspace/sandbox/sandbox.js";
 import { folder, write } from "../../support/cli.js";
+import { git } from "../../support/repository.js";
 
 export const noSandbox = process.env.CI !== "true" && (await sandboxProblem()) !== undefined;
-
-/** Runs git as the user would, with none of this computer's settings. */
-export function git(dir: string, ...args: string[]) {
-  const settings = ["user.name=User", "user.email=user@example.com", "protocol.file.allow=always"];
-  const env = { PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: "1", GIT_OPTIONAL_LOCKS: "0" };
-  const argv = [...settings.flatMap((setting) => ["-c", setting]), ...args];
-  return execFileSync("git", argv, { cwd: dir, env, encoding: "utf8", stdio: "pipe" }).trim();
-}
 
 export function commitAll(dir: string, files: Record<string, string | object> = {}) {
   write(dir, files);

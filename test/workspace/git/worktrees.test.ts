@@ -5,7 +5,8 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { openRepository } from "../../../src/workspace/git/repository.js";
 import { folder, write } from "../../support/cli.js";
-import { checkout, commitAll, filesOf, git, noSandbox, opened, project, sh, sideRefs } from "./support.js";
+import { git } from "../../support/repository.js";
+import { checkout, commitAll, filesOf, noSandbox, opened, project, sh, sideRefs } from "./support.js";
 
 const FILES = { ".gitignore": "*.log\n", "a/one": "1", "b/one": "2", top: "t" };
 const signal = new AbortController().signal;

@@ -1,7 +1,7 @@
 /** `belay do`. */
 import { createInterface } from "node:readline/promises";
+import { decide } from "../../../engine/decisions.js";
 import { loadPlan } from "../../../engine/plans.js";
-import { decide } from "../../../engine/protocol.js";
 import type { Run } from "../../../engine/run.js";
 import type { Site } from "../../../engine/site.js";
 import { startRun } from "../../../engine/start.js";
