@@ -5,13 +5,16 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { promisify } from "node:util";
+import { parseArgs, promisify } from "node:util";
 import { chromium } from "playwright-core";
 import { openEngine } from "../dist/index.js";
 
 const [SMALL, LARGE] = [100, 100_000];
-const OPENINGS = 9;
-const PAIRS = 5;
+const { values, positionals } = parseArgs({
+  options: { rounds: { type: "string", default: "7" } },
+  allowPositionals: true,
+});
+const ROUNDS = Number(values.rounds);
 
 const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
 
@@ -48,7 +51,7 @@ async function timeOpening(page, url) {
   );
   for (const [title, place, selector] of views) {
     const times = { small: [], large: [] };
-    for (let round = 0; round < OPENINGS; round++) {
+    for (let round = 0; round < ROUNDS; round++) {
       for (const id in times) {
         await page.goto("about:blank");
         await page.goto(`${url}#/runs/${id}${place}`, { waitUntil: "commit" });
@@ -66,7 +69,7 @@ async function timeOpening(page, url) {
 
 async function timeWatching(page, url, dir) {
   const pairs = [];
-  for (let pair = 0; pair < PAIRS; pair++) {
+  for (let pair = 0; pair < ROUNDS; pair++) {
     const timed = {};
     for (const way of pair % 2 ? ["watched", "alone"] : ["alone", "watched"]) {
       await page.goto("about:blank");
@@ -110,5 +113,5 @@ async function measure() {
   }
 }
 
-const [dir, id, items] = process.argv.slice(2);
+const [dir, id, items] = positionals;
 await (dir ? work(dir, id, Number(items)) : measure());

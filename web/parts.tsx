@@ -62,7 +62,7 @@ export function Problem({ text }: { text: string }): VNode {
 }
 
 export function Text({ text }: { text: string }): VNode {
-  return <pre class="text">{text}</pre>;
+  return <pre class="text">{text || undefined}</pre>;
 }
 
 /** One of several lines is mostly what a command printed. */
