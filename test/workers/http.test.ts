@@ -224,6 +224,17 @@ test("calls go through the proxy for their scheme, except to this computer", asy
   expect(await ask(server.url, { HTTP_PROXY: address })).toEqual(["answer", 0]);
 });
 
+test("a model that cannot both reason and call tools stops reasoning for such calls, unless the user chose an effort", async () => {
+  const refusal = refuse("Function tools with reasoning_effort are not supported for this model.");
+  const respond = ({ body }) => (body.tools && body.reasoning_effort !== "none" ? refusal : "Hi");
+  const tools = [{ name: "read", description: "Read.", schema: { type: "object" } }];
+  const { ask, calls } = await connect("openai/gpt-5.6", respond);
+  for (const given of [{ tools }, { tools }, {}]) expect((await ask(given)).kind).toBe("answer");
+  expect(calls.map(({ body }) => body.reasoning_effort)).toEqual([undefined, "none", "none", undefined]);
+  const chosen = await connect("openai/gpt-5.6", respond, { reasoning_effort: "high" });
+  expect([(await chosen.ask({ tools })).kind, chosen.calls.length]).toEqual(["misconfigured", 1]);
+});
+
 describe("the price", () => {
   const usage = { input: 100_000, output: 10_000 };
 

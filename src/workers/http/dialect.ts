@@ -9,6 +9,7 @@ export interface Dialect {
   temperature: number | undefined;
   seed: number | undefined;
   logprobs: boolean;
+  reasoningEffort: WorkerConfig["reasoning_effort"];
   shape: Shape | undefined;
   stream: boolean;
 }
@@ -33,6 +34,8 @@ export class Dialects {
   readonly #learned: Partial<Dialect> = {};
   /** By schema, since a server that refuses one may well take another. */
   readonly #refusedSchemas = new Set<string>();
+  /** OpenAI's later models call no tools over chat completions while they reason. */
+  #effortWithTools: Dialect["reasoningEffort"];
 
   constructor(endpoint: Endpoint, settings: WorkerConfig) {
     this.#endpoint = endpoint;
@@ -51,6 +54,7 @@ export class Dialects {
       temperature: this.#settings.temperature ?? usual,
       seed: chat && seed !== undefined ? seed % SEEDS : undefined,
       logprobs: chat && probabilities,
+      reasoningEffort: this.#settings.reasoning_effort ?? (request.tools && this.#effortWithTools),
       shape: this.#shape(request),
       stream: false,
       ...this.#learned,
@@ -68,6 +72,8 @@ export class Dialects {
     if (/temperature/i.test(clues) && last.temperature !== undefined && this.#settings.temperature === undefined) {
       return { ...last, temperature: undefined };
     }
+    if (/tools with reasoning_effort/i.test(clues))
+      return last.reasoningEffort === undefined ? { ...last, reasoningEffort: "none" } : undefined;
     if (/\bstream/i.test(clues) && !last.stream) return { ...last, stream: true };
     if (/logprobs/i.test(clues) && last.logprobs) return { ...last, logprobs: false };
     if (/\bseed/i.test(clues) && last.seed !== undefined) return { ...last, seed: undefined };
@@ -83,6 +89,7 @@ export class Dialects {
     if (last.temperature !== first.temperature) this.#learned.temperature = undefined;
     if (last.seed !== first.seed) this.#learned.seed = undefined;
     if (last.logprobs !== first.logprobs) this.#learned.logprobs = false;
+    if (last.reasoningEffort !== first.reasoningEffort) this.#effortWithTools = last.reasoningEffort;
     if (last.stream) this.#learned.stream = true;
     if (last.shape !== first.shape) this.#refusedSchemas.add(JSON.stringify(request.schema));
   }

@@ -12,7 +12,6 @@ export type Generated = Awaited<ReturnType<Model["doGenerate"]>>;
 /** One request, in the terms that both protocols share. */
 export interface Call extends Dialect, Pick<Request, "messages" | "tools" | "turns"> {
   maxTokens: number;
-  reasoningEffort: string | undefined;
 }
 
 const CACHED = { type: "ephemeral" };

@@ -35,7 +35,12 @@ const REASONING_FIELDS = ["reasoning_content", "reasoning", "reasoning_details"]
 export function toolsOf({ tools, shape }: Call): CallOptions["tools"] {
   if (!tools) return undefined;
   const answer = shape && { name: ANSWER, description: "Give your final answer.", schema: shape.schema };
-  return [...tools, ...(answer ? [answer] : [])].map(({ name, description, schema }) => ({
+  // Each turn pays for these, and a tool refuses a stray argument whether or not its schema says so.
+  const offered = tools.map(({ schema: { additionalProperties, ...open }, ...tool }) => ({
+    ...tool,
+    schema: additionalProperties ? { ...open, additionalProperties } : open,
+  }));
+  return [...offered, ...(answer ? [answer] : [])].map(({ name, description, schema }) => ({
     type: "function",
     name: wireName(name),
     description,

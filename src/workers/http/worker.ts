@@ -65,7 +65,7 @@ export async function openHttpWorker(
     const { messages, tools, turns } = request;
     const first = dialects.first(request);
     for (let dialect = first; ; ) {
-      const call = { ...dialect, messages, tools, turns, maxTokens, reasoningEffort: settings.reasoning_effort };
+      const call = { ...dialect, messages, tools, turns, maxTokens };
       const result = await exchange(line, call, signal);
       if ("failure" in result) return result.failure;
       if ("completion" in result) {
