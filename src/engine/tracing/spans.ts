@@ -128,7 +128,7 @@ export class RunSpans {
     const { spent } = account;
     const attributes = {
       "gen_ai.operation.name": "invoke_workflow",
-      "gen_ai.agent.name": root.plan.name,
+      "gen_ai.workflow.name": root.plan.name,
       "belay.status": status,
       "error.type": status === "done" ? undefined : status,
       ...usageAttributes("belay.total", { ...spent, usd: spent.unpricedTokens > 0 ? null : spent.usd }),

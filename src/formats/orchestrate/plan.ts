@@ -106,11 +106,11 @@ function laneStep(lane: Lane, before: Lane[], all: Orchestration, blueprint: Blu
     ...(kind !== "writer" && { task: "inputs.task" }),
     ...(taskContract && {
       terms: {
-        summary: `${scope}.summary`,
         ...Object.fromEntries(
-          Object.entries(taskContract.scope).flatMap(([key, value]) =>
-            value.length > 0 ? [[key, `${scope}.${key}`]] : [],
-          ),
+          Object.entries(taskContract.scope)
+            // A derived slice holds the summary already.
+            .filter(([key, value]) => value.length > 0 && !(key === "summary" && lane.slice.includes(`${value}`)))
+            .map(([key]) => [key, `${scope}.${key}`]),
         ),
         acceptance: `${OWN}.taskContract.acceptance.map(a, a.description + (has(a.verification.manual) ? ' ' + a.verification.manual : ''))`,
         ...(taskContract.requiresAdr && { needsDecisionRecord: true }),
@@ -181,7 +181,10 @@ function demandsOf(lane: Lane, tolerated: boolean): GateSource[] {
   const { step, laneId, required } = lane;
   const passed = { assert: `outcome(${step}).status == 'accepted'`, message: `The lane ${laneId} did not pass.` };
   const decided = (decision: string, message: string): GateSource => {
-    return { assert: `latest(${step}).?decision != '${decision}'`, message: `The lane ${laneId} ${message}.` };
+    return {
+      assert: `latest(${step}).?decision != '${decision}'`,
+      message: `The lane ${laneId} ${message}. A retry does not ask it again.`,
+    };
   };
   return [
     ...(tolerated && required ? [passed] : []),

@@ -75,7 +75,7 @@ async function compare(run: Run, folder?: string) {
     const other = maker !== undefined && maker !== id ? await orchestrationNamed(site, maker) : undefined;
     if (other) {
       notes.push(`${path} is from run ${maker}.`);
-      if (other.state.status !== "running")
+      if (text !== undefined && other.state.status !== "running")
         hold(path, found, (await filesOf(await Ledger.of(other))).outputs.get(path));
     } else if (state.scripted && found !== undefined && maker !== id && !scripted)
       notes.push(`${path} was not compared, since a scripted run does not replace it.`);
