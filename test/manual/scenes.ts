@@ -145,6 +145,13 @@ export const SCENES: Scene[] = [
     },
   ),
   ...on("horizon.md", { has: "bench:horizon", runBy: "test/horizon.test.ts, on a scripted model" }),
+  ...on("lightsop.md", { has: "runScript", prints: "'ROPE' } 4" }),
+  ...on("skills.md", {
+    has: "belay skill list",
+    copies: ["examples/skills"],
+    swap: { "belay skill list": "cd examples/skills\nbelay skill list" },
+    prints: "Order 88 bolts",
+  }),
   ...on("library.md", { has: "openEngine", prints: "done 6" }),
   ...on(
     "local-models.md",

@@ -137,6 +137,8 @@ describe("a descriptor", () => {
     expect(skill.instructions).toBe("One.\n### Overview\nTwo.\n<x>");
     expect(skill.moves).toMatchObject([{ name: "a" }, { name: "b", reason: "description" }]);
     expect((await shown(`\uFEFF${text.replaceAll("\n", "\r\n")}`)).skill).toEqual(skill);
+    expect((await shown(text.replace("## Light", "##\u00a0Light"))).skill).toEqual(skill);
+    await expect(shown("\n")).rejects.toThrow("This descriptor is empty.");
   });
 
   test("may have its script in a code fence, and gives the file, line and column of a fault in it (fault 6)", async () => {

@@ -1,17 +1,5 @@
 /** `belay.skill.install`: tries a model's code in a copy of the skill, and only then puts it in `src/`. */
-import {
-  cpSync,
-  existsSync,
-  lstatSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  symlinkSync,
-  writeFileSync,
-} from "node:fs";
+import { cpSync, existsSync, lstatSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import { orUndefined } from "../../base/errors.js";
 import type { Code, TextFile } from "../../formats/skill/catalog.js";
@@ -19,6 +7,7 @@ import { filesIn, refusal } from "../../formats/skill/files.js";
 import { isSecretFile } from "../../workspace/git/secret-files.js";
 import type { Room } from "../../workspace/room.js";
 import { within } from "../../workspace/sandbox/paths.js";
+import { replaceFile } from "../../workspace/text-file.js";
 import type { CallContext, Site } from "../site.js";
 import { outputOf, RUNNER, throughLink, trialRoom } from "./rooms.js";
 import { hashOfText, isHandwritten, MANIFEST, type Manifest, manifestOf, testsIn } from "./specs.js";
@@ -105,17 +94,10 @@ function replace(folder: string, files: TextFile[], specs: string): void {
     return inside && existsSync(join(folder, path)) && !isHandwritten(folder, path, before);
   });
   const standing = generated.map((path) => [path, hashOfText(readFileSync(join(folder, path), "utf8"))]);
-  const record = (manifest: Manifest): void => put(folder, MANIFEST, `${JSON.stringify(manifest, null, 2)}\n`);
+  const record = (manifest: Manifest): void =>
+    replaceFile(join(folder, MANIFEST), `${JSON.stringify(manifest, null, 2)}\n`);
   record({ specs: "", files: Object.fromEntries(standing), coming: hashes });
   for (const path of generated) if (!Object.hasOwn(hashes, path)) rmSync(join(folder, path));
-  for (const { path, text } of files) put(folder, path, text);
+  for (const { path, text } of files) replaceFile(join(folder, path), text);
   record({ specs, files: hashes });
-}
-
-function put(folder: string, path: string, text: string): void {
-  const [file, draft] = [join(folder, path), join(folder, "src", `.draft-${process.pid}`)];
-  mkdirSync(dirname(file), { recursive: true });
-  rmSync(draft, { force: true });
-  writeFileSync(draft, text);
-  renameSync(draft, file);
 }

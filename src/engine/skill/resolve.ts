@@ -98,6 +98,7 @@ export class Resolver {
     const { name, sections, file } = found;
     const descriptor = readDescriptor(sections, "skills", warn, (one) => this.shelf.find(one) !== undefined);
     const code = replay ? undefined : codeOf(this.site.dir, found, namesakeOf, warn);
+    if (!code) refuseEmpty(found);
     const script = replay ?? (code ? undefined : scriptOf(sections, file));
     const caller = callerOf(name, await this.#offers(found, descriptor.allowed, warn, script));
     if (replay)
@@ -135,7 +136,9 @@ export class Resolver {
     return this.#keep(name, { ...planned(this.#toolCaller(name, tools)), mode: "script", moves, pace: "in order" });
   }
 
-  async #mcp({ name, sections, file }: Found, warn: Warn): Promise<Skill> {
+  async #mcp(found: Found, warn: Warn): Promise<Skill> {
+    const { name, sections, file } = found;
+    refuseEmpty(found);
     const descriptor = readDescriptor(sections, "tools", warn);
     const script = scriptOf(sections, file);
     const tools = await this.#toolbox.allowed(descriptor.allowed, warn);
@@ -261,6 +264,12 @@ const FIELD = /^[*`]*(?!(?:input|prompt|promptText|text)\b)\w+[*`]*\s*[:(]/;
 /** Two orchestrators that each allow every skill would otherwise call each other. */
 function isOfferedToAll({ kind, sections }: Found): boolean {
   return isSupported(kind) && (kind !== "orchestrator" || sections.has("skills") || sections.has("script"));
+}
+
+/** An empty descriptor has no allowlist, and would allow everything. */
+function refuseEmpty(found: Found): void {
+  if (found.sections.outline.lines.every((line) => line.trim() === ""))
+    throw unusable(found, "This descriptor is empty.", "Give it Instructions, and a list of what it may call.");
 }
 
 function unusable({ name, file }: Found, message: string, fix: string): BelayError {

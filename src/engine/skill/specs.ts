@@ -67,7 +67,7 @@ export function specifiedOf(dir: string, home: Home & { description: string }, w
   if (!existsSync(join(folder, "specs"))) return undefined;
   const read = (path: string): TextFile => ({
     path,
-    text: readText(dir, join(home.folder, path)).replaceAll("\r\n", "\n"),
+    text: readText(dir, join(home.folder, path)),
   });
   const specs = filesIn(folder, ["specs/**/*.{md,mds}"]).map(read);
   const existing = entryModuleOf(dir, home);

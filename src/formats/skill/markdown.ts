@@ -28,10 +28,10 @@ export interface Outline {
 const parser = new MarkdownIt("commonmark").disable(["html_block", "code", "lheading", "reference", "inline"]);
 
 export function outlineOf(text: string): Outline {
-  const lines = text.replace(/^\uFEFF/, "").split(/\r\n?|\n/);
+  const lines = text.split(/\r\n?|\n/);
   const start = lines[0]?.trim() === "---" ? lines.findIndex((line, at) => at > 0 && line.trim() === "---") + 1 : 0;
-  // These files need no space after a ##.
-  const spaced = lines.map((line, at) => (at < start ? "" : line.replace(/^(\s*#{2,6})(?=[^#\s])/, "$1 ")));
+  // These files need no space after a ##, and may have another kind.
+  const spaced = lines.map((line, at) => (at < start ? "" : line.replace(/^(\s*#{2,6})(?=[^# \t])/, "$1 ")));
   const tokens = parser.parse(spaced.join("\n"), {});
   const headings: Heading[] = [];
   const fences: Fence[] = [];
