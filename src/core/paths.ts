@@ -2,7 +2,7 @@
 import type { Loop } from "./state.js";
 
 /** A key cannot end its brackets early, or look like an item that has no key yet. */
-export function itemPath(loop: Loop, key: string): string {
+export function itemPath(loop: Pick<Loop, "path">, key: string): string {
   return `${loop.path}[${key.replace(/[\]%#]/g, (character) => `%${character.charCodeAt(0).toString(16).toUpperCase()}`)}]`;
 }
 

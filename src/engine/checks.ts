@@ -33,7 +33,13 @@ export function chooseChecks(dir: string, given: { check?: string[]; setup?: str
 const SCRIPTS = [["typecheck", "type-check", "check-types", "check:types", "tsc"], ["lint"], ["build"], ["test"]];
 /** npm's placeholder, a script that only prints, and one that never ends. */
 const NO_CHECK = /^\s*(echo\b[^;&|]*(&&|;)?\s*)?(exit \d|true)?\s*$|--watch(All)?(?![\w=-])/;
-const LOCKS = { "pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "package-lock.json": "npm" };
+const LOCKS = {
+  "pnpm-lock.yaml": "pnpm",
+  "yarn.lock": "yarn",
+  "bun.lock": "bun",
+  "bun.lockb": "bun",
+  "package-lock.json": "npm",
+};
 const INSTALLS: Record<string, string> = {
   // Unlike `npm ci`, it needs no network when an edited package.json asks for nothing new.
   npm: "npm install --no-save --no-audit --no-fund",

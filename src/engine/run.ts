@@ -29,7 +29,7 @@ export interface Inspector {
   after?: (body: CommitBody, commit: Commit) => Promise<void>;
 }
 
-export const BEFORE_FIRST: Head = { row: 0, hash: "" };
+const BEFORE_FIRST: Head = { row: 0, hash: "" };
 
 /** Events between checkpoints, which bounds what a process has to replay. A large state takes them less often. */
 const CHECKPOINT_EVENTS = 1_000;
@@ -40,7 +40,7 @@ const STALE_MS = 200;
 /** No step can have this name. */
 export const NOTES_PAGE = ":notes";
 
-export function chain(previous: Head, body: string): string {
+function chain(previous: Head, body: string): string {
   return sha256(previous.hash + body);
 }
 

@@ -4,7 +4,7 @@ import type { Json } from "../base/json.js";
 import { shellWord, suggest } from "../base/words.js";
 import { nestedPlan } from "../core/graph.js";
 import { briefId } from "../core/nodes.js";
-import { nameOf } from "../core/paths.js";
+import { itemPath, nameOf } from "../core/paths.js";
 import type { Artifact, Change, Entry, GateVerdict } from "../core/records.js";
 import type { Plan, Step } from "../plan/plan.js";
 import { renderPrompt } from "../workers/prompt.js";
@@ -87,9 +87,15 @@ export async function findStep(run: Run, wanted: string): Promise<{ path: string
   const { root, index } = run.state;
   const [id = ""] = /^[^.[#]*(?!#)(?=$|[.[])/.exec(wanted) ?? [];
   const round = root.slots.get(id)?.round ?? 1;
-  const path = (round > 1 ? `${id}#${round}${wanted.slice(id.length)}` : wanted).replace(/#1(?!\d)/g, "");
-  const history = await historyOf(run, path);
-  if (history.length > 0 || index.nodes.has(path) || root.slots.has(wanted)) return { path, history };
+  const inRound = (written: string): string =>
+    (round > 1 ? `${id}#${round}${written.slice(id.length)}` : written).replace(/#1(?!\d)/g, "");
+  // A key may be given as an export has it, such as app/[id]/page.tsx, and not only as a path escapes it.
+  const escaped = wanted.replace(/^(.*?)\[(.*)\]$/s, (_, path, key) => itemPath({ path }, key));
+  for (const path of new Set([wanted, escaped].map(inRound))) {
+    const history = await historyOf(run, path);
+    if (history.length > 0 || index.nodes.has(path) || root.slots.has(wanted)) return { path, history };
+  }
+  const path = inRound(wanted);
   const [, loop, position] = /^(.*)\[(\d+)\]$/.exec(path) ?? [];
   const running = loop === undefined ? undefined : index.nodes.get(loop);
   if (running?.kind === "loop") {

@@ -33,7 +33,7 @@ export function moveOf(run: Run, { waiting }: RunStatus, actor: string): string 
   return undefined;
 }
 
-export function heldBy({ state }: Run, actor: string): Task[] {
+function heldBy({ state }: Run, actor: string): Task[] {
   return [...state.index.leases.values()].filter(({ lease }) => lease?.lane === HOST_LANE && lease.actor === actor);
 }
 

@@ -3,7 +3,7 @@ import { upTo } from "./support.js";
 
 const noted = (line: string) => `echo "$BELAY_STEP $BELAY_ATTEMPT" >> ledger; ${line}`;
 
-export const plan = {
+const plan = {
   name: "every verb",
   steps: {
     notes: { read: "notes/*.txt" },

@@ -16,7 +16,7 @@ export function seeded(seed: string) {
 export const upTo = (length: number) => Array.from({ length }, (_, at) => at);
 
 /** The files under a folder, by path. A folder that does not exist has none. */
-export function filesIn(dir: string, encoding: BufferEncoding = "utf8"): Record<string, string> {
+function filesIn(dir: string, encoding: BufferEncoding = "utf8"): Record<string, string> {
   if (!statSync(dir, { throwIfNoEntry: false })) return {};
   const paths = readdirSync(dir, { recursive: true, encoding: "utf8" }).sort();
   const files = paths.filter((path) => statSync(join(dir, path)).isFile());

@@ -171,3 +171,10 @@ test("an item with a key can be shown by its position before it is done", async 
   expect(await engine.show("r", "a[1]")).toMatchObject({ status: "waiting" });
   await expect(engine.show("r", "a[2]")).rejects.toThrow(/has no step/);
 });
+
+test("an item can be shown by its key as that is written, whatever a path has to escape in it", async () => {
+  const { run, engine } = await rig();
+  const keys = ["app/[id]/page.tsx", "x#1", "x", "50%"];
+  await run(`steps: { a: { each: '${JSON.stringify(keys)}', key: item, value: item } }`);
+  for (const key of keys) expect((await engine.show("r", `a[${key}]`)).output).toBe(key);
+});

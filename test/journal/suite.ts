@@ -22,7 +22,7 @@ export async function store(log: Log, ...writes: Write[]) {
   }
 }
 
-export async function commitsOf(log: Log) {
+async function commitsOf(log: Log) {
   const commits = [];
   for (;;) {
     const more = await log.commitsAfter(commits.at(-1)?.row ?? 0);

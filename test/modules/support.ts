@@ -3,7 +3,7 @@ import { rig } from "../engine/rig.js";
 import { scripted } from "../engine/scripted.js";
 
 /** Each step's scripted answers in turn, the last one repeating. */
-export function inTurn(answers: Record<string, Json[]>) {
+function inTurn(answers: Record<string, Json[]>) {
   const asked: Record<string, number> = {};
   return scripted(({ step }) => {
     const name = step.replace(/\[[^\]]*\]|[#@]\d+/g, "").replace(/.*\./, "");
@@ -12,7 +12,7 @@ export function inTurn(answers: Record<string, Json[]>) {
   });
 }
 
-export const textOf = ({ messages }: Request) => messages.map(({ content }) => content).join("\n");
+const textOf = ({ messages }: Request) => messages.map(({ content }) => content).join("\n");
 
 export async function scriptedRig(answers: Record<string, Json[]>, files = {}) {
   const worker = inTurn(answers);

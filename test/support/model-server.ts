@@ -53,8 +53,6 @@ export type ServerReply =
   | { hang: true; begun?: string }
   | { drop: true };
 
-export type ModelServer = Awaited<ReturnType<typeof startModelServer>>;
-
 /**
  * A loopback server that speaks OpenAI chat completions and Anthropic messages. `env` points every provider at it.
  * A GET is answered with `models` if it carries the dummy key, and is not counted as a call.

@@ -25,6 +25,7 @@ test.each([
     [],
   ],
   ["a script that prints first", { "package.json": { scripts: { test: "echo go && jest" } } }, ["npm test"]],
+  ["bun before 1.2", { "package.json": TESTED, "bun.lockb": "" }, ["bun run test"], "bun install --frozen-lockfile"],
   ["pnpm", { "package.json": TESTED, "pnpm-lock.yaml": "" }, ["pnpm test"], "pnpm install --frozen-lockfile"],
   [
     "yarn",

@@ -9,7 +9,7 @@ import type { Pattern } from "../orchestrate/patterns.js";
 import { checkContract, checkTask } from "./rules.js";
 import { type Bounds, type Contract, configSchema, contractSchema, type Task, taskSchema } from "./schemas.js";
 
-export const CONFIG = ".harness/config.json";
+const CONFIG = ".harness/config.json";
 export const TASKS = ".harness/task-contracts";
 export const RUNS = ".harness/orchestration";
 export const CONTRACTS = `${RUNS}/contracts`;

@@ -49,7 +49,7 @@ export function toolsOf({ tools, shape }: Call): CallOptions["tools"] {
 }
 
 /** Providers take 64 letters, digits, dashes and underscores. A hash keeps apart the names that this would join. */
-export function wireName(name: string): string {
+function wireName(name: string): string {
   const plain = name.replace("/", "__");
   if (/^[\w-]{1,64}$/.test(plain) && !/__|_\//.test(name)) return plain;
   return `${plain.replace(/[^\w-]/g, "_").slice(0, 55)}_${sha256(name).slice(0, 8)}`;
