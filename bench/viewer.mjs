@@ -80,7 +80,7 @@ async function timeWatching(page, url, dir) {
     pairs.push(timed);
   }
   console.log(
-    "\n| A run of the larger size | Alone | Watched | Ratio | Range of the pairs |\n| --- | --- | --- | --- | --- |",
+    "\n| A run of the larger size | Alone | Watched | Median ratio of the pairs | Range |\n| --- | --- | --- | --- | --- |",
   );
   for (const [title, key] of [
     ["Time", "ms"],
