@@ -88,7 +88,7 @@ export async function findStep(run: Run, wanted: string): Promise<{ path: string
   const [id = ""] = /^[^.[#]*(?!#)(?=$|[.[])/.exec(wanted) ?? [];
   const round = root.slots.get(id)?.round ?? 1;
   const inRound = (written: string): string =>
-    (round > 1 ? `${id}#${round}${written.slice(id.length)}` : written).replace(/#1(?!\d)/g, "");
+    (round > 1 ? `${id}#${round}${written.slice(id.length)}` : written).replace(/(\[[^\]]*\])|#1(?!\d)/g, "$1");
   // A key may be given as an export has it, such as app/[id]/page.tsx, and not only as a path escapes it.
   const escaped = wanted.replace(/^(.*?)\[(.*)\]$/s, (_, path, key) => itemPath({ path }, key));
   for (const path of new Set([wanted, escaped].map(inRound))) {
