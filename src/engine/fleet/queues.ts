@@ -24,7 +24,7 @@ export async function watchQueues(station: Station, database: Database, drain: A
     for (; taken < most && !station.draining; taken++) {
       const run = await tickets.fetch(queue);
       if (run === undefined) break;
-      void station.attend(run, queue);
+      station.attend(run, queue);
     }
     return taken;
   };

@@ -36,6 +36,8 @@ export class Station {
   readonly #orders: Orders;
   readonly #shifts = new Map<string, { shift: Shift; over: Promise<void> }>();
   readonly #verdicts = new Map<string, Promise<boolean>>();
+  /** Runs that it has just failed on. If the fault is its own, each new try would cost them the calls in flight. */
+  readonly #shunned = new Set<string>();
   readonly #told = new Set<string>();
   /** The queues that it has found it can serve. */
   readonly queues = new Set<string>();
@@ -92,22 +94,26 @@ export class Station {
     return this.queues.has(queue);
   }
 
-  /** Has a shift look at the run. It resolves when that shift is over, and never rejects. */
-  attend(id: string, ticket?: string): Promise<void> {
+  /** Has a shift look at the run. A ticket that it does nothing about goes to another worker in a few seconds. */
+  attend(id: string, ticket?: string): void {
+    if (this.#shunned.has(id)) return;
     const known = this.#shifts.get(id);
     if (known) {
       if (ticket) known.shift.tickets.add(ticket);
       known.shift.wake();
-      return known.over;
+      return;
     }
     const run = new Run(this.site, id);
     const shift = new Shift(this, run);
     if (ticket) shift.tickets.add(ticket);
     const over = this.#work(run, shift)
-      .catch((error) => this.tell(`Left for now: ${run.mask(messageOf(error))}`, id))
+      .catch((error) => {
+        this.tell(`Left for now: ${run.mask(messageOf(error))}`, id);
+        this.#shunned.add(id);
+        setTimeout(() => this.#shunned.delete(id), RECHECK_MS).unref();
+      })
       .finally(() => this.#shifts.delete(id));
     this.#shifts.set(id, { shift, over });
-    return over;
   }
 
   async idle(): Promise<void> {

@@ -30,7 +30,7 @@ export function watchFolder(station: Station): Lookout {
     async look() {
       for (const id of await site.journal.runs(Number.MAX_SAFE_INTEGER)) {
         try {
-          if (await hasWork(id)) void station.attend(id);
+          if (await hasWork(id)) station.attend(id);
         } catch (error) {
           if (!(error instanceof BelayError)) throw error;
           seen.set(id, "damaged");

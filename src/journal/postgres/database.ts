@@ -5,7 +5,7 @@ import { BelayError } from "../../base/errors.js";
 import { sha256 } from "../../base/hash.js";
 import { DATABASE_VARIABLE } from "../journal.js";
 import { detailOf, explain, willPass } from "./errors.js";
-import { begin, LOCKS, migrate, refuseNewer, SILENCE_MS, VERSION } from "./schema.js";
+import { begin, LOCKS, migrate, PLAN_ONCE, refuseNewer, SILENCE_MS, VERSION } from "./schema.js";
 import { pipe, type Sql, statement, Transaction } from "./transaction.js";
 
 /** A connection whose other end has gone says nothing, so only a deadline ends a wait on it. */
@@ -77,7 +77,7 @@ export class Database implements Sql {
     await this.#open();
     return this.#connected(this.#reads, async (client) => {
       const [, rows] = await Promise.all([
-        pipe(client, "BEGIN; SET LOCAL synchronous_commit = off"),
+        pipe(client, `BEGIN; SET LOCAL synchronous_commit = off; ${PLAN_ONCE}`),
         pipe<Row>(client, text, values),
         pipe(client, "END"),
       ]);

@@ -14,10 +14,13 @@ export const PRIVATE = "_";
 export const SILENCE_MS = 8_000;
 const LOCK_WAIT_MS = 15_000;
 
+/** Postgres would plan pg-boss's statements anew each time, which takes longer than running them. */
+export const PLAN_ONCE = "SET LOCAL plan_cache_mode = force_generic_plan";
+
 /** Nothing is set for a whole connection, which a pooler may share. */
 export function begin(silenceMs: number): string {
   return `BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = ${silenceMs};
-    SET LOCAL lock_timeout = ${LOCK_WAIT_MS}`;
+    SET LOCAL lock_timeout = ${LOCK_WAIT_MS}; ${PLAN_ONCE}`;
 }
 
 /** Each brings the schema from the version that is its index to the next. One that was released is never edited. */

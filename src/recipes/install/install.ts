@@ -5,7 +5,9 @@ import { BelayError } from "../../base/errors.js";
 import { own } from "../../base/json.js";
 import { suggest } from "../../base/words.js";
 import type { Site } from "../../engine/site.js";
+import { DATABASE_VARIABLE } from "../../journal/journal.js";
 import { PROVIDERS } from "../../workers/providers.js";
+import { REMOTE_VARIABLE } from "../../workspace/git/refs.js";
 import { dsh } from "./dsh.js";
 import type { Change } from "./edit.js";
 import { claude, codex, type Host, opencode } from "./hosts.js";
@@ -45,6 +47,8 @@ export async function planInstall(site: Site, name: string, options: InstallOpti
   const variables = [
     ...workers.keyVariables,
     ...Object.values(PROVIDERS).flatMap(({ urlVariable }) => urlVariable ?? []),
+    DATABASE_VARIABLE,
+    REMOTE_VARIABLE,
   ];
   const changesFor = (more: string[]): Change[] =>
     host.changes({ top, user, undo, env, belay, serve: [...serve, ...more], variables });
