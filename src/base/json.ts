@@ -26,3 +26,10 @@ export function parseJson(text: string): Json | undefined {
 export function valueAt(value: Json | undefined, keys: readonly string[]): Json | undefined {
   return keys.reduce((at, key) => (isObject(at) ? own(at, key) : undefined), value);
 }
+
+/** The same text for equal values, whatever the order of their keys. */
+export function canonicalJson(value: unknown): string {
+  return JSON.stringify(value, (_key, part) =>
+    isObject(part) ? Object.fromEntries(Object.entries(part).sort(([a], [b]) => (a < b ? -1 : 1))) : part,
+  );
+}

@@ -1,7 +1,7 @@
 import { createRequire } from "node:module";
-import type { Ajv, Options, ValidateFunction } from "ajv";
+import type { Ajv, Options, SchemaValidateFunction, ValidateFunction } from "ajv";
 import { messageOf } from "../base/errors.js";
-import { isObject, type Json, type JsonSchema } from "../base/json.js";
+import { canonicalJson, isObject, type Json, type JsonSchema } from "../base/json.js";
 import { type Pattern, patternOf } from "../base/pattern.js";
 import { suggest } from "../base/words.js";
 import { fitsPlainly } from "./plain-shape.js";
@@ -92,8 +92,24 @@ export function checkSchema(schema: JsonSchema): string | undefined {
 
 function createAjv(draft: Draft, options: Options = {}): Ajv {
   const Validator: typeof Ajv = require(draft);
-  return new Validator({ ...OPTIONS, formats: require("ajv-formats/dist/formats.js").fullFormats, ...options });
+  const ajv = new Validator({ ...OPTIONS, formats: require("ajv-formats/dist/formats.js").fullFormats, ...options });
+  // Ajv's own compares every item with every other.
+  return ajv.removeKeyword("uniqueItems").addKeyword({ keyword: "uniqueItems", type: "array", validate: areUnique });
 }
+
+const areUnique: SchemaValidateFunction = (wanted: boolean, items: Json[]) => {
+  const firstAt = new Map<string, number>();
+  for (const [index, item] of wanted ? items.entries() : []) {
+    const text = canonicalJson(item);
+    if (firstAt.has(text)) {
+      const message = `must not have duplicate items (items ${firstAt.get(text)} and ${index} are the same)`;
+      areUnique.errors = [{ keyword: "uniqueItems", message, params: {} }];
+      return false;
+    }
+    firstAt.set(text, index);
+  }
+  return true;
+};
 
 /** With no `$schema`, a list under `items` is the one common thing that only the older draft allows. */
 function draftOf(schema: JsonSchema): Draft {

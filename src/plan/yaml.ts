@@ -5,6 +5,7 @@ import { isObject, type Json } from "../base/json.js";
 import { LIMITS } from "../base/limits.js";
 import { count } from "../base/words.js";
 import { type Advice, excerpt, type Key, type Place, type Position, type Report } from "./faults.js";
+import { adviseForeign, adviseSyntax } from "./slips.js";
 
 export interface Document {
   value: Json;
@@ -60,16 +61,17 @@ export function readYamlStream(raw: string, file: string | undefined, report: Re
     ...errors,
     ...warnings.filter(({ code }) => code === "TAG_RESOLVE_FAILED"),
   ]);
+  const lineAt = (line: number): string => text.slice(lineCounter.lineStarts[line - 1], lineCounter.lineStarts[line]);
   const told = new Set<number>();
   for (const error of errors) {
     const { line } = lineCounter.linePos(error.pos[0]);
     // One slip makes the parser stumble several times on its line.
     if (told.has(line)) continue;
     if (told.add(line).size > MOST_SLIPS) break;
-    refuse(
-      adviseSyntax(error, text.slice(lineCounter.lineStarts[line - 1], lineCounter.lineStarts[line])),
-      error.pos[0],
-    );
+    const foreign = adviseForeign(lineAt(line));
+    refuse(foreign ?? adviseSyntax(error, lineAt(line)), error.pos[0]);
+    // What follows such a line is misread because of it.
+    if (foreign) break;
   }
   if (errors.length > 0) return undefined;
 
@@ -227,21 +229,4 @@ function convert(
 
   const value = visit(root, []);
   return usable ? value : undefined;
-}
-
-function adviseSyntax(error: Yaml.YAMLError, line: string): Advice {
-  if (error.code === "TAB_AS_INDENT") return { message: "A tab is used to indent.", fix: "Indent with spaces." };
-  if (error.code === "RESOURCE_EXHAUSTION") return TOO_DEEP;
-  const message = `This is not valid YAML: ${error.message}.`;
-  const [, key, value = ""] = /^[\s-]*([\w$]+): +(\S.*)/.exec(line) ?? [];
-  if (/^(\{(?!\{)|\[)/.test(value)) {
-    return {
-      message,
-      fix: "Inside { } and [ ], quote any value that holds one of : , [ ] { }, and close every bracket.",
-    };
-  }
-  if (/: |:$|^[{!@`%*&]|^(["']).*\1./.test(value)) {
-    return { message, fix: `Put the value in quotes: ${key}: ${JSON.stringify(excerpt(value))}` };
-  }
-  return { message, fix: "Check the indentation, quotes and brackets on this line and the one before it." };
 }

@@ -38,6 +38,11 @@ it("puts a scalar under value, and writes a header for no rows", async () => {
 it("writes no formula, and leaves negative numbers alone", async () => {
   const records = await recordsOf("=1+1", "@a", "-1+2", "+x", -5, "-1,200.50");
   expect(records.map(({ value }) => value)).toEqual(["'=1+1", "'@a", "'-1+2", "'+x", "-5", "-1,200.50"]);
+  expect(await recordsOf(" =1", "\n=1", "＝1")).toMatchObject([
+    { value: "' =1" },
+    { value: "'\n=1" },
+    { value: "'＝1" },
+  ]);
   expect(await csvOf([{ output: { "=h": "a;=1" } }])).toBe('source,status,reason,\'=h\ns,accepted,,"a;=1"\n');
 });
 

@@ -20,6 +20,7 @@ test.each([
   [{ a: 1 }, { a: 1, b: 2 }, true],
   [{ "a.b": "1", "output.status": "x" }, { a: { b: 1 }, status: "x" }, true],
   [{ a: 1 }, { b: 1 }, false],
+  [{ "Order ID": "Zu\u0308rich" }, { order_id: "Zürich" }, true],
 ])("%j against %j is %s", (expected, actual, same) => {
   expect(matches(expected, actual)).toBe(same);
 });
@@ -27,6 +28,7 @@ test.each([
 test.each([
   ["t.csv", "source,status,reason,value\n0,accepted,,0\n1,accepted,,3\n2,failed,no,\n9,accepted,,18\n"],
   ["t.csv", "index;value;comment\n0;0.0;fine\n1;3;\n9;18;\n"],
+  ["t.csv", "\ufeffIndex\tvalue\r\n0\t0\r\n\r\n1\t3\r\n9\t18\r\n"],
   ["t.jsonl", '{"key":0,"output":0}\n{"key":1,"output":3}\n{"key":9,"output":18}\n'],
   ["t.json", '{"0":0,"1":3,"9":18}'],
   ["t.yaml", "- { source: 0, value: 0 }\n- { source: 1, value: 3 }\n- { source: 9, value: 1 }"],

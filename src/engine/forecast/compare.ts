@@ -1,5 +1,5 @@
 /** Whether an output is what a person wrote down, who may have typed it into a spreadsheet and left fields out. */
-import { asText, isObject, type Json, valueAt } from "../../base/json.js";
+import { asText, isObject, type Json, type JsonObject, valueAt } from "../../base/json.js";
 import { numbersIn } from "../../gates/numbers.js";
 
 /** Sums of decimals differ in their last bits. */
@@ -30,13 +30,19 @@ export function matches(expected: Json, actual: Json): boolean {
 /** Finds a field by its name, or by its column in an export: `a.b`, `output.status`, or `value` for all of it. */
 export function fieldOf(output: Json, field: string): Json | undefined {
   if (!isObject(output)) return field === "value" ? output : undefined;
-  if (Object.hasOwn(output, field)) return output[field];
-  const nested = valueAt(output, field.split("."));
+  const name = nameIn(output, field);
+  const nested = name === undefined ? valueAt(output, field.split(".")) : output[name];
   return nested === undefined && field.startsWith("output.") ? valueAt(output, field.split(".").slice(1)) : nested;
 }
 
+/** The key that a person meant, who may have typed `Order ID` for `order_id`. */
+export function nameIn(map: JsonObject, typed: string): string | undefined {
+  const plain = (name: string): string => name.normalize().toLowerCase().replace(/[ _-]/g, "");
+  return Object.hasOwn(map, typed) ? typed : Object.keys(map).find((name) => plain(name) === plain(typed));
+}
+
 function tidy(value: Json): string {
-  return value === null ? "" : asText(value).trim().replace(/\s+/g, " ");
+  return value === null ? "" : asText(value).normalize().trim().replace(/\s+/g, " ");
 }
 
 function numbersOf(text: string): number[] {

@@ -5,6 +5,7 @@ import { BelayError } from "../../base/errors.js";
 import { asText, isObject, type Json, type JsonObject } from "../../base/json.js";
 import type { ReadFormat } from "../../plan/plan.js";
 import { readFiles } from "../../workers/read/read.js";
+import { nameIn } from "./compare.js";
 
 export interface TruthRow {
   by: "source" | "index";
@@ -35,7 +36,7 @@ export async function readTruth(dir: string, file: string, as: ReadFormat): Prom
   const document = await readFiles({ dir, patterns: [file], as, confined: false });
   if (as !== "csv") return rowsOf(document, file);
   const records = document as Record<string, string>[];
-  if (!KEYS.some((key) => key in (records[0] ?? {})))
+  if (keyColumn(records[0] ?? {}) === undefined)
     throw unusable(file, "has no column that names the item", `Add one called ${KEYS.join(" or ")}.`);
   const plain = (record: Record<string, string>): JsonObject =>
     Object.fromEntries(Object.entries(record).map(([column, cell]) => [column, unescapeFormula(cell)]));
@@ -56,25 +57,34 @@ export function rowsOf(document: Json, origin: string): TruthRow[] {
   throw unusable(origin, "holds no answers", "Give a list of rows, or a map from each item's source to its answer.");
 }
 
+function keyColumn(record: JsonObject): string | undefined {
+  return KEYS.map((key) => nameIn(record, key)).find((name) => name !== undefined);
+}
+
 function rowOf(record: Json, position: number): TruthRow {
-  const column = isObject(record) ? KEYS.find((key) => Object.hasOwn(record, key)) : undefined;
+  const column = isObject(record) ? keyColumn(record) : undefined;
   if (!isObject(record) || column === undefined) return { by: "index", key: String(position), expected: record };
   const remarks = column === "source" && "status" in record && "reason" in record ? REMARKS : [];
   const fields = Object.entries(record).filter(([field]) => field !== column && !remarks.includes(field));
   const [only] = fields;
   const expected = fields.length === 1 && only?.[0] === "output" ? only[1] : Object.fromEntries(fields);
-  return { by: column === "index" ? "index" : "source", key: asText(record[column] as Json).trim(), expected };
+  return {
+    by: column.toLowerCase() === "index" ? "index" : "source",
+    key: asText(record[column] as Json).trim(),
+    expected,
+  };
 }
 
 /** Gives each item its row. Items of one source take that source's rows in turn, as the steps of a chain must. */
 export function assignRows(rows: TruthRow[], items: { source: string; index: number }[]): (TruthRow | undefined)[] {
   const waiting = new Map<string, TruthRow[]>();
   for (const row of rows.toReversed()) {
-    const id = `${row.by} ${row.key}`;
+    const id = `${row.by} ${row.key.normalize()}`;
     if (waiting.get(id)?.push(row) === undefined) waiting.set(id, [row]);
   }
   return items.map(
-    ({ source, index }) => waiting.get(`source ${source.trim()}`)?.pop() ?? waiting.get(`index ${index}`)?.pop(),
+    ({ source, index }) =>
+      waiting.get(`source ${source.trim().normalize()}`)?.pop() ?? waiting.get(`index ${index}`)?.pop(),
   );
 }
 

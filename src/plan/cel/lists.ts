@@ -1,9 +1,11 @@
 /** The functions of lists and maps that do more than one call of JavaScript's. */
+
+import { canonicalJson } from "../../base/json.js";
 import { LIMITS } from "../../base/limits.js";
 import { count } from "../../base/words.js";
 import { heldNow, makeList, makeMap, makeText, release, spend, traverse } from "./cost.js";
 import { add, safe, whole } from "./numbers.js";
-import { compare, describe, equal, isMap, Problem, type Value, type ValueMap } from "./values.js";
+import { compare, describe, equal, Problem, type Value, type ValueMap } from "./values.js";
 
 /** Marks a list as one that was just made, or is about to be copied. */
 export function made<T>(list: T[]): T[] {
@@ -57,15 +59,13 @@ export function range(start: number, end: number): number[] {
 }
 
 export function distinct(list: Value[]): Value[] {
-  const sortKeys = (_key: string, part: Value): Value =>
-    isMap(part) ? Object.fromEntries(Object.entries(part).sort(([a], [b]) => compare(a, b))) : part;
   const mark = heldNow();
   makeMap(list.length);
   const [plain, written] = [new Set<Value>(), new Set<string>()];
   const firsts = list.filter((item) => {
     if (typeof item !== "object") return plain.size < plain.add(item).size;
     makeText(traverse(item));
-    return written.size < written.add(JSON.stringify(item, sortKeys)).size;
+    return written.size < written.add(canonicalJson(item)).size;
   });
   release(mark, 0);
   return made(firsts);

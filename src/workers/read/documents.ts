@@ -1,12 +1,24 @@
 /** JSON, JSON Lines and YAML. */
-import { messageOf } from "../../base/errors.js";
+
+import { createRequire } from "node:module";
+import { messageOf, orUndefined } from "../../base/errors.js";
 import type { Json } from "../../base/json.js";
+import { LIMITS } from "../../base/limits.js";
+import { megabytes } from "../../base/words.js";
 import { Report } from "../../plan/faults.js";
 import { readYamlStream } from "../../plan/yaml.js";
 import { stringEnd } from "../reply/json-text.js";
 import { badFile } from "./refuse.js";
 
 const AS_TEXT = "Put it in quotes, to read it as text.";
+
+/** By how the text goes on at the slip. */
+const SLIPS: [RegExp, string][] = [
+  [/^```/, "Remove the lines of ```, which are Markdown."],
+  [/^\/[/*]/, "Remove the comment, which JSON does not have."],
+  [/^(NaN|-?Infinity)/, "Write null, since JSON has no such number."],
+  [/^[\]}]/, "Remove any comma before the closing bracket, and see that the brackets match."],
+];
 
 export function parseJson(text: string, path: string): Json {
   if (text.trim() === "")
@@ -25,9 +37,11 @@ function parseJsonAt(text: string, path: string, firstLine: number, fix: string)
   try {
     value = JSON.parse(text);
   } catch (error) {
-    const [cause = "", offset] = messageOf(error).split(/(?: in JSON)? at position (\d+)/);
-    const line = offset === undefined && text.includes("\n") ? undefined : lineAt(Number(offset ?? 0));
-    throw badFile(path, line, `this is not valid JSON (${cause.replace(/\s+/g, " ")})`, fix);
+    const offset = offsetOfSlip(text);
+    const [cause = ""] = messageOf(error).split(/(?: in JSON)? at position |, (?:\.\.\.)?"/);
+    const rest = text.slice(offset, offset + 10);
+    const known = SLIPS.find(([mark]) => mark.test(rest))?.[1];
+    throw badFile(path, lineAt(offset), `this is not valid JSON (${cause.replace(/\s+/g, " ")})`, known ?? fix);
   }
   // JSON.parse rounds a long id to its neighbour, and makes 1e999 infinite, without a word.
   if (/\d{16}|\d[eE]\+?\d{3}/.test(text)) {
@@ -42,8 +56,24 @@ function parseJsonAt(text: string, path: string, firstLine: number, fix: string)
   return value;
 }
 
+/** JSON.parse does not always say where. */
+function offsetOfSlip(text: string): number {
+  const { visit }: typeof import("jsonc-parser") = createRequire(import.meta.url)("jsonc-parser");
+  let first = 0;
+  const onError = (_code: unknown, offset: number): never => {
+    first = offset;
+    throw new Error("The first is enough.");
+  };
+  orUndefined(() => visit(text, { onError }, { disallowComments: true }));
+  return first;
+}
+
 /** Several documents in one file are a list of them. */
 export function parseYaml(text: string, path: string): Json {
+  if (Buffer.byteLength(text) > LIMITS.planBytes) {
+    const problem = `it is over ${megabytes(LIMITS.planBytes)}, the most for YAML`;
+    throw badFile(path, undefined, problem, "Keep data of this size as JSON, JSON Lines or CSV.");
+  }
   const report = new Report();
   const documents = readYamlStream(text, path, report);
   if (!documents || !report.clean) throw report.error("BAD_INPUT", path);

@@ -1,4 +1,6 @@
 /** Turns the patterns of a `read` step into files. */
+
+import { existsSync } from "node:fs";
 import { readdir, realpath, stat } from "node:fs/promises";
 import { basename, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { suggest } from "../../base/words.js";
@@ -25,9 +27,10 @@ export async function findFiles(search: Search): Promise<Found> {
   const paths = new Set<string>();
   const excluded: string[] = [];
   let single = false;
-  for (const pattern of patterns) {
-    if (pattern.trim() === "") throw badFile("read", undefined, "the path is blank", "Give a file or a glob.");
-    await confine(search, pattern);
+  for (const typed of patterns) {
+    if (typed.trim() === "") throw badFile("read", undefined, "the path is blank", "Give a file or a glob.");
+    await confine(search, typed);
+    const pattern = await spellingOf(search, typed);
     const literal = await stat(resolve(dir, pattern)).catch(() => undefined);
     if (literal?.isDirectory()) {
       throw badFile(pattern, undefined, "this is a folder", `To read its files, write "${join(pattern, "*")}".`);
@@ -49,6 +52,17 @@ export async function findFiles(search: Search): Promise<Found> {
   if (paths.size === 0) throw badFile(patterns.join(", "), undefined, "no file is left to read", "Leave out less.");
   for (const path of paths) await confine(search, path);
   return { paths: [...paths].sort(), single };
+}
+
+/** A name from a Mac may hold é as e and an accent, which looks the same and is another name elsewhere. */
+async function spellingOf(search: Search, typed: string): Promise<string> {
+  const spellings = new Set([typed, typed.normalize("NFC"), typed.normalize("NFD")]);
+  if (spellings.size === 1) return typed;
+  for (const spelling of spellings) {
+    if (existsSync(resolve(search.dir, spelling))) return spelling;
+    if ((await expand(search, spelling.replace(/^!/, ""))).length > 0) return spelling;
+  }
+  return typed;
 }
 
 /** The leading folders that exist are taken as they are spelled, so `scans [2024]/*.txt` needs no escapes. */

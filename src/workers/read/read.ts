@@ -43,7 +43,11 @@ async function parse(text: string, path: string, format: ReadFormat): Promise<Js
     case "text":
       return [{ path, text }];
     case "lines":
-      return text.split("\n").filter((line) => line.trim() !== "");
+      // Nobody sees spaces at the end of a line, but a tab there may stand before an empty field.
+      return text
+        .split("\n")
+        .filter((line) => line.trim() !== "")
+        .map((line) => (line.endsWith(" ") ? line.trimEnd() : line));
     case "json":
       return parseJson(text, path);
     case "jsonl":

@@ -73,6 +73,11 @@ describe("finding files", () => {
     }
   });
 
+  it("finds a name whose accents are stored the other way", async () => {
+    const mac = folder({ "cafe\u0301/re\u0301sume\u0301 北京.txt": "" });
+    for (const pattern of ["café/résumé 北京.txt", "café/ré*"]) expect(await read(mac, pattern)).toHaveLength(1);
+  });
+
   it("reads 10,000 files", async () => {
     const many = folder(Object.fromEntries(Array.from({ length: 10_000 }, (_, n) => [n, "x"])));
     expect(await read(many, "*")).toHaveLength(10_000);
@@ -88,7 +93,7 @@ describe("finding files", () => {
 describe("formats", () => {
   it.each([
     ["text", "\ufeffa\r\nb", [{ path: "data", text: "a\nb" }]],
-    ["lines", "a\r\n\r\n b\r\n", ["a", " b"]],
+    ["lines", "a  \r\n\r\n b\t\r\n", ["a", " b\t"]],
     ["json", '{"id": "12345678901234567890"}', { id: "12345678901234567890" }],
     ["jsonl", "[1]\n\n2\n", [[1], 2]],
     [
@@ -97,6 +102,8 @@ describe("formats", () => {
       { a: { day: "2024-01-02", no: "no" }, b: { day: "2024-01-02", no: "no" } },
     ],
     ["yaml", "a: 1\n---\na: 2\n---\n", [{ a: 1 }, { a: 2 }]],
+    ["yaml", `- &a { n: 1 }\n${"- { <<: [*a] }\n".repeat(150)}`, Array(151).fill({ n: 1 })],
+    ["csv", "cafe\u0301\n1", [{ café: "1" }]],
     ["csv", "a,b\n", []],
     ["csv", 'size\n5" disk\n"a, b"\n', [{ size: '5" disk' }, { size: "a, b" }]],
     ["csv", "a\tb\tc\n\t\t1\n", [{ a: "", b: "", c: "1" }]],
@@ -128,6 +135,12 @@ describe("formats", () => {
     ["json", "[\n12345678901234567890]", "data:2: the number"],
     ["jsonl", "1\n\n{", "data:3: this is not valid JSON"],
     ["yaml", "a: 1\na: 2", 'data:2:1: a: The key "a" appears twice'],
+    ["json", "[\n1,\n]", "data:3: this is not valid JSON (Unexpected token ']'). Remove any comma"],
+    ["json", "[\n// one\n1]", "Remove the comment"],
+    ["json", '{\n"a": NaN}', "Write null"],
+    ["yaml", "```yaml\na: 1\n```", "Markdown"],
+    ["yaml", "a:\u00a01\nb: 2", "no-break"],
+    ["yaml", "a：1\nb: 2", "full-width colon"],
     ["yaml", "zip: 01234", "leading zero"],
     ["yaml", "a: .inf", "cannot hold .inf exactly"],
     ["yaml", "a: &a [*a]", "no finished anchor"],
