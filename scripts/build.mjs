@@ -2,15 +2,21 @@
 import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "rolldown";
 
-// Whatever is not a dependency is built in: what nearly every command needs, since finding its files takes longer than
-// the command's work, and the viewer's libraries, of which little is used.
+// Whatever is not a dependency is built in. Little of most packages is used, so that cuts the install to a third, and
+// one file loads faster than the hundred that it came from. A dependency is native, or is required on first use. zod is
+// one only for the library's types. pg looks for pg-native, and does without it.
 const { dependencies, peerDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
-const installed = Object.keys({ ...dependencies, ...peerDependencies });
-const common = {
-  platform: "node",
-  external: (id) => installed.some((name) => id === name || id.startsWith(`${name}/`)),
-  resolve: { mainFields: ["module", "main"] },
-  checks: { ineffectiveDynamicImport: false },
+const external = [...Object.keys({ ...dependencies, ...peerDependencies }), "pg-native"].filter(
+  (name) => name !== "zod",
+);
+
+/** The source requires yaml on first use, which hides it from the bundler, but nearly every command needs it. */
+const withYaml = {
+  name: "with-yaml",
+  transform: {
+    filter: { code: 'createRequire(import.meta.url)("yaml")' },
+    handler: (code) => code.replace('createRequire(import.meta.url)("yaml")', 'require("yaml")'),
+  },
 };
 
 /** commander loads this for a kind of subcommand that Belay does not have, at a fifth of the start-up time. */
@@ -23,22 +29,20 @@ const withoutChildProcess = {
 };
 
 rmSync("dist", { recursive: true, force: true });
-const library = build({
-  ...common,
-  input: "src/index.ts",
-  output: { dir: "dist", chunkFileNames: "library/[name].js" },
-});
-// The command is CommonJS, which starts in about half the time.
-const command = build({
-  ...common,
-  input: { cli: "src/cli/main.ts" },
-  plugins: [withoutChildProcess],
+// The command and the library share their code. It is CommonJS, which starts in about half the time.
+const engine = build({
+  platform: "node",
+  input: { cli: "src/cli/main.ts", library: "src/index.ts" },
+  external: (id) => external.some((name) => id === name || id.startsWith(`${name}/`)),
+  resolve: { mainFields: ["module", "main"] },
+  checks: { ineffectiveDynamicImport: false },
+  plugins: [withYaml, withoutChildProcess],
   output: {
     dir: "dist",
     format: "cjs",
     strict: true,
     entryFileNames: "[name].cjs",
-    chunkFileNames: "cli-[name].cjs",
+    chunkFileNames: "parts/[name].cjs",
     minify: { mangle: false },
   },
 });
@@ -48,22 +52,26 @@ const page = build({
   checks: { moduleLevelDirective: false },
   output: { file: "dist/viewer/page.js", format: "iife", minify: true },
 });
-const built = await Promise.all([library, command, page]);
+const built = await Promise.all([engine, page]);
 chmodSync("dist/cli.cjs", 0o755);
+const { exports } = built[0].output.find(({ fileName }) => fileName === "library.cjs");
+writeFileSync(
+  "dist/index.js",
+  `import library from "./library.cjs";\n\nexport const { ${exports.join(", ")} } = library;\n`,
+);
 const styles = readdirSync("web/styles")
   .sort()
   .map((file) => readFileSync(`web/styles/${file}`, "utf8"));
 writeFileSync("dist/viewer/page.css", styles.join("").replaceAll("\r", ""));
 
 const modules = built.flatMap(({ output }) => output.flatMap((chunk) => chunk.moduleIds ?? []));
-const packages = new Map(
-  modules.flatMap((id) => {
-    const [folder, name] = /^.*node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(id.replaceAll("\\", "/")) ?? [];
-    return name ? [[name, folder]] : [];
-  }),
+const folders = new Set(
+  modules.flatMap((id) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(id.replaceAll("\\", "/"))?.[0] ?? []),
 );
-const licenceOf = ([name, folder]) => {
-  const file = readdirSync(folder).find((entry) => /^licen[cs]e/i.test(entry));
-  return `${name}\n\n${readFileSync(`${folder}/${file}`, "utf8")}`;
+const licenceOf = (folder) => {
+  const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
+  const files = readdirSync(folder).filter((entry) => /^(licen[cs]e|notice)/i.test(entry));
+  const texts = files.map((file) => readFileSync(`${folder}/${file}`, "utf8"));
+  return [`${name} ${version}${license ? ` (${license})` : ""}`, ...texts].join("\n\n");
 };
-writeFileSync("dist/BUILT-IN-LICENSES.txt", [...packages].sort().map(licenceOf).join("\n\n"));
+writeFileSync("dist/BUILT-IN-LICENSES.txt", [...new Set([...folders].map(licenceOf))].sort().join("\n\n"));

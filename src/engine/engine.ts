@@ -37,6 +37,7 @@ export interface Watch {
 
 /** A run that fails or pauses is a status, not an error. A method rejects, with a BelayError, if it cannot be done. */
 export class Engine {
+  /** @internal */
   protected readonly site: Site;
   readonly #closing = new AbortController();
   readonly #busy = new Set<Promise<unknown>>();

@@ -67,7 +67,7 @@ export class Run {
   notes: string[] = [];
   /** The time of the transaction under way. */
   now = 0;
-  /** On Postgres, from the first transaction on. */
+  /** @internal On Postgres, from the first transaction on. */
   post: Post | undefined;
   #state: State | undefined;
   #events: CommitBody["events"] = [];
@@ -175,6 +175,7 @@ export class Run {
     }
   }
 
+  /** @internal */
   async openPost(log: PostgresLog): Promise<Post> {
     this.post ??= await (await import("./fleet/post.js")).postOf(this, log);
     return this.post;

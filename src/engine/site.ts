@@ -33,11 +33,13 @@ export interface Site extends Place {
   /** What was taken out of `env`, and is masked like a key. */
   withheld: Record<string, string>;
   journal: Journal;
+  /** @internal */
   workers: Workers;
   /** Rejects with BAD_INPUT if the working folder is in no git repository. */
   repository: () => Promise<Repository>;
+  /** @internal */
   mcp: () => Promise<McpClients>;
-  /** Only if the OTEL_ variables ask for traces. It is started by the first write. */
+  /** @internal Only if the OTEL_ variables ask for traces. It is started by the first write. */
   tracing?: { opened?: Promise<Tracing> };
   clock: () => number;
   functions: Record<string, StepFunction>;
