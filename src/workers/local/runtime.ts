@@ -1,9 +1,12 @@
 /** Finds and starts node-llama-cpp, which is too large to install with Belay and too slow to load unasked. */
 import { createRequire } from "node:module";
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Llama } from "node-llama-cpp";
-import { BelayError, messageOf } from "../../base/errors.js";
+import manifest from "../../../package.json" with { type: "json" };
+import { BelayError, messageOf, orUndefined } from "../../base/errors.js";
+import { shellWord } from "../../base/words.js";
+import { userCache } from "../../workspace/cache.js";
 import { coreGauge } from "./cores.js";
 
 export type Library = typeof import("node-llama-cpp");
@@ -19,31 +22,40 @@ export interface Runtime {
   errors: string[];
 }
 
-const INSTALL_RUNTIME = "npm install node-llama-cpp@3.21.1";
+const VERSION = manifest.peerDependencies["node-llama-cpp"];
 
-/** Looks beside Belay and then in the working folder, so that one command serves a global Belay too. */
-export function findLibrary(dir: string): () => Promise<Library> {
-  for (const from of [import.meta.url, resolve(dir, "package.json")]) {
-    try {
-      const url = pathToFileURL(createRequire(from).resolve("node-llama-cpp")).href;
-      return () => import(url);
-    } catch {}
+export interface Installed {
+  load(): Promise<Library>;
+  /** The command that installs it. */
+  command: string;
+}
+
+/**
+ * Looks beside Belay, and then in the user's cache. One copy there serves every install of Belay, global or not, needs
+ * no root, and adds nothing to the user's project. Its install script is left out because that may try to compile.
+ */
+export function findLibrary(env: NodeJS.ProcessEnv): Installed {
+  const folder = resolve(userCache(env), "belay", `runtime-${VERSION}`);
+  const command = `npm install --ignore-scripts --prefix ${shellWord(folder)} node-llama-cpp@${VERSION}`;
+  for (const from of [import.meta.url, join(folder, "package.json")]) {
+    const path = orUndefined(() => createRequire(from).resolve("node-llama-cpp"));
+    if (path) return { load: () => import(pathToFileURL(path).href), command };
   }
   throw new BelayError(
     "BAD_SETUP",
-    `Local models need node-llama-cpp, which is not installed. Name an API model with --worker, or run this in ${dir} (up to 730 MB):\n  ${INSTALL_RUNTIME}`,
+    `Local models need node-llama-cpp, which is not installed. Name an API model with --worker, or run this once (up to 730 MB):\n  ${command}`,
   );
 }
 
 let shared: Promise<Runtime> | undefined;
 
 /** One for the process, so that two models share the cores rather than fight for them. */
-export function startRuntime(importLibrary: () => Promise<Library>): Promise<Runtime> {
-  shared ??= importLibrary()
+export function startRuntime({ load, command }: Installed): Promise<Runtime> {
+  shared ??= load()
     .then(start)
     .catch((cause) => {
       shared = undefined;
-      const fix = `Name an API model with --worker, or install it again with its optional packages:\n  ${INSTALL_RUNTIME}`;
+      const fix = `Name an API model with --worker, or remove that copy and install it with its optional packages:\n  ${command}`;
       throw new BelayError("BAD_SETUP", `node-llama-cpp cannot run here: ${messageOf(cause)}\n${fix}`, { cause });
     });
   return shared;

@@ -20,7 +20,7 @@ const TEMPLATE_TOKENS = 64;
 /** `name` is `tiny`, `small`, `large`, `PATH.gguf` or `hf:…`. Nothing heavy is loaded until `warm` or `ask`. */
 export async function openLocalWorker(name: string, options: LocalOptions): Promise<Worker> {
   const source = sourceOf(name, options.dir, options.env);
-  const importLibrary = findLibrary(options.dir);
+  const installed = findLibrary(options.env);
   let model: LoadedModel | undefined;
   let queue: Promise<unknown> = Promise.resolve();
 
@@ -34,7 +34,7 @@ export async function openLocalWorker(name: string, options: LocalOptions): Prom
     signal.throwIfAborted();
     if (model) return model;
     // The runtime comes first, so that nobody downloads gigabytes for a computer that cannot run them.
-    const runtime = await startRuntime(importLibrary);
+    const runtime = await startRuntime(installed);
     const path = await source.obtain(runtime.library, notify, signal);
     notify({ message: `Loading the local model ${name}.` });
     model = await LoadedModel.load(runtime, path, options, signal);
@@ -77,7 +77,7 @@ export async function openLocalWorker(name: string, options: LocalOptions): Prom
 export async function probeLocal(name: string, options: LocalOptions): Promise<{ ok: boolean; detail: string }> {
   try {
     const source = sourceOf(name, options.dir, options.env);
-    const { library, llama, threads } = await startRuntime(findLibrary(options.dir));
+    const { library, llama, threads } = await startRuntime(findLibrary(options.env));
     const device = llama.gpu ? `the GPU (${llama.gpu})` : `the CPU (threads: ${threads})`;
     return { ok: true, detail: `Runs on ${device}; ${await source.describe(library)}.` };
   } catch (error) {
