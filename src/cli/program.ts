@@ -1,5 +1,5 @@
 /** The commands and their flags. Each command's code is loaded only when it is the one being run. */
-import { Command, InvalidArgumentError, Option } from "commander";
+import { Argument, Command, InvalidArgumentError, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { addChangeCommands } from "./changes.js";
 import { addTo, collect, driving, list, on, wholeNumber } from "./define.js";
@@ -11,6 +11,7 @@ import { addRemindCommands } from "./recipes/remind/commands.js";
 import { addSkillCommands } from "./recipes/skill/commands.js";
 import { addTeamCommands } from "./recipes/team/commands.js";
 import { addWikiCommands } from "./recipes/wiki/commands.js";
+import { TEMPLATES } from "./templates.js";
 
 export function createProgram(): Command {
   const program = new Command("belay")
@@ -151,12 +152,20 @@ export function createProgram(): Command {
   leased("release <run> <step>", "give a step back").action(on(async () => (await import("./hosting.js")).release));
 
   program.commandsGroup("Setting up:");
-  add("init", "write a first plan, its data and a belay.yaml")
-    .option("--template <name>", "starter, or migrate for one change across many files")
-    .action(on(async () => (await import("./setup.js")).init));
+  add("init", "write a plan to start from, with a sample to try it on")
+    .addOption(new Option("--template <name>", "for which job").choices(Object.keys(TEMPLATES)).default("starter"))
+    .action(on(async () => (await import("./init.js")).init));
   add("doctor", "check this computer, the journal and the workers")
     .option("--worker <worker>", "check this worker too")
     .action(on(async () => (await import("./setup.js")).doctor));
+  program
+    .command("completion")
+    .description("print the script that completes commands, flags, runs and steps in your shell")
+    .addArgument(new Argument("<shell>").choices(["bash", "zsh", "fish"]))
+    .action(on(async () => (await import("./completion.js")).completion));
+  program
+    .command("complete <line>", { hidden: true })
+    .action(on(async () => (await import("./completion.js")).complete));
   const serving = (command: Command): Command =>
     command
       .option("--tools <groups>", "more tools: any of mission, wiki, verify, remind, assembly", list)

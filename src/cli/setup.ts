@@ -1,9 +1,7 @@
-/** `check`, `init` and `doctor`. */
-import { accessSync, constants, cpSync, existsSync, readdirSync } from "node:fs";
-import { join } from "node:path";
-import { BelayError, describeFault, messageOf } from "../base/errors.js";
-import { libraryPath } from "../base/library.js";
-import { count, suggest } from "../base/words.js";
+/** `check` and `doctor`. */
+import { accessSync, constants, existsSync } from "node:fs";
+import { describeFault, messageOf } from "../base/errors.js";
+import { count } from "../base/words.js";
 import { allSteps } from "../core/graph.js";
 import type { Site } from "../engine/site.js";
 import { listRuns } from "../engine/status.js";
@@ -23,65 +21,6 @@ export async function check(
   const mermaid = graph ? toMermaid(plan) : undefined;
   if (json) printJson({ valid: true, name: plan.name, steps, warnings, graph: mermaid });
   else print(mermaid ?? `${file} has no faults: ${count(steps, "step")}.`);
-  return EXIT.done;
-}
-
-/** The folders of library/templates, each with what to do next. */
-const TEMPLATES = new Map([
-  [
-    "starter",
-    [
-      "Try it with scripted answers: belay run plan.yaml --worker mock/replies.yaml",
-      "Or on a real model:           belay run plan.yaml",
-    ],
-  ],
-  [
-    "extract",
-    [
-      "Try it on the sample: belay run extract.yaml --worker mock/extract-sample/replies.yaml",
-      "Take the rows away:   belay export last rows --out rows.csv",
-      "Then edit extract.yaml for your own documents.",
-    ],
-  ],
-  [
-    "migrate",
-    [
-      "Try it on the sample, in a git repository: belay run migrate.yaml --worker mock/migrate-sample/replies.yaml",
-      "Then edit migrate.yaml for your own change.",
-    ],
-  ],
-]);
-
-export async function init({ dir }: Site, flags: JsonFlag & { template?: string }): Promise<number> {
-  const { json, template: chosen = "starter" } = flags;
-  const advice = TEMPLATES.get(chosen);
-  if (!advice) {
-    throw new BelayError("BAD_INPUT", `There is no template "${chosen}". ${suggest(chosen, [...TEMPLATES.keys()])}`);
-  }
-  const template = libraryPath("templates", chosen);
-  const names = readdirSync(template);
-  const taken = names.filter(
-    (name) => existsSync(join(dir, name)) || (name === "belay.yaml" && existsSync(join(dir, "belay.yml"))),
-  );
-  const clashes = taken.filter((name) => name !== "belay.yaml");
-  if (clashes.length > 0) {
-    throw new BelayError(
-      "REFUSED",
-      `This folder already has ${clashes.join(", ")}, so nothing was written. Move that aside, or run \`belay init\` in another folder.`,
-    );
-  }
-  const written = names.filter((name) => !taken.includes(name));
-  try {
-    for (const name of written) cpSync(join(template, name), join(dir, name), { recursive: true, force: false });
-  } catch (cause) {
-    throw new BelayError(
-      "REFUSED",
-      `Cannot write in ${dir}: ${messageOf(cause)}. Use a folder that you can write to.`,
-      { cause },
-    );
-  }
-  if (json) printJson({ written });
-  else print([`Wrote ${written.join(", ")}.`, ...advice].join("\n"));
   return EXIT.done;
 }
 

@@ -11,7 +11,7 @@ export interface Overrides {
   budget?: Budget;
 }
 
-const MEASURES = ["usd", "hours", "tokens", "calls"];
+export const MEASURES = ["usd", "hours", "tokens", "calls"];
 
 export async function checkOverrides(site: Site, { worker, budget = {} }: Overrides): Promise<void> {
   for (const [measure, amount] of Object.entries(budget)) {

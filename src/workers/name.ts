@@ -18,6 +18,13 @@ export interface Problem {
 const BUILT_IN = ["local", "host", "mock"];
 const LOCAL_SIZES = ["tiny", "small", "large"];
 const AGENTS = ["claude-cli", "codex-cli", "dsh"] as const;
+/** The names that need no setting, and each provider's up to its model. */
+export const STARTS_OF_NAMES = [
+  ...BUILT_IN,
+  ...AGENTS,
+  ...LOCAL_SIZES.map((size) => `local/${size}`),
+  ...Object.keys(PROVIDERS).map((provider) => `${provider}/`),
+];
 const FORM =
   "A worker is provider/model (such as openai/gpt-4o-mini), an agent (claude-cli, codex-cli, dsh, acp/COMMAND), local, host, mock, or a name under workers: in belay.yaml.";
 

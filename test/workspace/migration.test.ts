@@ -16,7 +16,7 @@ test.skipIf(noSandbox)(
     const cli = (line) => belay(dir, line.split(" "), env);
     expect(await cli("init --template migrat")).toMatchObject({
       code: 2,
-      stderr: expect.stringContaining('"migrate"?'),
+      stderr: expect.stringContaining("choices are starter, extract, migrate"),
     });
     const suggested = /belay (run .*)/.exec((await cli("init --template migrate")).stdout)?.[1];
     expect(await cli(`${suggested} --id m`)).toMatchObject({ code: 0 });

@@ -12,7 +12,7 @@ import { dsh } from "./dsh.js";
 import type { Change } from "./edit.js";
 import { claude, codex, type Host, opencode } from "./hosts.js";
 
-const HOSTS: Record<string, Host> = { claude, codex, dsh, opencode };
+export const HOSTS: Record<string, Host> = { claude, codex, dsh, opencode };
 
 export interface InstallOptions {
   /** Belay's own command, as a file. */
