@@ -5,7 +5,8 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { LLMock } from "@copilotkit/aimock";
 
-const CLI = join(import.meta.dirname, "../../dist/cli.cjs");
+/** BELAY_CLI names the command of an installed package instead. */
+const CLI = process.env.BELAY_CLI ?? join(import.meta.dirname, "../../dist/cli.cjs");
 
 /** Gives a function that runs the built command in `dir`, and throws unless it exits with one of `codes`. */
 export function belayIn(dir, env = {}) {
