@@ -10,7 +10,7 @@ import { figure, median, table } from "./speed/table.mjs";
 const SIZES = [100, 10_000];
 const ROUNDS = 31;
 const WARMING = 10;
-const COMMAND_ROUNDS = 3;
+const COMMAND_ROUNDS = 5;
 
 const folders = [];
 function folder(settings = "") {

@@ -39,10 +39,14 @@ async function open(size) {
     const [title, summary, body] = [4, 12, 200].map((count) => words(count, n % 4 === 0));
     writeFileSync(join(dir, `.memory/methods/${n}.md`), `# ${title}\n\n- summary: ${summary}\n- tags: \n\n${body}\n`);
   }
+  return { dir, client: await serve(dir) };
+}
+
+async function serve(dir) {
   const client = new Client({ name: "bench", version: "1" });
   const args = [CLI, "mcp", "--tools", "wiki"];
   await client.connect(new StdioClientTransport({ command: process.execPath, args, cwd: dir }));
-  return { dir, client };
+  return client;
 }
 
 async function search({ client }, query) {
@@ -72,7 +76,12 @@ try {
   const usual = Object.values(QUERIES)[0];
   console.log(`${cpus()[0].model}, Node ${process.version}. Medians.\n`);
   console.log("| Search | 100 pages | 10,000 pages | Ratio |\n|---|---|---|---|");
-  console.log(await row("Server: its first", 1, usual, search));
+  console.log(await row("The first of all, which builds the index", 1, usual, search));
+  for (const wiki of wikis) {
+    await wiki.client.close();
+    wiki.client = await serve(wiki.dir);
+  }
+  console.log(await row("Server: its first after that", 1, usual, search));
   await row("Warming up", SEARCHES, usual, search);
   for (const [name, next] of Object.entries(QUERIES)) console.log(await row(`Server: ${name}`, SEARCHES, next, search));
   const afterEdit = (wiki, query) => {
@@ -81,7 +90,7 @@ try {
   };
   console.log(await row("Server: just after a page is edited", 21, usual, afterEdit));
   const command = ({ dir }, query) => execFileSync(process.execPath, [CLI, "wiki", "search", query], { cwd: dir });
-  console.log(await row("`belay wiki search`, a new process", 3, usual, command));
+  console.log(await row("`belay wiki search`, a new process", 11, usual, command));
 } finally {
   for (const { dir, client } of wikis) {
     await client.close();

@@ -31,7 +31,7 @@ export function readTextFile(path: string, options: TextFileOptions = {}): strin
 }
 
 /** Replaces a file whole or not at all, and makes its folder if need be. */
-export function replaceFile(file: string, text: string): void {
+export function replaceFile(file: string, text: string | Uint8Array): void {
   const draft = `${file}.${process.pid}.part`;
   mkdirSync(dirname(file), { recursive: true });
   try {

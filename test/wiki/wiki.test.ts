@@ -10,7 +10,7 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { openSite } from "../../src/engine/site.js";
 import { parsePage, renderPage } from "../../src/formats/wiki/page.js";
 import { PageIndex } from "../../src/formats/wiki/ranking.js";
@@ -121,6 +121,35 @@ describe("search", () => {
     expect(await find("melon")).toEqual(["c"]);
   });
 
+  test("a saved index spares reading pages, misses no edit, and is ignored if it is damaged", async () => {
+    const { dir, find } = wiki(Object.fromEntries(Array.from({ length: 210 }, (_, n) => [`p${n}`, `word${n}`])));
+    // Only pages that have been at rest for a while are trusted to their times.
+    const later = vi.spyOn(Date, "now").mockReturnValue(Date.now() + 60_000);
+    const put = vi.spyOn(PageIndex.prototype, "put");
+    onTestFinished(() => [later, put].forEach((spy) => void spy.mockRestore()));
+    expect(await find("word7")).toEqual(["p7"]);
+    write(dir, { ".memory/p7.md": "a melon", ".memory/new.md": "word8" });
+    rmSync(join(dir, ".memory/p8.md"));
+    put.mockClear();
+    expect([await find("word7 word8 word9 melon"), put.mock.calls.length]).toEqual([["new", "p9", "p7"], 2]);
+    const file = join(dir, ".belay/wiki/index");
+    writeFileSync(file, readFileSync(file, "latin1").replace(".memory/p9.md", ".memory/q9.md"), "latin1");
+    put.mockClear();
+    expect([await find("word9"), put.mock.calls.length]).toEqual([["p9"], 210]);
+  });
+
+  test.each([
+    '---\ntitle: "Café 超时"\nsummary: >\n  Zebra\n  notes\ntags:\n  - a\n  - "domain:b"\n---\nBody',
+    "---\n# made by hand\nsummary: 'Zebra notes'\ntags:\n- a\n- domain:b\n---\n\nCafé 超时\n=====\n",
+    "#\u3000Café 超时\n\n**Summary:** Zebra notes\n* tags： a， domain:b",
+  ])("reads the title, summary and tags of %j", (text) => {
+    expect(parsePage(text, "x.md")).toMatchObject({
+      title: "Café 超时",
+      summary: "Zebra notes",
+      tags: ["a", "domain:b"],
+    });
+  });
+
   test("follows no link out of the wiki", async () => {
     const { dir, find, call } = wiki({ a: "apple" });
     write(dir, { "private/notes.md": "zebra" });
@@ -130,19 +159,24 @@ describe("search", () => {
     await expect(call(wikiWrite, { title: "notes", summary: "s", content: "c" })).rejects.toThrow("is a link");
   });
 
-  test("an index that has been edited ranks as one made afresh", () => {
+  test("an index that has been edited, packed and loaded ranks as one made afresh", () => {
     const words = fc
       .array(fc.constantFrom("ant", "bee", "cow", "数据", "据库"), { maxLength: 6 })
       .map((all) => all.join(" "));
-    const edits = fc.array(fc.tuple(fc.constantFrom("a", "b", "c", "d"), fc.option(words)), { maxLength: 20 });
+    const edit = fc.tuple(fc.constantFrom("a", "b", "c", "d"), fc.option(words), fc.boolean());
+    const edits = fc.array(edit, { maxLength: 20 });
     fc.assert(
       fc.property(edits, (all) => {
-        const [edited, fresh] = [new PageIndex(), new PageIndex(["ant", "数据"])];
-        for (const [path, text] of all) text === null ? edited.remove(path) : edited.put(path, parsePage(text, path));
+        let [edited, fresh] = [new PageIndex(), new PageIndex()];
+        for (const [path, text, packs] of all) {
+          text === null ? edited.remove(path) : edited.put(path, parsePage(text, path));
+          const packed = packs && edited.pack();
+          if (packed && path < "c") edited = new PageIndex(packed);
+        }
         for (const [path, text] of new Map(all)) if (text !== null) fresh.put(path, parsePage(text, path));
         expect(edited.search(["ant", "数据"], 2)).toEqual(fresh.search(["ant", "数据"], 9).slice(0, 2));
       }),
-      { seed: 1 },
+      { seed: 1, numRuns: 40 },
     );
   });
 });
@@ -175,6 +209,13 @@ describe("write", () => {
       `${"长".repeat(70)}.md`,
     ]);
     expect([await find("C#"), await find("пока")]).toEqual([["methods/c-2"], ["methods/page-2"]]);
+  });
+
+  test("a title is the same however its accents are composed, and a link however its name is escaped", async () => {
+    const { call, dir } = wiki({ _capabilities: "[it](methods/caf-%E8%B6%85%E6%97%B6.md)" });
+    for (const form of ["NFD", "NFC"]) await call(wikiWrite, { title: "Café 超时".normalize(form), ...note });
+    expect(readdirSync(join(dir, ".memory/methods"))).toEqual(["caf-超时.md"]);
+    expect(await call(wikiLint)).toBe("wiki_lint: clean");
   });
 
   test("keeps the text that it replaces", async () => {

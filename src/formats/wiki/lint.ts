@@ -1,4 +1,5 @@
 /** What is wrong with a wiki. It repairs nothing. */
+import { unescape as decodeLink } from "node:querystring";
 import { CAPABILITIES_PAGE, isRetired, nameOf, type Page, WIKI_FOLDER, withoutCode } from "./page.js";
 
 const STALE_MS = 183 * 86_400_000;
@@ -28,7 +29,7 @@ export function lintPages(pages: Filed[], now: number): string[] {
     for (const [, link, file] of proseOf(page).matchAll(
       /\[\[([^[\]|#\n]+)[^[\]\n]{0,200}\]\]|\]\(([^():#\n]+\.md)/gi,
     )) {
-      const name = link ?? file?.replaceAll("%20", " ") ?? "";
+      const name = link ?? decodeLink(file ?? "");
       const targets = named.get(keyOf(name)) ?? named.get(keyOf(nameOf(name.trim())));
       if (!targets && link) broken.add(`broken-link: ${page.path} -> [[${link.trim()}]]`);
       for (const target of targets ?? []) if (target !== page) linked.add(target);

@@ -4,6 +4,9 @@ export const WIKI_FOLDER = ".memory";
 /** The vocabulary of the tags that workers and tasks have. */
 export const CAPABILITIES_PAGE = `${WIKI_FOLDER}/_capabilities.md`;
 
+const FRONT_MATTER = /^---[ \t]*\n[\s\S]*?\n---[ \t]*(\n|$)/;
+const HEADING = /^#[ \t\u00a0\u3000]+(.+)|^(.+)\n=+[ \t]*$/m;
+
 export interface Page {
   title: string;
   summary: string;
@@ -23,17 +26,29 @@ export function renderPage({ title, summary, tags, content }: Page): string {
 
 /** Reads a page however it was written: by `renderPage`, by hand, or with front matter. `text` has no BOM or CR. */
 export function parsePage(text: string, path: string): Page {
+  const [matter = ""] = FRONT_MATTER.exec(text) ?? [];
+  const [, hashed, underlined] = HEADING.exec(withoutCode(text.slice(matter.length))) ?? [];
+  // In front matter a value may go on over indented lines, or be a list.
+  const inMatter = (name: string): string | undefined =>
+    new RegExp(`^${name}:[ \\t]*(?:[>|][-+]?$)?(.*(?:\\n(?:[ \\t]|- ).*)*)`, "im").exec(matter)?.[1];
   const field = (name: string): string =>
-    new RegExp(`^[-* \\t]*${name}[*]*[:：][* \\t]*(.*)$`, "im").exec(text)?.[1]?.trim() ?? "";
+    inMatter(name) ?? new RegExp(`^[-* \\t]*${name}[*]*[:：][* \\t]*(.*)$`, "im").exec(text)?.[1] ?? "";
   return {
-    title: /^# +(.+)/m.exec(withoutCode(text))?.[1]?.trim() ?? nameOf(path),
-    summary: field("summary"),
+    title: (hashed ?? underlined)?.trim() || plain(inMatter("title") ?? "") || nameOf(path),
+    summary: plain(field("summary")),
     tags: field("tags")
-      .split(/[,，[\]]/)
-      .map((tag) => tag.trim())
+      .split(/[,，[\]]|\n[ \t]*- /)
+      .map(plain)
       .filter(Boolean),
     content: text,
   };
+}
+
+function plain(value: string): string {
+  return value
+    .replace(/\s+/g, " ")
+    .trim()
+    .replace(/^"([^"]*)"$|^'([^']*)'$/, "$1$2");
 }
 
 /** What a `[[link]]` calls the page at this path. */

@@ -1,5 +1,6 @@
 /** An inverted index of pages, ranked by BM25 with more weight on a page's title, tags and summary. */
 import { isRetired, type Page } from "./page.js";
+import { countIn, type Packed, Postings, slotIn } from "./postings.js";
 import { termsOf } from "./terms.js";
 
 const SATURATION = 1.2;
@@ -11,84 +12,88 @@ const RETIRED_WEIGHT = 0.1;
 
 export interface Hit {
   path: string;
-  page: Page;
   score: number;
 }
 
-/** The pages that hold a term, by slot, and how much each holds it. */
-interface Postings {
-  slots: number[];
-  counts: number[];
+export interface PackedIndex {
+  paths: string[];
+  lengths: number[];
+  weights: number[];
+  postings: Packed;
 }
 
 export class PageIndex {
-  readonly #postings = new Map<string, Postings>();
-  readonly #pages = new Map<string, { page: Page; slot: number; postings: Postings[] }>();
-  readonly #freeSlots: number[] = [];
-  // By slot, so that a term that is in every page is scored in one pass over plain numbers.
-  readonly #paths: string[] = [];
-  readonly #lengths: number[] = [];
-  readonly #weights: number[] = [];
+  /** How many pages have been put or removed since it was packed. Each costs a little in every search. */
+  changes = 0;
+  readonly #postings: Postings;
+  readonly #slots = new Map<string, number>();
+  // By slot, so that a term that is in every page is scored in one pass over plain numbers. A page that is gone weighs 0.
+  #paths: string[];
+  #lengths: number[];
+  #weights: number[];
   #scores = new Float64Array(0);
-  #totalLength = 0;
-  readonly #only: Set<string> | undefined;
+  #totalLength: number;
 
-  /** An index for one search need hold `only` its terms, which takes a fraction of the time. */
-  constructor(only?: string[]) {
-    this.#only = only && new Set(only);
+  constructor(packed?: PackedIndex) {
+    this.#postings = new Postings(packed?.postings);
+    this.#paths = packed?.paths ?? [];
+    this.#lengths = packed?.lengths ?? [];
+    this.#weights = packed?.weights ?? [];
+    this.#totalLength = this.#lengths.reduce((sum, length) => sum + length, 0);
+    this.#number();
   }
 
   put(path: string, page: Page): void {
     this.remove(path);
-    const slot = this.#freeSlots.pop() ?? this.#paths.length;
-    const held: Postings[] = [];
+    const slot = this.#paths.length;
+    const counts = new Map<string, number>();
     const add = (terms: string[], weight: number): void => {
-      for (const term of terms) {
-        if (this.#only?.has(term) === false) continue;
-        let postings = this.#postings.get(term);
-        if (!postings) {
-          postings = { slots: [], counts: [] };
-          this.#postings.set(term, postings);
-        }
-        const last = postings.slots.length - 1;
-        if (last >= 0 && postings.slots[last] === slot)
-          postings.counts[last] = (postings.counts[last] as number) + weight;
-        else {
-          postings.slots.push(slot);
-          postings.counts.push(weight);
-          held.push(postings);
-        }
-      }
+      for (const term of terms) counts.set(term, (counts.get(term) ?? 0) + weight);
     };
     const body = termsOf(page.content);
     add(body, 1);
     add(termsOf([page.title, ...page.tags].join(" ")), TITLE_WEIGHT);
     add(termsOf(page.summary), SUMMARY_WEIGHT);
-    this.#pages.set(path, { page, slot, postings: held });
-    this.#paths[slot] = path;
-    this.#lengths[slot] = body.length + 1;
-    this.#weights[slot] = isRetired(page) ? RETIRED_WEIGHT : 1;
+    counts.forEach((count, term) => void this.#postings.add(term, slot, count));
+    this.#slots.set(path, slot);
+    this.#paths.push(path);
+    this.#lengths.push(body.length + 1);
+    this.#weights.push(isRetired(page) ? RETIRED_WEIGHT : 1);
     this.#totalLength += body.length + 1;
+    this.changes++;
   }
 
   remove(path: string): void {
-    const entry = this.#pages.get(path);
-    if (!entry) return;
-    for (const { slots, counts } of entry.postings) {
-      const at = slots.indexOf(entry.slot);
-      slots.splice(at, 1);
-      counts.splice(at, 1);
-    }
-    this.#totalLength -= this.#lengths[entry.slot] as number;
-    this.#freeSlots.push(entry.slot);
-    this.#pages.delete(path);
+    const slot = this.#slots.get(path);
+    if (slot === undefined) return;
+    this.#weights[slot] = 0;
+    this.#totalLength -= this.#lengths[slot] as number;
+    this.#slots.delete(path);
+    this.changes++;
+  }
+
+  /** Closes the gaps that removed pages have left. What it gives is its own, and holds until the next change. */
+  pack(): PackedIndex {
+    let kept = 0;
+    const moved = Int32Array.from(this.#weights, (weight) => (weight > 0 ? kept++ : -1));
+    const isKept = (_: unknown, slot: number): boolean => moved[slot] !== -1;
+    this.#paths = this.#paths.filter(isKept);
+    this.#lengths = this.#lengths.filter(isKept);
+    this.#weights = this.#weights.filter(isKept);
+    this.#number();
+    this.changes = 0;
+    return { paths: this.#paths, lengths: this.#lengths, weights: this.#weights, postings: this.#postings.pack(moved) };
+  }
+
+  #number(): void {
+    this.#paths.forEach((path, slot) => void this.#slots.set(path, slot));
   }
 
   /** The best pages that hold any of `terms` and all of `required`. Equal scores go by path. */
   search(terms: string[], limit: number, required: string[] = []): Hit[] {
     const [scores, weights, paths] = [this.#score(terms), this.#weights, this.#paths];
-    const needed = required.map((term) => new Set(this.#postings.get(term)?.slots));
-    const best: Omit<Hit, "page">[] = [];
+    const needed = required.map((term) => new Set(this.#postings.of(term, weights).map(slotIn)));
+    const best: Hit[] = [];
     const consider = (slot: number, score: number): void => {
       if (!needed.every((slots) => slots.has(slot))) return;
       const path = paths[slot] as string;
@@ -103,20 +108,20 @@ export class PageIndex {
       consider(slot, score);
       bar = best[limit - 1]?.score ?? bar;
     }
-    return best.map((hit) => ({ ...hit, page: this.#pages.get(hit.path)?.page as Page }));
+    return best;
   }
 
   #score(terms: string[]): Float64Array {
     if (this.#scores.length < this.#paths.length) this.#scores = new Float64Array(this.#paths.length * 2);
-    const [scores, lengths, pages] = [this.#scores.fill(0, 0, this.#paths.length), this.#lengths, this.#pages.size];
+    const [scores, lengths, pages] = [this.#scores.fill(0, 0, this.#paths.length), this.#lengths, this.#slots.size];
     const base = SATURATION * (1 - LENGTH_WEIGHT);
     const perWord = (SATURATION * LENGTH_WEIGHT * pages) / this.#totalLength;
     for (const term of terms) {
-      const { slots, counts } = this.#postings.get(term) ?? { slots: [], counts: [] };
-      const rarity = Math.log(1 + (pages - slots.length + 0.5) / (slots.length + 0.5));
-      for (let at = 0; at < slots.length; at++) {
-        const slot = slots[at] as number;
-        const count = counts[at] as number;
+      const entries = this.#postings.of(term, this.#weights);
+      const rarity = Math.log(1 + (pages - entries.length + 0.5) / (entries.length + 0.5));
+      for (let at = 0; at < entries.length; at++) {
+        const slot = slotIn(entries[at] as number);
+        const count = countIn(entries[at] as number);
         scores[slot] =
           (scores[slot] as number) + (rarity * count) / (count + base + perWord * (lengths[slot] as number));
       }

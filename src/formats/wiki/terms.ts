@@ -2,8 +2,9 @@
 import { stemmer } from "stemmer";
 
 const UNSPACED = String.raw`\p{sc=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Hangul}`;
-const RUN = new RegExp(String.raw`((?:(?=\p{L})[${UNSPACED}])+)|(?:(?![${UNSPACED}])[\p{L}\p{N}\p{M}])+[+#]*`, "gu");
-const ASCII_RUN = /()[A-Za-z0-9]+[+#]*/g;
+const IS_UNSPACED = new RegExp(`^[${UNSPACED}]`, "u");
+const RUN = new RegExp(String.raw`(?:(?=\p{L})[${UNSPACED}])+|(?:(?![${UNSPACED}])[\p{L}\p{N}\p{M}])+[+#]*`, "gu");
+const ASCII_RUN = /[A-Za-z0-9]+[+#]*/g;
 
 const FILLERS = new Set(
   `a an the and or but if then so as of to in on at by for from with without into about over is are was were be been it
@@ -21,17 +22,17 @@ const MOST_KNOWN = 100_000;
 /** Every term of a page's text, as often as it occurs. */
 export function termsOf(text: string): string[] {
   const terms: string[] = [];
-  for (const [run, unspaced] of runsOf(text)) {
-    for (const term of unspaced ? [...run, ...pairsOf(run)] : formsOf(run)) terms.push(term);
+  for (const run of runsOf(text)) {
+    for (const term of isUnspaced(run) ? [...run, ...pairsOf(run)] : formsOf(run)) terms.push(term);
   }
   return terms;
 }
 
 /** The distinct terms to look for. Words such as "the" count only in a query that has no others. */
 export function queryTerms(query: string): string[] {
-  const words = [...runsOf(query)].flatMap(([run, unspaced]) =>
+  const words = runsOf(query).flatMap((run) =>
     // Pairs that straddle two words would be in no page, and make a good match look partial.
-    unspaced
+    isUnspaced(run)
       ? [...new Intl.Segmenter("zh", { granularity: "word" }).segment(run)].map(({ segment }) => ({
           word: segment,
           terms: segment.length === 1 ? [segment] : pairsOf(segment),
@@ -42,10 +43,14 @@ export function queryTerms(query: string): string[] {
   return [...new Set((telling.length > 0 ? telling : words).flatMap(({ terms }) => terms))];
 }
 
-function runsOf(text: string): Iterable<RegExpMatchArray> {
-  if (!/[\u0080-\uffff]/.test(text)) return text.matchAll(ASCII_RUN);
+function runsOf(text: string): string[] {
+  if (!/[\u0080-\uffff]/.test(text)) return text.match(ASCII_RUN) ?? [];
   const unaccented = text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "");
-  return unaccented.normalize("NFC").matchAll(RUN);
+  return unaccented.normalize("NFC").match(RUN) ?? [];
+}
+
+function isUnspaced(run: string): boolean {
+  return run.charCodeAt(0) > 127 && IS_UNSPACED.test(run);
 }
 
 /** The word's stem, and after it those of its parts if it is written like `parseConfig`. */

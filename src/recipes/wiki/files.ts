@@ -1,6 +1,7 @@
 /** The wiki's files. Paths are from the working folder, with forward slashes. */
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { BelayError, messageOf } from "../../base/errors.js";
 import { type Page, parsePage, WIKI_FOLDER } from "../../formats/wiki/page.js";
 
 /** A larger file is no page: search leaves it out, and lint names it. */
@@ -38,6 +39,7 @@ export function unlessGone<T>(read: () => T): T | undefined {
     return read();
   } catch (error) {
     if (["ENOENT", "ENOTDIR"].includes((error as NodeJS.ErrnoException).code ?? "")) return undefined;
-    throw error;
+    const message = `The wiki cannot be read: ${messageOf(error)}. Make that readable, or move it out of ${WIKI_FOLDER}.`;
+    throw new BelayError("BAD_INPUT", message, { cause: error });
   }
 }

@@ -1,6 +1,6 @@
 import { isRetired, nameOf, type Page } from "../../formats/wiki/page.js";
 import { queryTerms, termsOf } from "../../formats/wiki/terms.js";
-import { indexOf } from "./shelf.js";
+import { type Found, find } from "./shelf.js";
 
 /** Any goal has some of these, so they say nothing of what it is about. */
 const CHORES = queryTerms(
@@ -9,11 +9,6 @@ const CHORES = queryTerms(
 );
 /** How many of the best pages are looked at to see whether they are about a goal. */
 const CANDIDATES = 50;
-
-export interface Found extends Page {
-  /** From the working folder. */
-  path: string;
-}
 
 /** The best first. With `domain`, only pages that have its words. */
 export async function searchWiki(dir: string, query: string, limit: number, domain = ""): Promise<Found[]> {
@@ -31,11 +26,6 @@ export async function pagesFor(
     .filter((page) => !isRetired(page) && !nameOf(page.path).startsWith("_") && isAbout(page, terms))
     .slice(0, limit)
     .map(({ path, title, summary, content }) => ({ path, title, summary, text: content }));
-}
-
-async function find(dir: string, terms: string[], limit: number, required: string[] = []): Promise<Found[]> {
-  const index = await indexOf(dir, [...terms, ...required]);
-  return index.search(terms, limit, required).map(({ path, page }) => ({ ...page, path }));
 }
 
 function isAbout({ title, tags, summary, content }: Page, terms: string[]): boolean {

@@ -38,7 +38,7 @@ export async function writePage(site: Site, category: string, page: Page): Promi
       "The page is over 1 MB, and was not saved. Split it into pages of one topic each.",
     );
   const { title } = parsePage(text, "");
-  const stem = `${WIKI_FOLDER}/${category}/${slugOf(title).slice(0, SLUG_CHARACTERS)}`;
+  const stem = `${WIKI_FOLDER}/${category}/${slugOf(title.normalize()).slice(0, SLUG_CHARACTERS)}`;
   const isVocabulary = category === "_capabilities";
   const folder = dirname(isVocabulary ? CAPABILITIES_PAGE : stem);
   if (folder !== WIKI_FOLDER && lstatSync(join(dir, folder), { throwIfNoEntry: false })?.isDirectory() === false)
@@ -52,12 +52,14 @@ export async function writePage(site: Site, category: string, page: Page): Promi
     const path = isVocabulary ? CAPABILITIES_PAGE : `${stem}${n > 1 ? `-${n}` : ""}.md`;
     if (create(join(dir, path), text)) return { path };
     const isFile = lstatSync(join(dir, path)).isFile();
-    if (isFile && (isVocabulary || readPage(dir, path)?.title.toLowerCase() === title.toLowerCase()))
+    if (isFile && (isVocabulary || keyOf(readPage(dir, path)?.title) === keyOf(title)))
       return { path, earlier: replace(dir, path, text) };
     if (isVocabulary)
       throw new BelayError("REFUSED", `${path} is a link or a folder, so nothing was saved. Make it a file.`);
   }
 }
+
+const keyOf = (title = ""): string => title.normalize().toLowerCase();
 
 function create(file: string, text: string): boolean {
   try {
