@@ -2,9 +2,9 @@
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { openEngine } from "../dist/index.js";
 import { begin, belay, evidenceFor, race, serve, taskOf } from "../test/mission/crew.mjs";
+import { commandMs, serverMs } from "./cpu.mjs";
 import { figure, median, table } from "./speed/table.mjs";
 
 const SIZES = [100, 10_000];
@@ -25,15 +25,7 @@ async function timed(work) {
   return performance.now() - began;
 }
 
-/** The CPU time that a call takes of the server's main thread. Waiting for a busy machine would only level the two sizes. */
-async function cost(server, name, args) {
-  const used = () => Number(readFileSync(`/proc/${server.pid}/schedstat`, "latin1").split(" ")[0]) / 1e6;
-  const before = used();
-  await server.call(name, args);
-  // The figure is brought up to date when the thread goes to sleep.
-  await sleep(2);
-  return used() - before;
-}
+const cost = (server, name, args) => serverMs(server.pid, () => server.call(name, args));
 
 function compare(title, times, limit) {
   const rows = [...times].map(([name, [small, large]]) => {
@@ -94,6 +86,7 @@ async function calls() {
         context: { task_id: id },
         consume_artifacts: { artifact_type: "note", limit: 20 },
         final_audit: { mapping: [{ criterionIndex: 0, taskId: id, evidencePaths: rest.submit.evidence }] },
+        check: {},
       });
     });
     for (const [at, [name]] of script[0].entries())
@@ -101,8 +94,6 @@ async function calls() {
         cost(sides[side].server, ...script[side][at]),
       );
   }
-  for (let round = 0; round < COMMAND_ROUNDS; round++)
-    await sideBySide(times, "mission_check", round, (side) => cost(sides[side].server, "check"));
   for (const { server } of sides) await server.close();
   compare("CPU time in `belay mcp`", times, 2);
 
@@ -111,11 +102,11 @@ async function calls() {
     for (const name of ["status", "claim", "release"]) {
       const args = (side) => (name === "status" ? [] : [`n${SIZES[side] - 2}`, "--worker", "ann"]);
       await sideBySide(commands, `belay mission ${name}`, round, (side) =>
-        timed(() => belay(sides[side].dir, "mission", name, ...args(side))),
+        commandMs(() => belay(sides[side].dir, "mission", name, ...args(side))),
       );
     }
   }
-  compare("As a whole process", commands);
+  compare("CPU time of a command", commands, 2);
   console.log(
     `The large mission.json has ${figure(readFileSync(join(sides[1].dir, ".mission/m/mission.json")).length)} bytes.\n`,
   );

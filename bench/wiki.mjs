@@ -1,4 +1,4 @@
-// Times wiki_search on 100 and on 10,000 generated pages. Build first, then: node bench/wiki.mjs
+// Times wiki_search on 100 and on 10,000 generated pages, on Linux. Build first, then: node bench/wiki.mjs
 import { execFileSync } from "node:child_process";
 import { appendFileSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
@@ -7,11 +7,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { commandMs, serverMs } from "./cpu.mjs";
 
 const CLI = fileURLToPath(new URL("../dist/cli.cjs", import.meta.url));
 const SIZES = [100, 10_000];
 const VOCABULARY = 20_000;
-const SEARCHES = 500;
+const SEARCHES = 201;
 
 let seed = 1;
 function random() {
@@ -49,7 +50,9 @@ async function serve(dir) {
   return client;
 }
 
-async function search({ client }, query) {
+const search = ({ client }, query) => serverMs(client.transport.pid, () => call(client, query));
+
+async function call(client, query) {
   const { isError, content } = await client.callTool({ name: "wiki_search", arguments: { query } });
   if (isError) throw new Error(content[0].text);
 }
@@ -59,11 +62,7 @@ async function row(name, times, next, work) {
   const samples = wikis.map(() => []);
   for (let n = 0; n < times; n++) {
     const query = next();
-    for (const [at, wiki] of wikis.entries()) {
-      const began = performance.now();
-      await work(wiki, query);
-      samples[at].push(performance.now() - began);
-    }
+    for (const [at, wiki] of wikis.entries()) samples[at].push(await work(wiki, query));
   }
   const [small, large] = samples.map((all) => all.sort((a, b) => a - b)[all.length >> 1]);
   return `| ${name} | ${small.toFixed(2)} ms | ${large.toFixed(2)} ms | ${(large / small).toFixed(2)} |`;
@@ -74,7 +73,7 @@ try {
   // Pages younger than this are read again after any change.
   await sleep(2_000);
   const usual = Object.values(QUERIES)[0];
-  console.log(`${cpus()[0].model}, Node ${process.version}. Medians.\n`);
+  console.log(`${cpus()[0].model}, Node ${process.version}. Medians of CPU time.\n`);
   console.log("| Search | 100 pages | 10,000 pages | Ratio |\n|---|---|---|---|");
   console.log(await row("The first of all, which builds the index", 1, usual, search));
   for (const wiki of wikis) {
@@ -89,7 +88,8 @@ try {
     return search(wiki, query);
   };
   console.log(await row("Server: just after a page is edited", 21, usual, afterEdit));
-  const command = ({ dir }, query) => execFileSync(process.execPath, [CLI, "wiki", "search", query], { cwd: dir });
+  const command = ({ dir }, query) =>
+    commandMs(() => execFileSync(process.execPath, [CLI, "wiki", "search", query], { cwd: dir }));
   console.log(await row("`belay wiki search`, a new process", 11, usual, command));
 } finally {
   for (const { dir, client } of wikis) {

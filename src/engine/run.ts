@@ -191,7 +191,8 @@ export class Run {
 
   /** Makes the commit under way a checkpoint if that saves the next process anything. */
   settleUp(): void {
-    if (this.#sinceCheckpoint > this.#checkpointEvery / 10) this.#sinceCheckpoint = this.#checkpointEvery;
+    if (this.#sinceCheckpoint > Math.max(CHECKPOINT_EVENTS / 10, this.#checkpointEvery / 100))
+      this.#sinceCheckpoint = this.#checkpointEvery;
   }
 
   mask(text: string): string {

@@ -84,6 +84,8 @@ export class Mission {
       await this.#follow();
       await this.evaluate();
       await catchUpWithEngine(this);
+      // Every command loads the mission anew, and no driver leaves it with a checkpoint.
+      run.settleUp();
       const staged = run.staged;
       try {
         return { value: await decide() };
