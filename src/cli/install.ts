@@ -3,7 +3,7 @@ import { relative } from "node:path";
 import { createInterface } from "node:readline/promises";
 import type { Site } from "../engine/site.js";
 import { groupsNamed } from "../mcp/catalog.js";
-import { applyChanges, type Change } from "../recipes/install/edit.js";
+import { applyChanges, type Change, sharedEnds } from "../recipes/install/edit.js";
 import { planInstall } from "../recipes/install/install.js";
 import { EXIT, type JsonFlag, print, printJson, say } from "./output.js";
 
@@ -56,10 +56,7 @@ function changedLines({ before, after }: Change): string[] {
   const [old = [], fresh = []] = [before, after].map((text) =>
     text.split(/(?=\r?\n)|(?<=\{)|(?<=\},)|(?<=\[)(?=[{\]])/),
   );
-  const shorter = Math.min(old.length, fresh.length);
-  let [start, end] = [0, 0];
-  while (start < shorter && old[start] === fresh[start]) start++;
-  while (start + end < shorter && old.at(-1 - end) === fresh.at(-1 - end)) end++;
+  const { start, end } = sharedEnds(old, fresh);
   const lines = (mark: string, pieces: string[]): string[] =>
     (
       pieces

@@ -1,4 +1,4 @@
-import { chmodSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
+import { chmodSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { parse as parseJsonc } from "jsonc-parser";
@@ -85,6 +85,31 @@ test.each(["claude", "codex", "opencode", "dsh"])("installing again in %s keeps 
   await install(host, { flags: ["--daily-usd", "2.5"] });
   expect(await install(host)).toEqual([]);
   expect((await install(host, { flags: ["--daily-usd", "9"] }))[0].after).toContain('"9"');
+});
+
+test("mixed line endings, a group's right to write and a very large number are kept", async () => {
+  const files = {
+    "work/.mcp.json": '{\r\n  "mcpServers": {\r\n    "a": {}\n  },\n  "key": 1\r\n}\n',
+    "work/.claude/settings.json": '{ "hooks": { "Stop": [null] } }',
+    "work/.codex/config.toml": "a = 1\r\nseed = 9007199254740993\n",
+  };
+  const { install, tree, top } = place(files);
+  const before = tree();
+  chmodSync(join(top, "work/.mcp.json"), 0o664);
+  for (const undo of [false, true]) for (const host of ["claude", "codex"]) await install(host, { undo });
+  expect([tree(), statSync(join(top, "work/.mcp.json")).mode & 0o777]).toEqual([before, 0o664]);
+});
+
+test.each([
+  ["is a server of yours", (file) => writeFileSync(file, '{"mcpServers":{"belay":{"url":"http://localhost"}}}')],
+  ['the key "mcpServers" twice', (file) => writeFileSync(file, '{"mcpServers":{},"mcpServers":{"a":{}}}')],
+  ["is read-only", (file) => writeFileSync(file, "{}", { mode: 0o444 })],
+  ["is a link to a file that does not exist", (file) => symlinkSync("gone.json", file)],
+])("settings are left alone where: %s", async (why, make) => {
+  const { install, top } = place();
+  make(join(top, "work/.mcp.json"));
+  await expect(install("claude")).rejects.toThrow(why);
+  expect(readdirSync(join(top, "work"))).toEqual([".mcp.json", "a.txt"]);
 });
 
 test("a skill that the user has edited is neither overwritten nor removed", async () => {

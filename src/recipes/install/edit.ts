@@ -1,5 +1,6 @@
 /** Changes to files, all worked out before any is made. */
 import {
+  chmodSync,
   existsSync,
   lstatSync,
   mkdirSync,
@@ -32,6 +33,7 @@ export interface Change {
 
 /** What each folder of Belay's has, to tell its files from the user's edits. */
 const RECEIPT = ".belay-install.json";
+const OWNER_WRITES = 0o200;
 
 /** `edit` sees no BOM or CR, and the file keeps those that it has. */
 export function editFile(file: string, edit: (text: string) => string): Change {
@@ -40,8 +42,10 @@ export function editFile(file: string, edit: (text: string) => string): Change {
     const plain = before.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n");
     const edited = edit(plain);
     if (edited === plain || edited === "") return { file, before, after: edited === plain ? before : "" };
-    const lines = before.includes("\r\n") ? edited.replaceAll("\n", "\r\n") : edited;
-    return { file, before, after: (before.startsWith("\uFEFF") ? "\uFEFF" : "") + lines };
+    if (lstatSync(file, { throwIfNoEntry: false })?.isSymbolicLink() && !existsSync(file))
+      throw new Unreadable("it is a link to a file that does not exist");
+    if (existsSync(file) && !(statSync(file).mode & OWNER_WRITES)) throw new Unreadable("it is read-only");
+    return { file, before, after: inStyleOf(before, edited) };
   } catch (error) {
     if (!(error instanceof Unreadable)) throw error;
     throw new BelayError(
@@ -49,6 +53,28 @@ export function editFile(file: string, edit: (text: string) => string): Change {
       `Belay cannot edit ${file}: ${error.message}. Nothing was changed. Correct it, and run this again.`,
     );
   }
+}
+
+/** The lines around the change keep their own endings, which in a file that two programs write may differ. */
+function inStyleOf(before: string, edited: string): string {
+  const [, mark = "", body = ""] = /^(\uFEFF?)(.*)$/s.exec(before) ?? [];
+  const [old = [], fresh = []] = [body, edited].map((text) => text.split(/(?<=\n)/));
+  const { start, end } = sharedEnds(
+    old.map((line) => line.replace("\r\n", "\n")),
+    fresh,
+  );
+  const changed = fresh.slice(start, fresh.length - end).join("");
+  const middle = body.includes("\r\n") ? changed.replaceAll("\n", "\r\n") : changed;
+  return [mark, ...old.slice(0, start), middle, ...old.slice(old.length - end)].join("");
+}
+
+/** How many pieces two texts have in common at their start, and after those at their end. */
+export function sharedEnds(old: string[], fresh: string[]): { start: number; end: number } {
+  const shorter = Math.min(old.length, fresh.length);
+  let [start, end] = [0, 0];
+  while (start < shorter && old[start] === fresh[start]) start++;
+  while (start + end < shorter && old.at(-1 - end) === fresh.at(-1 - end)) end++;
+  return { start, end };
 }
 
 /** Makes a folder hold these files of Belay's, or with none takes them out. */
@@ -106,7 +132,10 @@ function write(file: string, text: string): void {
   mkdirSync(dirname(file), { recursive: true });
   const real = existsSync(file) ? realpathSync(file) : file;
   const draft = `${real}.${process.pid}`;
-  writeFileSync(draft, text, { mode: statSync(real, { throwIfNoEntry: false })?.mode, flush: true });
+  const mode = statSync(real, { throwIfNoEntry: false })?.mode;
+  writeFileSync(draft, text, { mode, flush: true });
+  // The umask has taken bits from it.
+  if (mode !== undefined) chmodSync(draft, mode);
   renameSync(draft, real);
 }
 

@@ -4,8 +4,8 @@ import { join, resolve } from "node:path";
 import type { Json } from "../../base/json.js";
 import { libraryPath } from "../../base/library.js";
 import { shellWord } from "../../base/words.js";
-import { type Change, editFile, ownFolder } from "./edit.js";
-import { removeKey, setItem, setKey } from "./json.js";
+import { type Change, editFile, ownFolder, Unreadable } from "./edit.js";
+import { hasKey, removeKey, setItem, setKey } from "./json.js";
 import { removeTable, setTable } from "./toml.js";
 
 const HOOK = "stop-hook";
@@ -108,17 +108,21 @@ export function libraryFiles(folder: string): Record<string, string> {
 
 /** Keys that the user has added to the entry stay. */
 function jsonEntry({ undo }: Wish, file: string, group: string, entry: Record<string, Json>): Change {
-  return editFile(file, (text) =>
-    undo
-      ? removeKey(text, [group, "belay"])
-      : Object.entries(entry).reduceRight((edited, [key, value]) => setKey(edited, [group, "belay", key], value), text),
-  );
+  return editFile(file, (text) => {
+    const isRemote = hasKey(text, [group, "belay", "url"]);
+    if (undo) return isRemote ? text : removeKey(text, [group, "belay"]);
+    if (isRemote) throw new Unreadable(`${group}.belay is a server of yours with a url, so it needs another name`);
+    return Object.entries(entry).reduceRight(
+      (edited, [key, value]) => setKey(edited, [group, "belay", key], value),
+      text,
+    );
+  });
 }
 
 function stopHook({ belay, undo }: Wish, file: string): Change {
   const hook = { hooks: [{ type: "command", command: [...belay, HOOK].map(shellWord).join(" "), timeout: 30 }] };
   const isOurs = (item: Json): boolean => {
-    const { hooks } = item as { hooks?: { command?: string }[] };
+    const { hooks } = (item ?? {}) as { hooks?: { command?: string }[] };
     return hooks?.length === 1 && new RegExp(`(^belay|cli\\.cjs'?) ${HOOK}$`).test(hooks[0]?.command ?? "");
   };
   return editFile(file, (text) => setItem(text, ["hooks", "Stop"], isOurs, undo ? undefined : hook));

@@ -28,20 +28,35 @@ export function setKey(text: string, path: string[], value: Json): string {
   return insert(text, parent, `${JSON.stringify(key)}: `, value);
 }
 
+export function hasKey(text: string, path: string[]): boolean {
+  return nodeAt(text, path) !== undefined;
+}
+
 export function removeKey(text: string, path: string[]): string {
-  const found = text.trim() === "" ? undefined : findNodeAtLocation(treeOf(text), path);
+  const found = nodeAt(text, path);
   return found?.parent ? prune(remove(text, found.parent), path.slice(0, -1)) : text;
 }
 
 /** Leaves `item` as the only one of the list that `isOurs`, or with no item leaves none. */
 export function setItem(text: string, path: string[], isOurs: (item: Json) => boolean, item?: Json): string {
-  const list = text.trim() === "" ? undefined : findNodeAtLocation(treeOf(text), path);
+  const list = nodeAt(text, path);
   if (!list) return item === undefined ? text : setKey(text, path, [item]);
   if (list.type !== "array") throw new Unreadable(`${path.join(".")} is not a list`);
   const found = list.children?.find((child) => isOurs(getNodeValue(child)));
   if (item === undefined) return found ? prune(remove(text, found), path) : text;
   if (!found) return insert(text, list, "", item);
   return holds(found, item) ? text : splice(text, found.offset, found.length, render(text, found, item));
+}
+
+/** Of a key that is written twice a host reads the last, and this would edit the first. */
+function nodeAt(text: string, path: string[]): Node | undefined {
+  let node = text.trim() === "" ? undefined : treeOf(text);
+  for (const key of path) {
+    const named = node?.type === "object" ? node.children?.filter(({ children }) => children?.[0]?.value === key) : [];
+    if (named?.[1]) throw new Unreadable(`it has the key "${key}" twice in one map`);
+    node = named?.[0]?.children?.[1];
+  }
+  return node;
 }
 
 function treeOf(text: string): Node {

@@ -53,7 +53,11 @@ function tablePattern(name: string, before = "^"): RegExp {
 
 function read(text: string): Table {
   try {
-    return JSON.parse(JSON.stringify(parse(text)));
+    return JSON.parse(
+      JSON.stringify(parse(text, { integersAsBigInt: "asNeeded" }), (_, value) =>
+        typeof value === "bigint" ? `${value}` : value,
+      ),
+    );
   } catch (error) {
     const { line } = error as { line?: number };
     throw new Unreadable(`${messageOf(error).split("\n")[0]} on line ${line}`);
