@@ -102,13 +102,14 @@ async function gapsOf(ledger: Ledger, files: Evidence, taskId: string, paths: st
     hashed.map(({ path }) => ({ id: files.shown(path) })),
     hashed.length,
   )}`;
+  const changed = await files.problemsWith(
+    hashed.filter(({ path }) => paths.includes(path)),
+    ledger,
+  );
   return [
     ...(paths.every(isUrl) ? [`no file is given as evidence from ${taskId}. ${offered}`] : []),
     ...paths.filter((path) => !isSubmitted(path)).map((path) => `${path} is not evidence of ${taskId}. ${offered}`),
-    ...(await files.problemsWith(
-      hashed.filter(({ path }) => paths.includes(path)),
-      ledger,
-    )),
+    ...changed.map((problem) => `${problem}. Put it back, or have a new task submit it as it should be`),
   ];
 }
 

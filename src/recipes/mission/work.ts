@@ -124,7 +124,7 @@ export const claim = defineTool({
         return lines(
           `Claimed ${id} for worker ${worker}, until ${isoTime(expires)}.`,
           briefOf(mission, task),
-          `When it is done, call mission_submit with worker "${worker}".`,
+          `When it is done, call mission_submit with worker "${worker}", its evidence and its outcome.`,
         );
       });
     }),
