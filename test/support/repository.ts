@@ -6,7 +6,7 @@ export function git(dir: string, ...args: string[]) {
   const settings = ["user.name=User", "user.email=user@example.com", "protocol.file.allow=always"];
   const env = { PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: "1", GIT_OPTIONAL_LOCKS: "0" };
   const argv = [...settings.flatMap((setting) => ["-c", setting]), ...args];
-  return execFileSync("git", argv, { cwd: dir, env, encoding: "utf8", stdio: "pipe" }).replace(/\n+$/, "");
+  return execFileSync("git", argv, { cwd: dir, env, encoding: "utf8", stdio: "pipe" }).replace(/[ \n]+$/, "");
 }
 
 /** A repository with these files in one commit, and an environment that keeps its worktrees out of the real cache. */

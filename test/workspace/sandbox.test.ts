@@ -234,7 +234,13 @@ describe.skipIf(problem && process.env.CI !== "true")("with bubblewrap", () => {
     const contents = `import { openRoom } from "./src/workspace/sandbox/sandbox.ts";
       openRoom(${JSON.stringify(walls)}).run({ ...${JSON.stringify(request)}, signal: new AbortController().signal });`;
     const outfile = at("engine.cjs");
-    buildSync({ stdin: { contents, resolveDir: "." }, bundle: true, platform: "node", packages: "external", outfile });
+    buildSync({
+      stdin: { contents, resolveDir: "." },
+      bundle: true,
+      platform: "node",
+      external: ["@anthropic-ai/*"],
+      outfile,
+    });
     const engine = spawn(process.execPath, [outfile]);
     await vi.waitUntil(() => existsSync(join(walls.dir, "up")), 60_000);
     expect(processesIn(top)).not.toEqual([]);
