@@ -11,7 +11,7 @@ import { isWaiting } from "../core/timers.js";
 import { LostLock } from "../journal/postgres/errors.js";
 import { PostgresLog } from "../journal/postgres/journal.js";
 import type { Notice } from "../workers/worker.js";
-import { branchOf } from "../workspace/git/refs.js";
+import { branchOf } from "../workspace/git/names.js";
 import { thisProcess } from "../workspace/holder.js";
 import { bringUpToDate, reap, showAlive } from "./act.js";
 import { writeArtifacts } from "./artifacts.js";

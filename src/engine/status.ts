@@ -2,7 +2,7 @@ import type { Json } from "../base/json.js";
 import { isOpen } from "../core/leases.js";
 import type { Node, Outcome, Slot, Spend, State, Tally } from "../core/state.js";
 import type { Budget } from "../plan/plan.js";
-import { branchOf } from "../workspace/git/refs.js";
+import { branchOf } from "../workspace/git/names.js";
 import { isWorkedOn } from "./presence.js";
 import { openRun, type Run, recentRuns } from "./run.js";
 import type { Site } from "./site.js";

@@ -8,7 +8,7 @@ import type { Task } from "../../core/state.js";
 import type { Expression, Plan } from "../../plan/plan.js";
 import { fill } from "../../plan/template.js";
 import type { Notice } from "../../workers/worker.js";
-import { branchOf, REMOTE_VARIABLE } from "../../workspace/git/refs.js";
+import { branchOf, REMOTE_VARIABLE } from "../../workspace/git/names.js";
 import type { Run } from "../run.js";
 
 export function needsBranch(plan: Plan): boolean {

@@ -2,7 +2,7 @@
 import { CALL_LANE } from "../../core/leases.js";
 import type { PostgresJournal } from "../../journal/postgres/journal.js";
 import { servedQueues } from "../../journal/postgres/roster.js";
-import { REMOTE_VARIABLE } from "../../workspace/git/refs.js";
+import { REMOTE_VARIABLE } from "../../workspace/git/names.js";
 import { isDriven } from "../presence.js";
 import type { Run } from "../run.js";
 import { capabilitiesFlag, type Wait } from "../waits.js";

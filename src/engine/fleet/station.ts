@@ -2,7 +2,7 @@
 import { messageOf } from "../../base/errors.js";
 import { own } from "../../base/json.js";
 import { homesOf } from "../../journal/folder.js";
-import { REMOTE_VARIABLE } from "../../workspace/git/refs.js";
+import { REMOTE_VARIABLE } from "../../workspace/git/names.js";
 import { canServe } from "../dispatch.js";
 import { drive } from "../driver.js";
 import type { RunEvent } from "../events.js";

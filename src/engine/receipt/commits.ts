@@ -1,7 +1,7 @@
 /** The git commits that a run accepted must be there, whole, and be all that is on its branch. */
 import { BelayError } from "../../base/errors.js";
 import type { Change } from "../../core/records.js";
-import { branchOf } from "../../workspace/git/refs.js";
+import { branchOf } from "../../workspace/git/names.js";
 import type { Repository } from "../../workspace/git/repository.js";
 import type { Run } from "../run.js";
 import { complain, type Verification } from "./findings.js";

@@ -7,7 +7,7 @@ import { suggest } from "../../base/words.js";
 import type { Site } from "../../engine/site.js";
 import { DATABASE_VARIABLE } from "../../journal/journal.js";
 import { PROVIDERS } from "../../workers/providers.js";
-import { REMOTE_VARIABLE } from "../../workspace/git/refs.js";
+import { REMOTE_VARIABLE } from "../../workspace/git/names.js";
 import { dsh } from "./dsh.js";
 import type { Change } from "./edit.js";
 import { claude, codex, type Host, opencode } from "./hosts.js";

@@ -3,7 +3,8 @@ import { BelayError } from "../../base/errors.js";
 import type { Start } from "../../engine/files/branch.js";
 import { openRun } from "../../engine/run.js";
 import type { Site } from "../../engine/site.js";
-import { branchOf, type Repository } from "../../workspace/git/repository.js";
+import { branchOf } from "../../workspace/git/names.js";
+import type { Repository } from "../../workspace/git/repository.js";
 
 export async function startOf(site: Site, worktreePath?: string, baseCommit?: string): Promise<Start | undefined> {
   if (worktreePath === undefined && baseCommit === undefined) return undefined;

@@ -1,6 +1,6 @@
 /** JSON, JSON Lines and YAML. */
 
-import { createRequire } from "node:module";
+import { visit } from "jsonc-parser";
 import { messageOf, orUndefined } from "../../base/errors.js";
 import type { Json } from "../../base/json.js";
 import { LIMITS } from "../../base/limits.js";
@@ -58,7 +58,6 @@ function parseJsonAt(text: string, path: string, firstLine: number, fix: string)
 
 /** JSON.parse does not always say where. */
 function offsetOfSlip(text: string): number {
-  const { visit }: typeof import("jsonc-parser") = createRequire(import.meta.url)("jsonc-parser");
   let first = 0;
   const onError = (_code: unknown, offset: number): never => {
     first = offset;

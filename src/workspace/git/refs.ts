@@ -2,14 +2,7 @@
 import { BelayError } from "../../base/errors.js";
 import type { Git } from "./git.js";
 import { contains } from "./history.js";
-
-/** Names the git remote through which the machines of a fleet exchange commits. */
-export const REMOTE_VARIABLE = "BELAY_GIT_REMOTE";
-
-/** `belay/RUN`, with the dots that git would refuse written as `%2E`. */
-export function branchOf(run: string): string {
-  return `belay/${run.replace(/\.(?=\.|lock$|$)/g, "%2E")}`;
-}
+import { branchOf } from "./names.js";
 
 const branchRef = (run: string): string => `refs/heads/${branchOf(run)}`;
 const sideRefs = (run: string): string => `refs/${branchOf(run)}/`;

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { BelayError } from "../../base/errors.js";
 import { type Env, execute } from "./execute.js";
 import type { Git } from "./git.js";
-import { REMOTE_VARIABLE } from "./refs.js";
+import { REMOTE_VARIABLE } from "./names.js";
 
 const WAITS_MS = [500, 2_000, 5_000];
 const TIMEOUT_MS = 10 * 60_000;

@@ -3,14 +3,14 @@ import type { Change } from "../../core/records.js";
 import type { Env } from "./execute.js";
 import { type Git, openGit } from "./git.js";
 import { contains, type Difference, differences, leadsOutside, MODES, replay, treeEntries } from "./history.js";
+import { branchOf, REMOTE_VARIABLE } from "./names.js";
 import { fromTop, fromWorkingFolder } from "./paths.js";
-import { branchOf, createBranch, keep, moveBranch, REMOTE_VARIABLE } from "./refs.js";
+import { createBranch, keep, moveBranch } from "./refs.js";
 import { Remote } from "./remote.js";
 import { type Snapshot, snapshot } from "./snapshot.js";
 import { type Worktree, type WorktreeRequest, Worktrees } from "./worktrees.js";
 
 export type { Workspace } from "./pool.js";
-export { branchOf } from "./refs.js";
 export { isSecretFile } from "./secret-files.js";
 export { SetupError } from "./setup.js";
 export type { Worktree, WorktreeRequest };

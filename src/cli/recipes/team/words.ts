@@ -5,7 +5,7 @@ import { isGated, writes } from "../../../formats/team/choice.js";
 import type { Finding, Handoff } from "../../../formats/team/handoffs.js";
 import { byRound, type RoleRecord, type TeamReport, type Visit } from "../../../recipes/team/records.js";
 import type { Team } from "../../../recipes/team/team.js";
-import { branchOf } from "../../../workspace/git/refs.js";
+import { branchOf } from "../../../workspace/git/names.js";
 import { indent, oneLine } from "../../output.js";
 
 const NO_CHECKS = "no test, lint, type or build command was found or given (see --check)";
