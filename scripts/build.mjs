@@ -43,6 +43,8 @@ const engine = build({
     strict: true,
     entryFileNames: "[name].cjs",
     chunkFileNames: "parts/[name].cjs",
+    // Every command needs all that a run's status does, and finding fifteen files takes longer than reading them.
+    codeSplitting: { groups: [{ name: "engine", test: /src.engine.(site|status)\.ts$/ }] },
     minify: { mangle: false },
   },
 });

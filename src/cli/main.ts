@@ -8,7 +8,7 @@ import { createProgram } from "./program.js";
 const HOST_COMMANDS = ["next", "submit", "renew", "release"];
 const json = process.argv.includes("--json") || HOST_COMMANDS.includes(process.argv[2] ?? "");
 
-createProgram().parseAsync().catch(explain);
+createProgram(process.argv[2]).parseAsync().catch(explain);
 
 function explain(error: unknown): void {
   if (error instanceof CommanderError) {

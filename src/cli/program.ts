@@ -1,6 +1,7 @@
 /** The commands and their flags. Each command's code is loaded only when it is the one being run. */
 import { Argument, Command, InvalidArgumentError, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
+import { own } from "../base/json.js";
 import { addChangeCommands } from "./changes.js";
 import { addTo, collect, driving, list, on, wholeNumber } from "./define.js";
 import { streamOf } from "./output.js";
@@ -13,7 +14,13 @@ import { addTeamCommands } from "./recipes/team/commands.js";
 import { addWikiCommands } from "./recipes/wiki/commands.js";
 import { TEMPLATES } from "./templates.js";
 
-export function createProgram(): Command {
+const GROUPS = [addRunning, addLooking, addSteering, addChangeCommands, addHosting, addSetup, addRecipes];
+
+/** A host calls these for every step, and declaring all the other commands would be an eighth of their time. */
+const CALLED_OFTEN = { status: [addLooking], next: [addHosting], submit: [addHosting] };
+
+/** With `wanted`, it may have little more than that command. */
+export function createProgram(wanted = ""): Command {
   const program = new Command("belay")
     .description("Runs plans of small, checked steps on cheap models, with state on disk and a hard budget.")
     .version(manifest.version)
@@ -24,17 +31,20 @@ export function createProgram(): Command {
     })
     .showHelpAfterError("Add --help to see how the command is used.")
     .addHelpText("after", '\nRUN is an id, or "last". Exit codes: 0 done, 1 failed, 2 bad input, 3 paused.');
-  const add = (usage: string, description: string, parent = program): Command => addTo(parent, usage, description);
+  for (const addGroup of own(CALLED_OFTEN, wanted) ?? GROUPS) addGroup(program);
+  return program;
+}
 
+function addRunning(program: Command): void {
   program.commandsGroup("Running:");
-  driving(add("run <file>", "run a plan"))
+  driving(addTo(program, "run <file>", "run a plan"))
     .option("--input <name=value>", "an input of the plan (repeatable)", collect)
     .option("--id <id>", "the run's id")
     .option("--limit <n>", "try only the first n items of each list", wholeNumber)
     .option("--reuse <run>", "keep that run's answers wherever the brief is unchanged")
     .option("--dry-run", "say which calls would be made, and make none")
     .action(on(async () => (await import("./running.js")).run));
-  driving(add("do <goal...>", "plan, audit, run and verify a goal"))
+  driving(addTo(program, "do <goal...>", "plan, audit, run and verify a goal"))
     .option("--check <command>", "it is done only when this passes (repeatable; default: the project's tests)", collect)
     .option("--protect <glob>", "files that may not change (repeatable)", collect)
     .option("--setup <command>", "makes a fresh worktree able to run the checks (default: the project's install)")
@@ -43,10 +53,10 @@ export function createProgram(): Command {
     .option("-y, --yes", "run the plan without asking")
     .option("--id <id>", "the run's id")
     .action(on(async () => (await import("./recipes/goal/do.js")).doGoal));
-  add("check <file>", "find a plan's faults without running it")
+  addTo(program, "check <file>", "find a plan's faults without running it")
     .option("--graph", "print the plan as a Mermaid flowchart")
     .action(on(async () => (await import("./setup.js")).check));
-  add("forecast [file]", "predict a run's success, cost and time from a sample")
+  addTo(program, "forecast [file]", "predict a run's success, cost and time from a sample")
     .option("--sample <n>", "how many items of each loop (default: 50, or with --from all)", wholeNumber)
     .option("--target <chance>", "the chance of success to reach (default: 0.95)", Number)
     .option("--truth <[step=]file>", "the right answers: a CSV, JSON or YAML file, or an expression", collect)
@@ -59,10 +69,10 @@ export function createProgram(): Command {
     .option("--budget <measure=amount>", "a total for each sample's run (repeatable)", collect)
     .option("--id <id>", "the id of the sample's run")
     .action(on(async () => (await import("./forecast.js")).forecast));
-  driving(add("resume [run]", "go on with a paused or interrupted run")).action(
+  driving(addTo(program, "resume [run]", "go on with a paused or interrupted run")).action(
     on(async () => (await import("./running.js")).resume),
   );
-  driving(add("retry [run] [step]", "do again only what failed"))
+  driving(addTo(program, "retry [run] [step]", "do again only what failed"))
     .option("--plan <file>", "under this edited plan")
     .action(on(async () => (await import("./running.js")).retry));
   program
@@ -72,7 +82,7 @@ export function createProgram(): Command {
 
   const judge = program.command("judge").description("have a model compare, select or track answers to a task");
   const judging = (usage: string, description: string): Command =>
-    driving(add(usage, description, judge))
+    driving(addTo(judge, usage, description))
       .requiredOption("--task <text>", "what was to be done")
       .option("--criteria <text>", "what the judge looks for (repeatable)", collect)
       .option("--repeats <n>", "calls for each criterion (default: 2)", wholeNumber)
@@ -92,14 +102,16 @@ export function createProgram(): Command {
     .option("--rollout-model <worker>", "the worker that makes them (default: the judge)")
     .addOption(pivots)
     .action(on(async () => (await import("./judge.js")).rollout));
+}
 
+function addLooking(program: Command): void {
   program.commandsGroup("Looking:");
-  add("status [run]", "where a run stands").action(on(async () => (await import("./status.js")).status));
-  add("runs", "list the runs in this folder")
+  addTo(program, "status [run]", "where a run stands").action(on(async () => (await import("./status.js")).status));
+  addTo(program, "runs", "list the runs in this folder")
     .option("--limit <n>", "how many (default: 20, or with --cost all)", wholeNumber)
     .option("--cost", "sum their spend by run, step and worker")
     .action(on(async () => (await import("./status.js")).runs));
-  add("show <run> <step>", "a step's brief, attempts and output")
+  addTo(program, "show <run> <step>", "a step's brief, attempts and output")
     .option("--transcript", "with what an agent did in each attempt")
     .action(on(async () => (await import("./looking.js")).show));
   program
@@ -110,52 +122,58 @@ export function createProgram(): Command {
     .option("--json", "as a JSON list (the default, unless the file's name ends in .csv)")
     .option("-o, --out <file>", "write a file, and print its path")
     .action(on(async () => (await import("./looking.js")).exportStep));
-  add("ui", "see and steer the runs of this folder in a browser")
+  addTo(program, "ui", "see and steer the runs of this folder in a browser")
     .option("--port <n>", "on 127.0.0.1 (default: 0, which is any free one)", port)
     .option("--no-open", "only print the link")
     .action(on(async () => (await import("./ui.js")).ui));
-  add("verify [run]", "re-check a run's receipt, or one in a file")
+  addTo(program, "verify [run]", "re-check a run's receipt, or one in a file")
     .option("--rerun", "run its mechanical gates again, commands included")
     .action(on(async () => (await import("./receipts.js")).verify));
-  add("receipt [run]", "print a run's receipt as Markdown, for a pull request")
+  addTo(program, "receipt [run]", "print a run's receipt as Markdown, for a pull request")
     .option("-o, --out <file>", "also write the whole of it, for `belay verify FILE` on any machine")
     .action(on(async () => (await import("./receipts.js")).receipt));
+}
 
+function addSteering(program: Command): void {
   program.commandsGroup("Steering:");
-  add("approve <run> <step>", "say yes to a step that waits for a person")
+  addTo(program, "approve <run> <step>", "say yes to a step that waits for a person")
     .option("--note <text>", "kept with the verdict")
     .option("--file <file>", "the output of an interrupted command that did take effect, as JSON")
     .action(on(async () => (await import("./steering.js")).approve));
-  add("reject <run> <step>", "say no to it")
+  addTo(program, "reject <run> <step>", "say no to it")
     .option("--note <text>", "kept with the verdict")
     .action(on(async () => (await import("./steering.js")).reject));
-  add("cancel <run>", "stop a run, wherever it is running").action(
+  addTo(program, "cancel <run>", "stop a run, wherever it is running").action(
     on(async () => (await import("./steering.js")).cancel),
   );
-  add("amend <run> <file>", "add, replace or drop steps").action(on(async () => (await import("./steering.js")).amend));
-  add("close <run>", "let an open plan end").action(on(async () => (await import("./steering.js")).close));
+  addTo(program, "amend <run> <file>", "add, replace or drop steps").action(
+    on(async () => (await import("./steering.js")).amend),
+  );
+  addTo(program, "close <run>", "let an open plan end").action(on(async () => (await import("./steering.js")).close));
+}
 
-  addChangeCommands(program);
-
+function addHosting(program: Command): void {
   program.commandsGroup("For a host agent:");
-  add("next <run>", "claim a ready step, and print its brief as JSON")
+  addTo(program, "next <run>", "claim a ready step, and print its brief as JSON")
     .option("--limit <n>", "claim up to n steps", wholeNumber)
     .option("--actor <name>", "who is claiming")
     .option("--capabilities <a,b>", "what the actor can do", list)
     .action(on(async () => (await import("./hosting.js")).next));
   const leased = (usage: string, description: string): Command =>
-    add(usage, description).requiredOption("--token <token>", "from `belay next`");
+    addTo(program, usage, description).requiredOption("--token <token>", "from `belay next`");
   leased("submit <run> <step>", "hand in a step's output, and hear its gates")
     .requiredOption("--file <file>", "the output, or - for standard input")
     .action(on(async () => (await import("./hosting.js")).submit));
   leased("renew <run> <step>", "extend a lease").action(on(async () => (await import("./hosting.js")).renew));
   leased("release <run> <step>", "give a step back").action(on(async () => (await import("./hosting.js")).release));
+}
 
+function addSetup(program: Command): void {
   program.commandsGroup("Setting up:");
-  add("init", "write a plan to start from, with a sample to try it on")
+  addTo(program, "init", "write a plan to start from, with a sample to try it on")
     .addOption(new Option("--template <name>", "for which job").choices(Object.keys(TEMPLATES)).default("starter"))
     .action(on(async () => (await import("./init.js")).init));
-  add("doctor", "check this computer, the journal and the workers")
+  addTo(program, "doctor", "check this computer, the journal and the workers")
     .option("--worker <worker>", "check this worker too")
     .action(on(async () => (await import("./setup.js")).doctor));
   program
@@ -171,7 +189,7 @@ export function createProgram(): Command {
       .option("--tools <groups>", "more tools: any of mission, wiki, verify, remind, assembly", list)
       .option("--daily-usd <amount>", "what all the runs that agents start may cost in a day (default: 20)", amount)
       .option("--no-sandbox", "run the commands of those runs' plans as you would");
-  serving(add("install <host>", "set Belay up in claude, codex, dsh or opencode"))
+  serving(addTo(program, "install <host>", "set Belay up in claude, codex, dsh or opencode"))
     .option("--user", "for all your projects, and not only this one")
     .option("--dry-run", "show what would change, and change nothing")
     .option("--undo", "take it out again")
@@ -187,7 +205,9 @@ export function createProgram(): Command {
     .option("--capabilities <a,b>", "what this process can do, for steps that ask", list)
     .action(on(async () => (await import("./worker.js")).worker));
   program.command("stop-hook", { hidden: true }).action(on(async () => (await import("./hook.js")).stopHook));
+}
 
+function addRecipes(program: Command): void {
   program.commandsGroup("Recipes:");
   addAssemblyCommands(program);
   addTeamCommands(program);
@@ -196,7 +216,6 @@ export function createProgram(): Command {
   addMissionCommands(program);
   addWikiCommands(program);
   addRemindCommands(program);
-  return program;
 }
 
 function amount(value: string): number {
