@@ -3,6 +3,9 @@ import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { describe, expect, test } from "vitest";
+import { addNote } from "../../src/engine/notes.js";
+import { loadPlan } from "../../src/engine/plans.js";
+import { startRun } from "../../src/engine/start.js";
 import { lacking } from "../agents/support.js";
 import { belay, CLI, folder, until, write } from "../support/cli.js";
 import { repository } from "../support/repository.js";
@@ -192,6 +195,20 @@ describe("an agent cannot", () => {
     const { usd } = await settle(run);
     await call("belay_steer", { run, action: "cancel" });
     expect((await call("belay_start", { plan: "p.yaml" })).budget.usd).toBeCloseTo(budget.usd - usd, 6);
+  });
+
+  test("be granted money that another server has granted meanwhile", async () => {
+    const { call, site } = await served({ files: { "p.yaml": PAID }, model: () => "Hi.", dailyUsd: 5 });
+    const open = site.workers.open.bind(site.workers);
+    // A start opens its workers after it has worked out its grant, and before it is recorded.
+    site.workers.open = async (name) => {
+      site.workers.open = open;
+      const furnish = async (run) => addNote(run, { grantedUsd: 5 });
+      await startRun(site, await loadPlan(site, "p.yaml"), { id: "other", furnish });
+      return open(name);
+    };
+    await expect(call("belay_start", { plan: "p.yaml" })).rejects.toThrow("ask the user to raise");
+    expect(await site.journal.runs(9)).toEqual(["other"]);
   });
 
   test("review its own work", async () => {

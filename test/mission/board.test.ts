@@ -171,6 +171,14 @@ test("a subject settles when it is accepted or rejected, and the view shows leas
   });
 });
 
+test("a mission takes checkpoints as it goes, so that a command has little to replay", async () => {
+  const { add, claim, call, site } = await mission();
+  await add(task("a"));
+  await claim("a");
+  for (let beat = 0; beat < 60; beat++) await call("heartbeat", { task_id: "a", worker: "ann" });
+  expect((await openRun(site, "m")).notes.length).toBeLessThan(30);
+});
+
 test("tasks are mirrored onto a host's board once, and only when asked to", async () => {
   const { add, claim, call } = await mission();
   const cards = new Map();
