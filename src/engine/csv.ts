@@ -30,7 +30,7 @@ interface Layout {
 
 const OWN_COLUMNS = ["source", "status", "reason"] as const;
 
-/** For every CSV file that Belay writes, so that no cell of one becomes a formula. */
+/** @internal For every CSV file that Belay writes, so that no cell of one becomes a formula. */
 export const CSV_OPTIONS: Options = {
   // Where a spreadsheet splits on one of these, the rest of a bare cell would begin a new one, unescaped.
   quoted_match: /[;\t\r\n]/,

@@ -66,9 +66,7 @@ test.skipIf(NO_SANDBOX)("a pull request cannot edit its own gates (needs bubblew
   expect(honest).toMatchObject({ code: 0 });
   expect(readFileSync(settings.GITHUB_STEP_SUMMARY, "utf8")).toContain("mechanical");
   for (const [files, reason] of REFUSED) {
-    const ended = await propose(files);
-    if (process.env.SHOW) console.log(ended.stderr);
-    expect(ended).toEqual({ code: 1, stderr: expect.stringMatching(reason) });
+    expect(await propose(files)).toEqual({ code: 1, stderr: expect.stringMatching(reason) });
   }
   expect(git(runner, "status", "--porcelain")).toBe("");
 });

@@ -9,7 +9,7 @@ workspace:
   # network: [HOST] # your package registry, if a pull request may add a dependency
 steps:
   change:
-    run: git diff --binary HEAD {{ inputs.tree }} | git apply
+    run: git diff --binary HEAD {{ inputs.tree }} | git apply --allow-empty
     access: write
     timeout: 30m
     gates:
