@@ -8,9 +8,9 @@ import { LLMock } from "@copilotkit/aimock";
 /** BELAY_CLI names the command of an installed package instead. */
 const CLI = process.env.BELAY_CLI ?? join(import.meta.dirname, "../../dist/cli.cjs");
 
-/** Gives a function that runs the built command in `dir`, and throws unless it exits with one of `codes`. */
+/** Gives a function that runs the built command in `dir`, and throws unless it exits with `expected`. */
 export function belayIn(dir, env = {}) {
-  return async (args, codes = [0]) => {
+  return async (args, expected = 0) => {
     console.error(`$ belay ${args.join(" ")}`);
     const child = spawn(process.execPath, [CLI, ...args], {
       cwd: dir,
@@ -18,7 +18,7 @@ export function belayIn(dir, env = {}) {
       stdio: ["ignore", "pipe", "inherit"],
     });
     const [printed, [code]] = await Promise.all([text(child.stdout), once(child, "close")]);
-    if (!codes.includes(code)) throw new Error(`That command exited with ${code}. Its folder is ${dir}.`);
+    if (code !== expected) throw new Error(`That command exited with ${code}. Its folder is ${dir}.`);
     return printed;
   };
 }
@@ -40,4 +40,14 @@ export async function scriptedModel(respond) {
     env: { OPENAI_BASE_URL: `${server.url}/v1`, OPENAI_API_KEY: "sk-dummy-0123456789abcdef" },
     stop: () => server.stop(),
   };
+}
+
+/** A reply that calls one tool, once with each of `inputs`. */
+export function calling(name, ...inputs) {
+  return { toolCalls: inputs.map((input) => ({ name, arguments: JSON.stringify(input) })) };
+}
+
+export function table(figures) {
+  console.log("| With a scripted model | |\n| --- | --- |");
+  for (const [name, figure] of Object.entries(figures)) console.log(`| ${name} | ${figure} |`);
 }

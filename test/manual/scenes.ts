@@ -102,6 +102,22 @@ export const SCENES: Scene[] = [
     files: { "summary/minds.json": { minds: [] } },
     after: "belay assembly validate summary && belay run summary",
   }),
+  ...on("ci.md", {
+    has: "merge-tree",
+    before: `belay init --template ci
+      git add -A && git -c user.name=A -c user.email=a@example.com commit -qm Gates
+      git checkout -qb proposal && sed -i 's/text.split(",")/(text ? text.split(",") : [])/' src/parse.js
+      git -c user.name=A -c user.email=a@example.com commit -qam Mend && git checkout -q main`,
+    env: { COMMIT: "proposal" },
+    prints: "is done",
+  }),
+  ...on("install.md", { has: "npm pack", runBy: "test/package/install.mjs" }),
+  ...on(
+    "templates.md",
+    { has: "--template extract", prints: '"set_aside": 1' },
+    { has: "--template migrate", prints: "to 2 files" },
+    { has: "--template research", before: "rm belay.yaml", exits: [3], prints: /is paused.*214,500/s },
+  ),
   ...on("cli.md", { has: "--reuse trial", prints: /kept/i }),
   ...on("code-gates.md", { has: "red_first: true", files: { "test/parse.test.js": PARSE_TEST }, replies: FIX }),
   ...on(

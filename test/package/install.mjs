@@ -26,7 +26,8 @@ const home = realpathSync(mkdtempSync(join(tmpdir(), "belay install-")));
 const [tools, project, prefix] = ["tools", "project", "prefix"].map((name) => join(home, name));
 for (const folder of [tools, project, prefix]) mkdirSync(folder);
 symlinkSync(process.execPath, join(tools, "node"));
-for (const name of ["npm", "sh", "git"]) {
+// The last three are for the scripts of git.
+for (const name of ["npm", "sh", "git", "basename", "sed", "uname"]) {
   symlinkSync(execFileSync("sh", ["-c", 'command -v "$0"', name], { encoding: "utf8" }).trim(), join(tools, name));
 }
 const modules = values.global ? join(prefix, "lib/node_modules") : join(project, "node_modules");

@@ -5,7 +5,7 @@
 name: research
 inputs:
   question: { type: string, default: "Why was the Calder footbridge closed, and what did its repair cost?" }
-# Each call's most is set aside before it is made. A run that might pass a limit pauses, and keeps what it has found.
+# The most that a call can cost is set aside first. A run that might pass a limit pauses, and keeps what it has found.
 budget: { usd: 0.50, calls: 60, hours: 1 }
 steps:
   parts:
@@ -19,7 +19,6 @@ steps:
     with: { question: item }
     tools: [notes/search] # only what it needs: a server is not sandboxed
     max_turns: 5
-    max_tokens: 1000
     attempts: 2
     output: { answer: string, quote: string, source: string }
     gates:
@@ -33,7 +32,6 @@ steps:
   summary:
     ask: Answer the question in a few sentences, from these findings alone. Say what they leave open.
     with: { question: inputs.question, findings: found }
-    max_tokens: 1000
 result:
   summary: summary # a model's words, which no gate checks
   findings: found
