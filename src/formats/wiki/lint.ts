@@ -1,5 +1,5 @@
 /** What is wrong with a wiki. It repairs nothing. */
-import { unescape as decodeLink } from "node:querystring";
+import { orUndefined } from "../../base/errors.js";
 import { CAPABILITIES_PAGE, isRetired, nameOf, type Page, WIKI_FOLDER, withoutCode } from "./page.js";
 
 const STALE_MS = 183 * 86_400_000;
@@ -26,10 +26,10 @@ export function lintPages(pages: Filed[], now: number): string[] {
   const linked = new Set<Filed>();
   const broken = new Set<string>();
   for (const page of pages) {
-    for (const [, link, file] of proseOf(page).matchAll(
+    for (const [, link, file = ""] of proseOf(page).matchAll(
       /\[\[([^[\]|#\n]+)[^[\]\n]{0,200}\]\]|\]\(([^():#\n]+\.md)/gi,
     )) {
-      const name = link ?? decodeLink(file ?? "");
+      const name = link ?? orUndefined(() => decodeURIComponent(file)) ?? file;
       const targets = named.get(keyOf(name)) ?? named.get(keyOf(nameOf(name.trim())));
       if (!targets && link) broken.add(`broken-link: ${page.path} -> [[${link.trim()}]]`);
       for (const target of targets ?? []) if (target !== page) linked.add(target);
