@@ -32,6 +32,9 @@ const OPTIONS: Options = {
 };
 
 const validators = new WeakMap<JsonSchema, ValidateFunction>();
+/** As JSON. Many steps of a long plan have the same schema, and checking one means compiling it. */
+const soundSchemas = new Set<string>();
+const SOUND_SCHEMAS_KEPT = 256;
 const metaCheckers = new Map<Draft, Ajv>();
 
 export function checkShape(schema: JsonSchema, value: Json): Verdict {
@@ -67,6 +70,15 @@ export function withNulls(schema: JsonSchema, value: Json): Json {
 
 /** Why a schema that a user wrote is invalid, if it is. An unknown keyword or format is a fault, as it checks nothing. */
 export function checkSchema(schema: JsonSchema): string | undefined {
+  const text = JSON.stringify(schema);
+  if (soundSchemas.has(text)) return undefined;
+  const fault = faultOf(schema);
+  if (soundSchemas.size >= SOUND_SCHEMAS_KEPT) soundSchemas.clear();
+  if (fault === undefined) soundSchemas.add(text);
+  return fault;
+}
+
+function faultOf(schema: JsonSchema): string | undefined {
   if (!isObject(schema)) return "A schema must be a map, such as { type: string }.";
   const { $schema, ...body } = schema;
   if ($schema !== undefined && !/\/(draft-0[67]|2020-12)\/schema#?$/.test(String($schema))) {

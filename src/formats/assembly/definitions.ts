@@ -170,6 +170,6 @@ function notNull(usual: Json = "string"): JsonSchema {
   return { type: [...new Set([usual, ...TYPES])] };
 }
 
-function lookupIn({ folder }: Reader): Lookup {
-  return { options: { library: folder.library }, documents: new Map(), minds: new Map() };
+function lookupIn({ folder, documents }: Reader): Lookup {
+  return { options: { library: folder.library }, documents, minds: new Map() };
 }

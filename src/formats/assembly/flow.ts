@@ -12,7 +12,15 @@ function reach<T>(start: T, onward: (from: T) => T[]): Set<T> {
 }
 
 /** Each cycle once, as the things on it. */
-function cyclesIn<T>(all: T[], onward: (from: T) => T[]): T[][] {
+function cyclesIn<T>(things: T[], onward: (from: T) => T[]): T[][] {
+  // The search is quadratic, so first what no cycle leads to is taken away, which is usually everything.
+  const waysIn = new Map(things.map((thing) => [thing, 0]));
+  for (const next of things.flatMap(onward)) waysIn.set(next, (waysIn.get(next) ?? 0) + 1);
+  const free = new Set(things.filter((thing) => waysIn.get(thing) === 0));
+  for (const thing of free) {
+    for (const next of onward(thing)) if (waysIn.set(next, (waysIn.get(next) ?? 0) - 1).get(next) === 0) free.add(next);
+  }
+  const all = things.filter((thing) => !free.has(thing));
   const reached = new Map(all.map((start) => [start, reach(start, onward)]));
   const cycles = all.map((start) =>
     all.filter((other) => reached.get(start)?.has(other) && reached.get(other)?.has(start)),
@@ -70,7 +78,10 @@ export function orderUnits(
   fields: ReadonlyMap<string, Field>,
   units: ReadonlyMap<string, Unit>,
 ): Unit[] {
-  const onward = (unit: Unit): Unit[] => waysOf(unit).flatMap(({ to }) => units.get(to) ?? []);
+  const ways = new Map(
+    [...units.values()].map((unit) => [unit, waysOf(unit).flatMap(({ to }) => units.get(to) ?? [])]),
+  );
+  const onward = (unit: Unit): Unit[] => ways.get(unit) ?? [];
   const all = [...fields.values()];
   const followers = new Set(all.map(({ next }) => next));
   const first = all.find(({ name }) => !followers.has(name));

@@ -24,7 +24,7 @@ export interface Reading {
 
 /** With `draft`, the files under `draft/` come first. `wanted` are minds to take from the library, though no field names them. */
 export function readAssembly(folder: Folder, { draft = false, wanted = [] as string[] } = {}): Reading {
-  const reader = { folder, errors: new Report(), warnings: new Report() };
+  const reader = { folder, errors: new Report(), warnings: new Report(), documents: new Map() };
   const assembly = assemble(reader, draft, wanted);
   const [errors, warnings] = [reader.errors, reader.warnings].map((report) => report.error("BAD_PLAN", "").faults);
   return { assembly, errors: errors as Fault[], warnings: warnings as Fault[] };

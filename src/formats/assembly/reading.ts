@@ -4,7 +4,7 @@ import { z } from "zod";
 import { messageOf } from "../../base/errors.js";
 import { isObject, type Json, type JsonSchema } from "../../base/json.js";
 import type { Place, Report } from "../../plan/faults.js";
-import type { Library } from "../../plan/library.js";
+import type { Library, Lookup } from "../../plan/library.js";
 import { sift } from "../../plan/validate.js";
 import { type Document, readYaml } from "../../plan/yaml.js";
 
@@ -21,6 +21,8 @@ export interface Reader {
   folder: Folder;
   errors: Report;
   warnings: Report;
+  /** The library's files that have been read. */
+  documents: Lookup["documents"];
 }
 
 export const texts = z.union([z.string(), z.array(z.string())]);
