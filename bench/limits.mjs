@@ -8,7 +8,7 @@ import { GROWTH } from "./limits/growth.mjs";
 import { belay, times, write } from "./limits/measure.mjs";
 import { REFUSALS } from "./limits/refusals.mjs";
 import { inFreshFolder } from "./speed/processes.mjs";
-import { figure } from "./speed/table.mjs";
+import { figure, median, table } from "./speed/table.mjs";
 
 /** Ten times the input may take this many times the time and memory, after those of an empty run. */
 const MOST_GROWTH = 15;
@@ -51,11 +51,13 @@ function verdict(met, { code, stderr }) {
   return met ? "met" : "MISSED";
 }
 
+const [refused, grown] = [[], []];
 for (const [at, [name, says, make]] of chosen("refusals", REFUSALS).entries()) {
   if (at === 0) console.log("| Input | Processor, s | Peak, MB | Refused |\n| --- | --- | --- | --- |");
   const ran = await measure(make());
   const clear = [1, 2].includes(ran.code) && says.test(ran.stderr) && !/^ +at /m.test(ran.stderr);
   row(name, seconds(ran), Math.round(ran.mb), verdict(clear, ran));
+  refused.push({ ...ran, name, met: clear });
 }
 
 let empty;
@@ -75,6 +77,20 @@ for (const [name, usual, make] of chosen("growth", GROWTH)) {
     both(({ mb }) => Math.round(mb)),
     met,
   );
+  grown.push({ ...large, name, met: met === "met" });
 }
+const summary = Object.entries({ "Past a limit": refused, "Ten times the usual size": grown }).flatMap(
+  ([title, cases]) => {
+    if (cases.length === 0) return [];
+    const most = (key) => cases.reduce((a, b) => (b[key] > a[key] ? b : a));
+    const [slowest, largest] = [most("cpuMs"), most("mb")];
+    const met = `${cases.filter(({ met }) => met).length} of ${cases.length}`;
+    const usual = seconds({ cpuMs: median(cases.map(({ cpuMs }) => cpuMs)) });
+    return [
+      [title, met, usual, `${seconds(slowest)}: ${slowest.name}`, `${figure(Math.round(largest.mb))}: ${largest.name}`],
+    ];
+  },
+);
+console.log(`\n${table(["Input", "Met", "Median, s", "Slowest, s", "Largest, MB"], summary)}`);
 server.closeAllConnections();
 server.close();
