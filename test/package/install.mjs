@@ -42,7 +42,16 @@ function run(program, args, more) {
   return stdout;
 }
 
-const source = positionals[0] ?? join(home, npm(["pack", "--ignore-scripts", "--pack-destination", home], ROOT).trim());
+const pack = (...args) =>
+  join(
+    home,
+    npm(["pack", ...args, "--pack-destination", home], ROOT)
+      .trim()
+      .split("\n")
+      .at(-1),
+  );
+const given = positionals[0] ?? pack("--ignore-scripts");
+const source = values.global && given.startsWith("git+") ? pack(given) : given;
 await writeFile(join(project, "package.json"), '{ "type": "module" }');
 const where = values.global ? ["--global", "--prefix", prefix] : [];
 npm(["install", ...where, "--prefer-offline", "--no-audit", "--no-fund", source], project);
