@@ -116,7 +116,7 @@ export const SCENES: Scene[] = [
     "templates.md",
     { has: "--template extract", prints: '"set_aside": 1' },
     { has: "--template migrate", prints: "to 2 files" },
-    { has: "--template research", before: "rm belay.yaml", exits: [3], prints: /is paused.*214,500/s },
+    { has: "--template research", before: "rm belay.yaml", exits: [3], prints: /214,500.*is paused/s },
   ),
   ...on("cli.md", { has: "--reuse trial", prints: /kept/i }),
   ...on("code-gates.md", { has: "red_first: true", files: { "test/parse.test.js": PARSE_TEST }, replies: FIX }),
