@@ -6,7 +6,7 @@ export function decodeText(bytes: Uint8Array): string | undefined {
   // UTF-16 without a mark is valid UTF-8, with a zero for every other byte.
   if (bytes.includes(0)) return undefined;
   try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes).replace(/\r\n?/g, "\n");
+    return decode(bytes, true);
   } catch {
     return undefined;
   }
@@ -18,4 +18,13 @@ export function requireText(bytes: Uint8Array, name: string, code: ErrorCode = "
   if (text !== undefined) return text;
   const fix = `Save it as UTF-8 (in Excel, "CSV UTF-8"); convert a PDF or an Office file to text first.`;
   throw new BelayError(code, `${name}: this is not UTF-8 text. ${fix}`);
+}
+
+/** For one file among many, which must not stop the rest. What is not UTF-8 becomes U+FFFD. */
+export function decodeLeniently(bytes: Uint8Array): string {
+  return decode(bytes, false);
+}
+
+function decode(bytes: Uint8Array, fatal: boolean): string {
+  return new TextDecoder("utf-8", { fatal }).decode(bytes).replace(/\r\n?/g, "\n");
 }

@@ -5,6 +5,7 @@ import { basename, join, resolve } from "node:path";
 import { glob } from "tinyglobby";
 import { parseDocument } from "yaml";
 import { isObject, type Json } from "../base/json.js";
+import { decodeText } from "../base/text.js";
 import type { Site } from "../engine/site.js";
 
 const DSH_CLIENT = "@deepseek-ai/dsh-mcp-client";
@@ -57,8 +58,8 @@ export async function findSkills(where: Where, folders = skillFolders(where)): P
 
 async function skillIn(folder: string): Promise<Skill> {
   const file = join(folder, "SKILL.md");
-  const text = await readFile(file, "utf8").catch(() => undefined);
-  const head = leniently(/^\uFEFF?---\s*\n(.*?)\r?\n---/s.exec(text ?? "")?.[1] ?? "");
+  const text = await readFile(file).then(decodeText, () => undefined);
+  const head = leniently(/^---\s*\n(.*?)\n---/s.exec(text ?? "")?.[1] ?? "");
   const { name, description } = isObject(head) ? head : ({} as Record<string, Json>);
   return {
     name: typeof name === "string" && name !== "" ? name : basename(folder),

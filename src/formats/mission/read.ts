@@ -141,7 +141,7 @@ const mission = z.looseObject({
 export function readMission(json: string, file: string): MissionRecord {
   let value: unknown;
   try {
-    value = JSON.parse(json.replace(/^\uFEFF/, ""));
+    value = JSON.parse(json);
   } catch (error) {
     throw new BelayError("BAD_INPUT", `${file} is not JSON: ${messageOf(error)}. Mend it, or restore it from a copy.`);
   }

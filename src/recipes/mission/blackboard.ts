@@ -1,11 +1,12 @@
 /** The blackboard: pointers to files, each with a type, a hash and the task that made it. */
-import { readFileSync } from "node:fs";
 import { z } from "zod";
 import { BelayError, messageOf } from "../../base/errors.js";
 import { type Json, own } from "../../base/json.js";
+import { LIMITS } from "../../base/limits.js";
 import { count } from "../../base/words.js";
 import type { MissionArtifact, MissionTask } from "../../formats/mission/record.js";
 import { checkShape } from "../../gates/shape.js";
+import { readTextFile } from "../../workspace/text-file.js";
 import { defineTool } from "../tool.js";
 import { withMission } from "./desk.js";
 import { type Mission, refusal } from "./mission.js";
@@ -80,7 +81,7 @@ function requireShape({ ledger, files }: Mission, type: string, path: string): v
     new BelayError("BAD_INPUT", `${files.shown(path)} is no ${type}: ${why}\nMend it, and publish it again.`);
   let value: Json;
   try {
-    value = JSON.parse(new TextDecoder().decode(readFileSync(files.absolute(path))));
+    value = JSON.parse(readTextFile(files.absolute(path), { name: path, mostBytes: LIMITS.artifactBytes }));
   } catch (error) {
     throw unfit(`it must be JSON (${messageOf(error)}).`);
   }

@@ -1,10 +1,11 @@
 /** The files that are written from the journal for people and other programs, and the pointers to the latest mission. */
-import { mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { mkdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { BelayError, messageOf } from "../../base/errors.js";
 import { HOST_LANE } from "../../core/leases.js";
 import { BLIND_REVIEW_FILE, blindReviewText } from "../../formats/mission/blind.js";
 import { runFolder } from "../../journal/folder.js";
+import { readTextFile } from "../../workspace/text-file.js";
 import type { ToolContext } from "../tool.js";
 import { missionFolder, missionsFolder } from "./evidence.js";
 import type { Mission } from "./mission.js";
@@ -87,7 +88,7 @@ export async function replace(
 /** These files are only hints, so one that is missing or damaged says nothing. */
 function readJson(file: string): object {
   try {
-    return JSON.parse(readFileSync(file, "utf8").replace(/^\uFEFF/, "")) ?? {};
+    return JSON.parse(readTextFile(file)) ?? {};
   } catch {
     return {};
   }

@@ -3,6 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import { z } from "zod";
 import { BelayError, messageOf } from "../../base/errors.js";
+import { requireText } from "../../base/text.js";
 import { count } from "../../base/words.js";
 import { HOST_LANE } from "../../core/leases.js";
 import type { Task } from "../../core/state.js";
@@ -22,13 +23,13 @@ import { beginMission } from "./start.js";
 import { bounded, lines, newId, path } from "./words.js";
 
 export function readRecord(dir: string, file: string): { record: MissionRecord; text: string } {
-  let text: string;
+  let bytes: Buffer;
   try {
-    text = readFileSync(resolve(dir, file), "utf8");
+    bytes = readFileSync(resolve(dir, file));
   } catch (cause) {
     throw new BelayError("BAD_INPUT", `Cannot read ${file}: ${messageOf(cause)}. Name a mission.json.`, { cause });
   }
-  return { record: readMission(text, file), text };
+  return { record: readMission(requireText(bytes, file), file), text: bytes.toString() };
 }
 
 export const importMission = defineTool({

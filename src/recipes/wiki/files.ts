@@ -2,6 +2,7 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { BelayError, messageOf } from "../../base/errors.js";
+import { decodeLeniently } from "../../base/text.js";
 import { type Page, parsePage, WIKI_FOLDER } from "../../formats/wiki/page.js";
 
 /** A larger file is no page: search leaves it out, and lint names it. */
@@ -30,7 +31,7 @@ export function isPageName(name: string): boolean {
 
 export function readPage(dir: string, path: string): Page | undefined {
   const bytes = unlessGone(() => readFileSync(join(dir, path)));
-  return bytes && parsePage(new TextDecoder().decode(bytes).replace(/\r\n?/g, "\n"), path);
+  return bytes && parsePage(decodeLeniently(bytes), path);
 }
 
 /** People and editors move files at any moment. */
