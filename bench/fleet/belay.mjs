@@ -62,9 +62,13 @@ const [stored] = await sql(
   url,
   `SELECT count(hash)::int AS commits, sum(octet_length(body)) FILTER (WHERE hash IS NOT NULL)::int AS "commitBytes",
     (pg_total_relation_size('belay.log') + pg_total_relation_size('belay.pages'))::int AS bytes,
-    (SELECT count(*)::int FROM pg_stat_activity WHERE application_name = 'belay') AS connections
+    (SELECT count(*)::int FROM pg_stat_activity WHERE application_name = 'belay' AND datname = current_database()) AS connections
   FROM belay.log WHERE run = 'timed'`,
 );
+// What it costs each worker on a run to keep up with the others.
+const cpu = process.cpuUsage();
+for await (const _ of engine.events("timed"));
+const { user, system } = process.cpuUsage(cpu);
 for (const worker of workers) worker.disconnect();
 await Promise.all([engine.close(), ...workers.map((worker) => once(worker, "exit"))]);
 const [{ jobs }] = await sql(
@@ -72,4 +76,6 @@ const [{ jobs }] = await sql(
   "SELECT sum(n_tup_upd)::int AS jobs FROM pg_stat_user_tables WHERE schemaname = 'belay_jobs'",
 );
 const rssMb = Math.max(...after.map((report) => report.rssMb));
-console.log(`RESULT ${JSON.stringify({ ms, cpuMs: total("cpuMs"), rssMb, jobs, ...stored })}`);
+console.log(
+  `RESULT ${JSON.stringify({ ms, cpuMs: total("cpuMs"), replayMs: (user + system) / 1000, rssMb, jobs, ...stored })}`,
+);

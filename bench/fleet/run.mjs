@@ -82,6 +82,7 @@ async function sizing({ belay }) {
   const columns = {
     "Commits a second": ({ commits, ms }) => Math.round((commits / ms) * 1000),
     "Workers' CPU, ms a commit": ({ cpuMs, commits }) => cpuMs / commits,
+    "CPU to replay a commit, ms": ({ replayMs, commits }) => replayMs / commits,
     "Bytes a commit, less its values": ({ commitBytes, commits }) => Math.round(commitBytes / commits),
     "Bytes on disk a step": ({ bytes }) => Math.round(bytes / job.n),
     Connections: ({ connections }) => connections,

@@ -10,6 +10,7 @@ import { store, testJournal, writeAfter } from "../journal/suite.js";
 import { belay, folder, ROOT, start, until, write } from "../support/cli.js";
 import { DUMMY_KEY, startModelServer } from "../support/model-server.js";
 import { git, repository } from "../support/repository.js";
+import { NO_SANDBOX } from "../support/sandbox.js";
 import { freePort, PASSWORD, POSTGRES, sql, startPostgres } from "./server.mjs";
 import { story } from "./story.mjs";
 import { flakyLine, machine, model, turnstile, USAGE, worker } from "./support.js";
@@ -340,7 +341,7 @@ describe.skipIf(!POSTGRES && process.env.CI !== "true")("on Postgres (needs init
     expect([await list(here), await list(there)]).toMatchObject([[{ note: "Look" }], []]);
   });
 
-  describe("files", () => {
+  describe.skipIf(NO_SANDBOX)("files (needs bubblewrap)", () => {
     const edit = (name: string, capability: string, line: string, more = {}) => ({
       [name]: { run: line, write: [`${name}.txt`], capabilities: [capability], ...more },
     });
