@@ -4,7 +4,7 @@ import type * as Yaml from "yaml";
 import { isObject, type Json } from "../base/json.js";
 import { LIMITS } from "../base/limits.js";
 import { count } from "../base/words.js";
-import { type Advice, excerpt, type Key, type Place, type Position, type Report } from "./faults.js";
+import { type Advice, excerpt, type Key, type Place, type Position, Report } from "./faults.js";
 import { adviseForeign, adviseSyntax } from "./slips.js";
 
 export interface Document {
@@ -32,6 +32,14 @@ const TOO_MANY: Advice = {
   message: `It has more than ${count(LIMITS.yamlTokens, "YAML token")} (keys, values, marks and gaps).`,
   fix: "Keep data of this size as JSON, JSON Lines or CSV, and load it with a read step.",
 };
+
+/** For a file of Belay's own library, whose shape is taken on trust. */
+export function parseYaml<T>(text: string, file: string): T {
+  const report = new Report();
+  const document = readYaml(text, file, report);
+  if (!document || !report.clean) throw report.error("BAD_PLAN", file);
+  return document.value as T;
+}
 
 /** Reports what is wrong with the text, and gives undefined if that leaves no value to check further. */
 export function readYaml(text: string, file: string | undefined, report: Report): Document | undefined {
@@ -88,6 +96,13 @@ export function readYamlStream(raw: string, file: string | undefined, report: Re
     documents.push({ value, place });
   }
   return documents;
+}
+
+/** For another program's file, where a slip or a tag costs only the part that it is in. Null past a limit. */
+export function skimYaml(text: string): Json {
+  const ignore = (): undefined => undefined;
+  const [first] = parse(text, new (yaml().LineCounter)(), ignore) ?? [];
+  return convert(first?.contents ?? null, text, new Map(), ignore) ?? null;
 }
 
 /** A file with more than this is not YAML at all. */

@@ -1,12 +1,13 @@
 /** Finding the skills and MCP servers that this computer has. It starts none of them. */
+
 import { readFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { glob } from "tinyglobby";
-import { parseDocument } from "yaml";
 import { isObject, type Json } from "../base/json.js";
 import { decodeText } from "../base/text.js";
 import type { Site } from "../engine/site.js";
+import { skimYaml } from "../plan/yaml.js";
 
 const DSH_CLIENT = "@deepseek-ai/dsh-mcp-client";
 
@@ -58,8 +59,8 @@ export async function findSkills(where: Where, folders = skillFolders(where)): P
 
 async function skillIn(folder: string): Promise<Skill> {
   const file = join(folder, "SKILL.md");
-  const text = await readFile(file).then(decodeText, () => undefined);
-  const head = leniently(/^---\s*\n(.*?)\n---/s.exec(text ?? "")?.[1] ?? "");
+  const text = await textOf(file);
+  const head = skimYaml(/^---\s*\n(.*?)\n---/s.exec(text ?? "")?.[1] ?? "");
   const { name, description } = isObject(head) ? head : ({} as Record<string, Json>);
   return {
     name: typeof name === "string" && name !== "" ? name : basename(folder),
@@ -72,7 +73,7 @@ async function skillIn(folder: string): Promise<Skill> {
 export async function findDshServers(where: Where): Promise<{ files: string[]; servers: string[] }> {
   const patterns = ["cordis.patch.yml", "profiles/*/cordis.patch.yml"];
   const files = (await glob(patterns, { cwd: dshHome(where), absolute: true })).sort();
-  const patches = await Promise.all(files.map((file) => readFile(file, "utf8").then(leniently, () => null)));
+  const patches = await Promise.all(files.map(async (file) => skimYaml((await textOf(file)) ?? "")));
   return { files, servers: [...new Set(serversIn(patches))] };
 }
 
@@ -82,11 +83,6 @@ function serversIn(value: Json): string[] {
   return typeof name === "string" ? [name] : Object.values(value).flatMap(serversIn);
 }
 
-/** These files are other programs', so a slip or a tag of theirs costs only the part that it is in. */
-function leniently(text: string): Json {
-  try {
-    return parseDocument(text, { logLevel: "silent" }).toJS();
-  } catch {
-    return null;
-  }
+function textOf(file: string): Promise<string | undefined> {
+  return readFile(file).then(decodeText, () => undefined);
 }

@@ -1,15 +1,16 @@
 /** Finding skills: in each `skills` or `.AchillesSkills` below the working folder, and each `.AchillesSkills` above it. */
+
 import { type Dirent, readdirSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
-import { parseDocument } from "yaml";
 import { BelayError, type Fault, orUndefined } from "../../base/errors.js";
-import { isObject, type Json, own } from "../../base/json.js";
+import { isObject, own } from "../../base/json.js";
 import { suggest } from "../../base/words.js";
 import type { Home } from "../../formats/skill/catalog.js";
 import { summaryOf } from "../../formats/skill/descriptor.js";
 import { outlineOf } from "../../formats/skill/markdown.js";
 import { KINDS, type Kind, normalise } from "../../formats/skill/names.js";
 import { Sections } from "../../formats/skill/sections.js";
+import { skimYaml } from "../../plan/yaml.js";
 import { within } from "../../workspace/sandbox/paths.js";
 import { readText } from "../plans.js";
 
@@ -101,9 +102,7 @@ function readSkill(dir: string, place: Place): Found {
     const text = readText(dir, place.file);
     const sections = new Sections(outlineOf(place.kind === "plan" ? "" : text));
     const head = place.kind === "plan" ? text : sections.outline.frontMatter;
-    const keys: Json | undefined = head
-      ? orUndefined(() => parseDocument(head, { logLevel: "silent" }).toJS())
-      : undefined;
+    const keys = head ? skimYaml(head) : null;
     const described = isObject(keys) && typeof keys.description === "string" && keys.description.trim();
     return { ...place, name, aliases: [], description: described || summaryOf(sections), sections };
   } catch (error) {

@@ -1,15 +1,16 @@
 /** The parts of a skill's plan that are in the library. */
-import { parse } from "yaml";
+
 import type { Catalog } from "../../formats/skill/catalog.js";
 import { amend, type Parts, Planner } from "../../formats/skill/plan.js";
+import { parseYaml } from "../../plan/yaml.js";
 import { readText } from "../plans.js";
 import type { Site } from "../site.js";
 
 let read: Parts | undefined;
 
 export function libraryParts(): Parts {
-  const files = ["modes", "calls", "build"];
-  read ??= Object.assign({}, ...files.map((file) => parse(readText("", `belay:skill/${file}`), { merge: true })));
+  const files = ["modes", "calls", "build"].map((name) => `belay:skill/${name}`);
+  read ??= Object.assign({}, ...files.map((file) => parseYaml(readText("", file), file)));
   return read as Parts;
 }
 

@@ -1,7 +1,8 @@
 /** What a run of a pattern is made from. It is an input of the run's plan, so the journal has it. */
-import { parse } from "yaml";
+
 import { BUILT_IN } from "../../plan/library.js";
 import type { PlanSource, StepSource } from "../../plan/source.js";
+import { parseYaml } from "../../plan/yaml.js";
 import type { Terms } from "../contract/harness.js";
 import type { Contract, ContractLane, Task } from "../contract/schemas.js";
 import type { Pattern } from "./patterns.js";
@@ -62,8 +63,13 @@ export interface Blueprint {
 export type Kind = "reader" | "writer" | "reviewer";
 
 export function blueprintOf(pattern: Pattern, read: (file: string) => string): Blueprint {
-  const load = (name: string) => parse(read(`${BUILT_IN}patterns/${name}`));
-  const { steps, result, inputs } = load(pattern);
+  const load = <T>(name: string): T => {
+    const file = `${BUILT_IN}patterns/${name}`;
+    return parseYaml(read(file), file);
+  };
+  const { steps, result, inputs } = load<
+    Pick<Blueprint, "steps" | "result"> & { inputs: { lanes: { default: string[] } } }
+  >(pattern);
   return { steps, result, slices: inputs.lanes.default, kinds: load("contract-lanes") };
 }
 

@@ -1,5 +1,5 @@
 /** `belay do`: the library's plan for a goal, fitted to this folder and to what the user has asked for. */
-import { parse } from "yaml";
+
 import { BelayError } from "../../base/errors.js";
 import { matcher, plain } from "../../base/globs.js";
 import { formatDuration, formatUsd, grouped } from "../../base/words.js";
@@ -14,6 +14,7 @@ import { partExamples, partSchema, type Survey } from "../../formats/goal/parts.
 import { within } from "../../formats/paths.js";
 import type { Budget } from "../../plan/plan.js";
 import type { PlanSource, StepSource } from "../../plan/source.js";
+import { parseYaml } from "../../plan/yaml.js";
 import { survey } from "./survey.js";
 
 const GOAL_CHARACTERS = 20_000;
@@ -104,7 +105,8 @@ export function fit(steps: Record<string, StepSource>, found: Survey, planner: s
 }
 
 function libraryPlan({ dir }: Site, name: string): PlanSource {
-  return parse(readText(dir, `belay:do/${name}`), { merge: true });
+  const file = `belay:do/${name}`;
+  return parseYaml(readText(dir, file), file);
 }
 
 function describeBudget({ usd = 0, hours = 0, tokens, calls }: Budget): string {

@@ -1,6 +1,6 @@
 /** Finding out, with no model, what a goal's plan can be made of. */
+
 import { glob } from "tinyglobby";
-import { parse } from "yaml";
 import { BelayError } from "../../base/errors.js";
 import { abridged, count } from "../../base/words.js";
 import { filesOf } from "../../engine/goal/draft.js";
@@ -8,7 +8,8 @@ import { openLibrary } from "../../engine/library.js";
 import { readText } from "../../engine/plans.js";
 import type { Site } from "../../engine/site.js";
 import { NONE, type Survey, TEMPLATES } from "../../formats/goal/parts.js";
-import type { ModuleSource } from "../../plan/definitions.js";
+import { moduleSchema } from "../../plan/definitions.js";
+import { parseDocument } from "../../plan/document.js";
 import { findSkills } from "../discover.js";
 import { pagesFor } from "../wiki/search.js";
 
@@ -32,7 +33,7 @@ export async function survey(
   const [workers, servers] = [await otherWorkers(site, worker), await serversOf(site, notify)];
   const skills = (await findSkills(site)).filter(({ file }) => file !== undefined);
   // A query needs something outside to ask.
-  const modules = modulesOf(site).filter(([name]) => name !== "query" || servers.length > 0);
+  const modules = modulesOf(site, notify).filter(([name]) => name !== "query" || servers.length > 0);
   const guide = [
     ...list([...(repository ? Object.entries(TEMPLATES) : []), ...modules]),
     "Set each_file if the step is to be done separately for every one of many files.",
@@ -69,12 +70,17 @@ function choice(key: string, use: string, entries: Described[]): string[] {
 }
 
 /** Those that make something. The judging ones have no place in a plan that is audited anyway. */
-function modulesOf({ dir }: Site): Described[] {
+function modulesOf({ dir }: Site, notify: (message: string) => void): Described[] {
   const library = openLibrary(dir, (file) => readText(dir, file));
   return [...library.list("modules")].flatMap(([name, file]): Described[] => {
-    const { description = "", verdict }: Partial<ModuleSource> =
-      parse(library.read(file), { logLevel: "silent" }) ?? {};
-    return verdict ? [] : [[name, description]];
+    try {
+      const { description = "", verdict } = parseDocument(library.read(file), file, moduleSchema, "BAD_PLAN");
+      return verdict ? [] : [[name, description]];
+    } catch (error) {
+      if (!(error instanceof BelayError)) throw error;
+      notify(`Planning without the module ${name}. ${error.message}`);
+      return [];
+    }
   });
 }
 
