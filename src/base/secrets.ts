@@ -1,4 +1,5 @@
 import { parseJson } from "./json.js";
+import { escapeRegExp } from "./regexp.js";
 
 const KEY_CHARACTERS = 8;
 /** What people set for a server that wants no key. Masking `anything` would rewrite their data. */
@@ -32,7 +33,7 @@ export function createMask(
 
   // Longest first, so that a secret that begins another leaves none of that one behind.
   const forms = [...labels.keys()].sort((a, b) => b.length - a.length);
-  const anyForm = new RegExp(forms.map((form) => form.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|"), "g");
+  const anyForm = new RegExp(forms.map(escapeRegExp).join("|"), "g");
   const holdsSecret = (text: string): boolean => forms.some((form) => text.includes(form));
   const maskLiteral = (literal: string): string =>
     holdsSecret(literal) ? JSON.stringify(mask(JSON.parse(literal))) : literal;

@@ -1,4 +1,5 @@
 /** Holding a worker's shell to its step's `commands`. */
+import { wildcardSource } from "../base/regexp.js";
 import type { CommandRules, Step } from "../plan/plan.js";
 import type { Worker } from "../workers/worker.js";
 
@@ -43,8 +44,8 @@ export function whyNotHeld(step: Step, worker: Pick<Worker, "agent" | "heedsComm
 }
 
 function patternOf(rule: string): string {
-  const escaped = rule.replace(/\s+/g, " ").replace(/[\\^$.|?+()[\]{}]/g, "\\$&");
-  return escaped.replace(/ \*$|\*+/g, (star) => (star.startsWith(" ") ? "( .*)?" : ".*"));
+  const words = rule.replace(/\s+/g, " ");
+  return words.endsWith(" *") ? `${wildcardSource(words.slice(0, -2))}( .*)?` : wildcardSource(words);
 }
 
 function flattened(line: string): string {

@@ -1,7 +1,9 @@
 /** What a blind reviewer is shown. It leaves this computer, so it is held to the working folder and has no secret files. */
+
 import { readFileSync, realpathSync, statSync } from "node:fs";
 import { isAbsolute, join, relative, sep } from "node:path";
 import { BelayError } from "../../base/errors.js";
+import { decodeText } from "../../base/text.js";
 import { grouped } from "../../base/words.js";
 import { isSecretFile } from "../../workspace/git/secret-files.js";
 import type { Mission } from "./mission.js";
@@ -31,7 +33,9 @@ export async function readDeliverable({ files, run }: Mission, path: string): Pr
   let bytes = 0;
   const shown = names.map((name): Shown => {
     const text =
-      statSync(join(real, name)).size > 100 * DELIVERABLE_BYTES ? NOT_TEXT : decode(readFileSync(join(real, name)));
+      statSync(join(real, name)).size > 100 * DELIVERABLE_BYTES
+        ? NOT_TEXT
+        : (decodeText(readFileSync(join(real, name))) ?? NOT_TEXT);
     bytes += Buffer.byteLength(text);
     if (bytes > DELIVERABLE_BYTES)
       throw refuse(`it has over ${grouped(DELIVERABLE_BYTES)} bytes of text. Name the part that is the deliverable.`);
@@ -40,12 +44,4 @@ export async function readDeliverable({ files, run }: Mission, path: string): Pr
   if (shown.every(({ text }) => text === NOT_TEXT || text.trim() === ""))
     throw refuse("it holds no text. Save the deliverable as UTF-8 text, and name that.");
   return shown;
-}
-
-function decode(bytes: Buffer): string {
-  try {
-    return bytes.includes(0) ? NOT_TEXT : new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-  } catch {
-    return NOT_TEXT;
-  }
 }

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { BelayError, messageOf } from "../../base/errors.js";
 import { isObject, type Json, type JsonSchema, own } from "../../base/json.js";
+import { wildcardSource } from "../../base/regexp.js";
 import { createMask } from "../../base/secrets.js";
 import { suggest } from "../../base/words.js";
 import { malformed } from "../tools/calls.js";
@@ -64,7 +65,7 @@ export class McpClients {
   async #matching(pattern: string): Promise<ToolSpec[]> {
     const [server, wanted] = split(pattern);
     const tools = await this.#connection(server).tools;
-    const shape = new RegExp(`^${wanted.replace(/[\\^$.+?()[\]{}|]/g, "\\$&").replaceAll("*", ".*")}$`);
+    const shape = new RegExp(`^${wildcardSource(wanted)}$`);
     const found = tools.filter(({ name }) => shape.test(name));
     if (found.length === 0) {
       const names = tools.map(({ name }) => name);

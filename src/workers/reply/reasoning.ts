@@ -1,3 +1,4 @@
+import { escapeRegExp } from "../../base/regexp.js";
 import { stringEnd } from "./json-text.js";
 
 /** What opens a model's reasoning, and what closes it. */
@@ -8,7 +9,7 @@ const MARKS = new Map([
 ]);
 
 function anyOf(marks: Iterable<string>): string {
-  return [...marks].map((mark) => mark.replace(/[[\]|]/g, "\\$&")).join("|");
+  return [...marks].map(escapeRegExp).join("|");
 }
 
 export const CLOSING_MARK: string = anyOf(MARKS.values());

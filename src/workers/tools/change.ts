@@ -2,11 +2,14 @@
  * Changes to files. They are made on bytes, held one to a character, so that what is not replaced stays exactly as it
  * was, in whatever encoding.
  */
+import { escapeRegExp } from "../../base/regexp.js";
 import { count } from "../../base/words.js";
 import type { Room } from "../../workspace/room.js";
 import { load, locate, save } from "./paths.js";
 
 const BOM = "\xef\xbb\xbf";
+/** Each of these is shown to a model as LF. */
+const LINE_END = String.raw`(?:\r?\n|\r(?!\n))`;
 
 export async function edit(
   room: Room,
@@ -19,7 +22,7 @@ export async function edit(
   if (old === "") throw new Error("old is empty. Give the text to replace, or use write for a whole file.");
   if (old === bytesOf(input.new)) throw new Error("old and new are the same, so nothing would change.");
 
-  const pattern = new RegExp(escaped(old).replaceAll("\n", "\\r?\\n"), "g");
+  const pattern = new RegExp(escapeRegExp(old).replaceAll("\n", LINE_END), "g");
   const found = before.match(pattern)?.length ?? 0;
   if (found === 0) throw new Error(`old is not in ${path}. ${hint(before, old)}`);
   if (found > 1 && !input.all)
@@ -45,7 +48,6 @@ export async function write(room: Room, { path, text }: { path: string; text: st
 }
 
 const bytesOf = (text: string): string => Buffer.from(text.replaceAll("\r\n", "\n")).toString("latin1");
-const escaped = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 
 /** A model is shown every file with LF, and writes that. */
 function withEndingsOf(file: string, text: string): string {

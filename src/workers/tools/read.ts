@@ -1,4 +1,5 @@
 import { readdir, stat } from "node:fs/promises";
+import { decodeLeniently } from "../../base/text.js";
 import { count } from "../../base/words.js";
 import type { Room } from "../../workspace/room.js";
 import { RESULT_CHARACTERS, wellFormed } from "./calls.js";
@@ -36,7 +37,7 @@ export function firstLines(lines: string[]): string[] {
 }
 
 function linesOf(bytes: Buffer): string[] {
-  const lines = new TextDecoder().decode(bytes).split(/\r?\n/);
+  const lines = decodeLeniently(bytes).split("\n");
   return lines.at(-1) === "" ? lines.slice(0, -1) : lines;
 }
 
