@@ -4,6 +4,7 @@ import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { CallToolResultSchema, ListToolsResultSchema, McpError, type Tool } from "@modelcontextprotocol/sdk/types.js";
 import { messageOf } from "../../base/errors.js";
 import type { JsonObject } from "../../base/json.js";
+import { LONGEST_TIMER_MS } from "../../base/limits.js";
 import { type McpResult, resultOf } from "./result.js";
 import { type McpServer, VARIABLE } from "./servers.js";
 import { NotDelivered, ProcessTransport } from "./stdio.js";
@@ -16,8 +17,6 @@ export interface McpContext {
 
 /** A server that npx or uvx starts may have to be downloaded first. */
 const START = { timeout: 180_000 };
-/** The longest that a timer can wait. The SDK has no way to say "none". */
-const NO_TIMEOUT_MS = 2 ** 31 - 1;
 const MOST_PAGES = 1_000;
 
 /** All that a server gets of the user's environment, unless its `env` asks for more. */
@@ -53,8 +52,8 @@ export class Connection {
     try {
       if (signal.aborted || this.#closed) throw new NotDelivered(this.#closed ? "it has ended" : "it was stopped");
       const request = { method: "tools/call", params: { name: tool, arguments: input } };
-      // The SDK never takes its listener off a signal, so it is given one of its own.
-      const options = { signal: AbortSignal.any([signal]), timeout: NO_TIMEOUT_MS };
+      // The SDK never takes its listener off a signal, so it is given one of its own. Nor can it be told "no timeout".
+      const options = { signal: AbortSignal.any([signal]), timeout: LONGEST_TIMER_MS };
       return resultOf(await this.#client.request(request, CallToolResultSchema, options));
     } catch (error) {
       if (error instanceof NotDelivered) {
