@@ -8,6 +8,10 @@ test.each([
   ["$1,234.50", 1234.5, true],
   ["12,50", 12.5, true],
   ["-1,234.50", 1234.5, false],
+  ["－１，２３４．５", -1234.5, true],
+  ["Ａ１７", "A17", true],
+  ["１２", 13, false],
+  ["10²", 102, false],
   [0.3, 0.1 + 0.2, true],
   [1e12, 1e12 + 1, false],
   ["", 0, false],
@@ -27,6 +31,7 @@ test.each([
 
 test.each([
   ["t.csv", "source,status,reason,value\n0,accepted,,0\n1,accepted,,3\n2,failed,no,\n9,accepted,,18\n"],
+  ["t.csv", "index,value\n０,０\n１,３\n9,１８\n"],
   ["t.csv", "index;value;comment\n0;0.0;fine\n1;3;\n9;18;\n"],
   ["t.csv", "\ufeffIndex\tvalue\r\n0\t0\r\n\r\n1\t3\r\n9\t18\r\n"],
   ["t.jsonl", '{"key":0,"output":0}\n{"key":1,"output":3}\n{"key":9,"output":18}\n'],

@@ -37,12 +37,17 @@ export function fieldOf(output: Json, field: string): Json | undefined {
 
 /** The key that a person meant, who may have typed `Order ID` for `order_id`. */
 export function nameIn(map: JsonObject, typed: string): string | undefined {
-  const plain = (name: string): string => name.normalize().toLowerCase().replace(/[ _-]/g, "");
+  const plain = (name: string): string => respell(name).toLowerCase().replace(/[ _-]/g, "");
   return Object.hasOwn(map, typed) ? typed : Object.keys(map).find((name) => plain(name) === plain(typed));
 }
 
+/** One spelling for a text however it was typed. An East Asian keyboard gives full-width digits, letters and signs. */
+export function respell(text: string): string {
+  return text.normalize().replace(/[０-９Ａ-Ｚａ-ｚ＋－．，＄￡￥]/g, (wide) => wide.normalize("NFKC"));
+}
+
 function tidy(value: Json): string {
-  return value === null ? "" : asText(value).normalize().trim().replace(/\s+/g, " ");
+  return value === null ? "" : respell(asText(value)).trim().replace(/\s+/g, " ");
 }
 
 function numbersOf(text: string): number[] {

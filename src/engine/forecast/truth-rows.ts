@@ -5,7 +5,7 @@ import { BelayError } from "../../base/errors.js";
 import { asText, isObject, type Json, type JsonObject } from "../../base/json.js";
 import type { ReadFormat } from "../../plan/plan.js";
 import { readFiles } from "../../workers/read/read.js";
-import { nameIn } from "./compare.js";
+import { nameIn, respell } from "./compare.js";
 
 export interface TruthRow {
   by: "source" | "index";
@@ -79,12 +79,12 @@ function rowOf(record: Json, position: number): TruthRow {
 export function assignRows(rows: TruthRow[], items: { source: string; index: number }[]): (TruthRow | undefined)[] {
   const waiting = new Map<string, TruthRow[]>();
   for (const row of rows.toReversed()) {
-    const id = `${row.by} ${row.key.normalize()}`;
+    const id = `${row.by} ${respell(row.key)}`;
     if (waiting.get(id)?.push(row) === undefined) waiting.set(id, [row]);
   }
   return items.map(
     ({ source, index }) =>
-      waiting.get(`source ${source.trim().normalize()}`)?.pop() ?? waiting.get(`index ${index}`)?.pop(),
+      waiting.get(`source ${respell(source.trim())}`)?.pop() ?? waiting.get(`index ${index}`)?.pop(),
   );
 }
 
