@@ -1,4 +1,5 @@
 /** Drives the real coding agents against a scripted model on the loopback. programs/install.sh installs them. */
+
 import { once } from "node:events";
 import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
@@ -7,7 +8,8 @@ import { dirname, join, resolve } from "node:path";
 import { LLMock } from "@copilotkit/aimock";
 import { onTestFinished } from "vitest";
 import { openWorker } from "../../src/workers/registry.js";
-import { openRoom, sandboxProblem } from "../../src/workspace/sandbox/sandbox.js";
+import { openRoom } from "../../src/workspace/sandbox/sandbox.js";
+import { NO_SANDBOX } from "../support/sandbox.js";
 
 export const KEY = "dummy-key-4f9A2c7E1b";
 
@@ -55,11 +57,12 @@ export const AGENTS = {
   },
 };
 
-const noSandbox = process.platform !== "linux" || (await sandboxProblem()) !== undefined;
-
 /** Whether to skip a test that needs a sandbox and these files. CI never does. */
 export function lacking(files: string[] = []): boolean {
-  return process.env.CI !== "true" && (noSandbox || !files.every((file) => existsSync(file)));
+  return (
+    process.env.CI !== "true" &&
+    (NO_SANDBOX || process.platform !== "linux" || !files.every((file) => existsSync(file)))
+  );
 }
 
 /** The worker's entry in belay.yaml. Its key is in MODEL_KEY. */

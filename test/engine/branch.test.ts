@@ -4,9 +4,9 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { loadPlan } from "../../src/engine/plans.js";
 import { openSite } from "../../src/engine/site.js";
 import { openEngine, type Request, type Worker } from "../../src/index.js";
-import { sandboxProblem } from "../../src/workspace/sandbox/sandbox.js";
 import { folder, write } from "../support/cli.js";
 import { git, repository } from "../support/repository.js";
+import { NO_SANDBOX } from "../support/sandbox.js";
 import { latch, yaml } from "./rig.js";
 
 const usage = { inputTokens: 1, outputTokens: 1, cachedTokens: 0, usd: 0 };
@@ -48,7 +48,7 @@ async function rig(script: Script, files = {}, model: (request: Request) => unkn
   };
 }
 
-describe.skipIf(!process.env.CI && (await sandboxProblem()))("a run's branch (needs bubblewrap)", () => {
+describe.skipIf(NO_SANDBOX)("a run's branch (needs bubblewrap)", () => {
   test("each step is one commit on top of the user's uncommitted work, and the checkout stays as it was", async () => {
     const { dir, run, log, at } = await rig(({ step }) => (step === "look" ? "cat a.txt" : `echo ${step} >> a.txt`));
     write(dir, { "a.txt": "mine\n" });

@@ -1,15 +1,12 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { sandboxProblem } from "../../src/workspace/sandbox/sandbox.js";
 import { isAlive, project, RUN } from "../cli/project.js";
 import { folder, until } from "../support/cli.js";
 import { MCP_SERVER } from "../support/mcp-server.mjs";
 import { git, makeRepository } from "../support/repository.js";
+import { NO_SANDBOX } from "../support/sandbox.js";
 import { rig } from "./rig.js";
-
-const problem = await sandboxProblem();
-if (problem && process.env.CI === "true") throw new Error(problem);
 
 const SETTINGS = {
   "belay.yaml": {
@@ -147,7 +144,7 @@ test("a server that takes a call and never sends a byte is an outage, and uses n
   expect(done).toMatchObject({ status: "done", result: "Done." });
 });
 
-describe.skipIf(problem)("a model in a repository (skipped where there is no sandbox)", () => {
+describe.skipIf(NO_SANDBOX)("a model in a repository (skipped where there is no sandbox)", () => {
   const FILES = { "sum.sh": "echo $((2 - 3))\r\n", "check.sh": "grep -q + sum.sh\n", ".gitignore": "calls.log" };
   const FIX = `
     steps:

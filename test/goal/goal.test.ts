@@ -2,16 +2,16 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { outline } from "../../src/recipes/goal/survey.js";
-import { sandboxProblem } from "../../src/workspace/sandbox/sandbox.js";
 import { belay, start, until, write } from "../support/cli.js";
 import { MCP_SERVER } from "../support/mcp-server.mjs";
 import { git } from "../support/repository.js";
+import { NO_SANDBOX } from "../support/sandbox.js";
 import { GOAL, PROJECT, part, project, writes } from "./support.js";
 
 const check = ["sh check.sh"];
 const steps = (...list: string[]) => ({ json: { steps: list } });
 
-describe.skipIf(!process.env.CI && (await sandboxProblem()))("belay do, on a scripted model (needs bubblewrap)", () => {
+describe.skipIf(NO_SANDBOX)("belay do, on a scripted model (needs bubblewrap)", () => {
   test("a goal is planned, done and audited, and its saved plan runs again by itself", async () => {
     const { dir, pursue, engine, asked } = await project();
     const done = await pursue({ check, protect: ["docs"] });

@@ -7,12 +7,12 @@ import { verifyRun } from "../../src/engine/verify.js";
 import { captain, prepare } from "../../src/recipes/mission/captain.js";
 import { withMission } from "../../src/recipes/mission/desk.js";
 import { nextMove } from "../../src/recipes/mission/moves.js";
-import { sandboxProblem } from "../../src/workspace/sandbox/sandbox.js";
 import { latch } from "../engine/rig.js";
 import { GOAL, PROJECT, part, writes } from "../goal/support.js";
 import { belay, folder, until } from "../support/cli.js";
 import { startModelServer } from "../support/model-server.js";
 import { git, repository } from "../support/repository.js";
+import { NO_SANDBOX } from "../support/sandbox.js";
 import { host, task } from "./rig.js";
 
 const ROLES = {
@@ -22,7 +22,6 @@ const ROLES = {
   review: "Judge the work",
   blind: "Review this deliverable",
 };
-const sandboxMissing = (await sandboxProblem()) !== undefined;
 const REJECT = { json: { weaknesses: ["It is curt."], rating: 3, decision: "reject" } };
 const ABLE = {
   outline: () => ({ json: { steps: ["Write goodbye."] } }),
@@ -53,37 +52,34 @@ async function unattended(script: object, start: object = {}, inGit = false) {
 }
 
 describe("Belay as captain, on a scripted model", () => {
-  test.skipIf(process.env.CI !== "true" && sandboxMissing)(
-    "plans, follows up a task that fails its check, and closes on a blind review",
-    async () => {
-      const script = {
-        outline: ({ nth }) => ({ json: { steps: [nth === 1 ? "Write farewell." : "Write goodbye."] } }),
-        part: () => part("change", "greeting.txt"),
-        work: (call) => writes("greeting.txt", call.text.includes("Write goodbye.") ? "goodbye\n" : "farewell\n")(call),
-      };
-      const { run, view, asked, dir, site, call } = await unattended(script, {}, true);
-      const ending = await run({ check: ["sh check.sh"], setup: "true" });
-      expect(ending.completed).toBe(true);
-      const { tasks, blindReview } = await view();
-      expect(tasks.map(({ status, replaces }) => [status, replaces])).toEqual([
-        ["rejected", null],
-        ["accepted", null],
-        ["accepted", null],
-        ["accepted", "t-01"],
-      ]);
-      expect(asked.outline[1]).toMatch(/was rejected.*check\.sh/);
-      expect(asked.blind[0]).toContain("+goodbye");
-      expect([...asked.review, ...asked.blind].join()).not.toContain("it all works");
-      expect(blindReview).toMatchObject({ decision: "accept", selfReported: false });
-      expect([git(dir, "show", "belay/m:greeting.txt"), git(dir, "diff")]).toEqual(["goodbye", ""]);
-      await ending.run.catchUp();
-      expect((await applyRun(ending.run)).written).toEqual(["greeting.txt"]);
-      expect([await call("check", { final: true }), (await verifyRun(site, "m")).problems]).toEqual([
-        "mission_check: PASS",
-        [],
-      ]);
-    },
-  );
+  test.skipIf(NO_SANDBOX)("plans, follows up a task that fails its check, and closes on a blind review", async () => {
+    const script = {
+      outline: ({ nth }) => ({ json: { steps: [nth === 1 ? "Write farewell." : "Write goodbye."] } }),
+      part: () => part("change", "greeting.txt"),
+      work: (call) => writes("greeting.txt", call.text.includes("Write goodbye.") ? "goodbye\n" : "farewell\n")(call),
+    };
+    const { run, view, asked, dir, site, call } = await unattended(script, {}, true);
+    const ending = await run({ check: ["sh check.sh"], setup: "true" });
+    expect(ending.completed).toBe(true);
+    const { tasks, blindReview } = await view();
+    expect(tasks.map(({ status, replaces }) => [status, replaces])).toEqual([
+      ["rejected", null],
+      ["accepted", null],
+      ["accepted", null],
+      ["accepted", "t-01"],
+    ]);
+    expect(asked.outline[1]).toMatch(/was rejected.*check\.sh/);
+    expect(asked.blind[0]).toContain("+goodbye");
+    expect([...asked.review, ...asked.blind].join()).not.toContain("it all works");
+    expect(blindReview).toMatchObject({ decision: "accept", selfReported: false });
+    expect([git(dir, "show", "belay/m:greeting.txt"), git(dir, "diff")]).toEqual(["goodbye", ""]);
+    await ending.run.catchUp();
+    expect((await applyRun(ending.run)).written).toEqual(["greeting.txt"]);
+    expect([await call("check", { final: true }), (await verifyRun(site, "m")).problems]).toEqual([
+      "mission_check: PASS",
+      [],
+    ]);
+  });
 
   test("does the tasks that are on the board, and plans again when the blind review rejects them", async () => {
     const { run, add, asked, read } = await unattended({ blind: ({ nth }) => (nth === 1 ? REJECT : ABLE.blind()) });

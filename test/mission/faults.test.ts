@@ -1,12 +1,13 @@
 /** Each group is a way in which the DSH long-run suite lets a mission end that should not. */
+
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { sandboxProblem } from "../../src/workspace/sandbox/sandbox.js";
 import { until, write } from "../support/cli.js";
+import { NO_SANDBOX } from "../support/sandbox.js";
 import { HOUR, host, mission, task } from "./rig.js";
 
-const sandboxed = test.skipIf((await sandboxProblem()) !== undefined && process.env.CI !== "true");
+const sandboxed = test.skipIf(NO_SANDBOX);
 const checked = (id: string, checkCommand: string) => task(id, { verificationPlan: { checkCommand } });
 
 describe("reviews are independent", () => {

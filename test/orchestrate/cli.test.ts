@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { belay, folder, start, until, write } from "../support/cli.js";
 import { repository } from "../support/repository.js";
-import { FIX, NO_SANDBOX, project, REVIEW_FILE, review, script, TASK, TASK_FILE } from "./rig.js";
+import { NO_SANDBOX } from "../support/sandbox.js";
+import { FIX, project, REVIEW_FILE, review, script, TASK, TASK_FILE } from "./rig.js";
 
 test("a kill loses no finished lane, and a plain resume writes the files", async () => {
   const { dir, json, command } = project();

@@ -1,11 +1,13 @@
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { sha256 } from "../../src/base/hash.js";
+import { openEngine } from "../../src/index.js";
 import { processesIn } from "../agents/processes.js";
 import { AGENTS, environment, lacking, scriptedModel, settingsFor } from "../agents/support.js";
 import { until, write } from "../support/cli.js";
 import { git, repository } from "../support/repository.js";
-import { BLOCK, contracted, FIX, lane, NO_SANDBOX, project, REVIEW_FILE, review, script, TASK } from "./rig.js";
+import { NO_SANDBOX } from "../support/sandbox.js";
+import { BLOCK, contract, contracted, FIX, lane, project, REVIEW_FILE, review, script, TASK } from "./rig.js";
 
 const [REVIEWER, WRITER] = ["agent_1", "agent_2"];
 const put = (path: string) => ({ write: { path, text: "+\n" } });
@@ -41,6 +43,27 @@ describe.skipIf(NO_SANDBOX)("a contract at work", () => {
     expect(json(TASK.evidencePath)).toMatchObject({ status: "passed", diffHash, acceptance: [{ status: "passed" }] });
     write(dir, { [REVIEW_FILE]: { ...json(REVIEW_FILE), summary: "Edited." } });
     expect((await command({ validateRun: done.runId })).errors).toEqual([expect.stringContaining(REVIEW_FILE)]);
+  });
+
+  test("no host gets both the change and its review, at the start or on a resume", async () => {
+    const { work, run, command } = contracted({ permissions: { allow: ["Read", "Edit(src/**)", "Bash"], deny: [] } });
+    const refusal = /both make the change \(agent_2\) and review it \(agent_1\).*another worker/;
+    expect((await run({ contract: "add-review", transport: "host" })).error.message).toMatch(refusal);
+    const { runId } = await work([{ step: WRITER, reply: { blocked: "No." } }]);
+    expect((await command({ resume: runId, transport: "host" })).error.message).toMatch(refusal);
+  });
+
+  test("a host's review of the files as they are is marked as self-reported", async () => {
+    const { run, dir, env, command, json } = contracted();
+    const path = ".harness/reviews/look.json";
+    write(dir, { "look.json": contract([lane("look", { role: "review", outputPath: path })]) });
+    const { runId } = await run({ contract: "./look.json", transport: "host" });
+    const engine = await openEngine({ dir, env, durability: "process" });
+    onTestFinished(() => engine.close());
+    const [{ step, token }] = (await engine.claim(runId)).steps;
+    await engine.submit(runId, step, { token, output: review() });
+    await command({ resume: runId });
+    expect(json(path)).toMatchObject({ decision: "pass", provenance: { source: "self-reported" } });
   });
 
   test("fails on a reviewer's block, which no resume asks away", async () => {

@@ -8,7 +8,8 @@ import { statusOf } from "../../src/engine/status.js";
 import { choosePattern, PATTERNS } from "../../src/formats/orchestrate/patterns.js";
 import { folder } from "../support/cli.js";
 import { repository } from "../support/repository.js";
-import { NO_SANDBOX, script } from "./rig.js";
+import { NO_SANDBOX } from "../support/sandbox.js";
+import { script } from "./rig.js";
 
 async function use(pattern: string, rules: object[], { lanes, access, place = { dir: folder() } } = {}) {
   const site = openSite({ ...place, durability: "process" });

@@ -8,11 +8,8 @@ import { showStep } from "../../src/engine/show.js";
 import { closeSite, openSite } from "../../src/engine/site.js";
 import { fromTask } from "../../src/recipes/orchestrate/contracts.js";
 import { verify } from "../../src/recipes/verify.js";
-import { sandboxProblem } from "../../src/workspace/sandbox/sandbox.js";
 import { folder, write } from "../support/cli.js";
 import { repository } from "../support/repository.js";
-
-export const NO_SANDBOX = !process.env.CI && (await sandboxProblem());
 
 export const TASK = {
   schemaVersion: 1,

@@ -5,10 +5,10 @@ import { DatabaseSync } from "@photostructure/sqlite";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { openEngine } from "../../src/index.js";
-import { sandboxProblem } from "../../src/workspace/sandbox/sandbox.js";
 import { rig, yaml } from "../engine/rig.js";
 import { belay, folder } from "../support/cli.js";
 import { git, repository } from "../support/repository.js";
+import { NO_SANDBOX } from "../support/sandbox.js";
 
 const ITEMS = [0, 1, 2];
 const REPLIES = [
@@ -71,75 +71,72 @@ const TAMPERINGS = {
   },
 };
 
-describe.skipIf(!process.env.CI && (await sandboxProblem()))(
-  "the receipt of a run with files (needs bubblewrap)",
-  () => {
-    test("changing any artifact, verdict, transcript or commit makes it invalid, and names the step", async () => {
-      const { dir, env } = await finishedRun();
-      const tampering = fc.tuple(fc.constantFrom(...Object.keys(TAMPERINGS)), fc.constantFrom(...ITEMS));
-      const examples = Object.keys(TAMPERINGS).map((what) => [[what, 1]]);
-      await fc.assert(
-        fc.asyncProperty(tampering, async ([what, n]) => {
-          const copy = folder();
-          cpSync(dir, copy, { recursive: true });
-          TAMPERINGS[what](copy, n);
-          const { valid, problems } = await (await open(copy, env)).verify("r");
-          expect([valid, problems.join("\n")]).toEqual([false, expect.stringContaining(`edit[${n}]`)]);
-        }),
-        { seed: 9, numRuns: 20, examples },
-      );
+describe.skipIf(NO_SANDBOX)("the receipt of a run with files (needs bubblewrap)", () => {
+  test("changing any artifact, verdict, transcript or commit makes it invalid, and names the step", async () => {
+    const { dir, env } = await finishedRun();
+    const tampering = fc.tuple(fc.constantFrom(...Object.keys(TAMPERINGS)), fc.constantFrom(...ITEMS));
+    const examples = Object.keys(TAMPERINGS).map((what) => [[what, 1]]);
+    await fc.assert(
+      fc.asyncProperty(tampering, async ([what, n]) => {
+        const copy = folder();
+        cpSync(dir, copy, { recursive: true });
+        TAMPERINGS[what](copy, n);
+        const { valid, problems } = await (await open(copy, env)).verify("r");
+        expect([valid, problems.join("\n")]).toEqual([false, expect.stringContaining(`edit[${n}]`)]);
+      }),
+      { seed: 9, numRuns: 20, examples },
+    );
+  });
+
+  test("it verifies in a moved folder, runs its gates again, and travels as a file", async () => {
+    const { dir, env } = await finishedRun();
+    const moved = join(folder(), "moved");
+    renameSync(dir, moved);
+    const engine = await open(moved, env);
+    expect(await engine.verify("r", { rerun: true })).toMatchObject({
+      problems: [],
+      // For each item: assert, files and command, and the shape of its review.
+      rerun: 12,
+      branch: { commits: 3 },
+      bases: { mechanical: 12, model: 3, "self-reported": 0 },
     });
 
-    test("it verifies in a moved folder, runs its gates again, and travels as a file", async () => {
-      const { dir, env } = await finishedRun();
-      const moved = join(folder(), "moved");
-      renameSync(dir, moved);
-      const engine = await open(moved, env);
-      expect(await engine.verify("r", { rerun: true })).toMatchObject({
-        problems: [],
-        // For each item: assert, files and command, and the shape of its review.
-        rerun: 12,
-        branch: { commits: 3 },
-        bases: { mechanical: 12, model: 3, "self-reported": 0 },
-      });
-
-      const away = folder();
-      const file = join(away, "r.jsonl");
-      const { stdout, code } = await belay(moved, ["receipt", "r", "--out", file], env);
-      expect([code, stdout]).toEqual([
-        0,
-        expect.stringMatching(/from a script.*\| `edit` \| 3 \| 0 \|.*review \(by a model\).*command \(mechanical\)/s),
-      ]);
-      const elsewhere = await open(away, env);
-      const { head } = await engine.verify("r");
-      expect(await elsewhere.verify("r.jsonl")).toMatchObject({
-        valid: true,
-        head,
-        unchecked: [expect.stringContaining("Fetch")],
-      });
-      expect((await elsewhere.verify("r.jsonl", { rerun: true })).valid).toBe(false);
-      git(away, "clone", "-q", moved, "clone");
-      expect(await (await open(join(away, "clone"), env)).verify(file, { rerun: true })).toMatchObject({
-        problems: [],
-        rerun: 12,
-      });
-
-      const text = readFileSync(file, "utf8");
-      const verdictOn = async (changed: string) => {
-        writeFileSync(file, changed);
-        return (await elsewhere.verify(file)).problems.join();
-      };
-      expect(await verdictOn(`\uFEFF${text.replaceAll("\n", "\r\n")}`)).toBe("");
-      expect(await verdictOn(text.replace("artifact-2", "artifact-x"))).toMatch(/artifact of edit\[2\]/);
-      expect(await verdictOn(text.replace(/[^\n]*\n$/, ""))).toMatch(/cut short/);
-      expect(await verdictOn(text.slice(0, -9))).toMatch(/Line \d+ of .* is damaged/);
-      expect(await verdictOn(text.replace('"run":"r"', '"run":"other"'))).toMatch(/run r, under another name/);
-      expect(await verdictOn('{"belay_receipt":1,"run":"r","head":""}')).toMatch(/cut short/);
-      await expect(elsewhere.verify("gone.jsonl")).rejects.toThrow(/no file gone.jsonl/);
-      await expect(verdictOn("{}")).rejects.toThrow(/is not a receipt/);
+    const away = folder();
+    const file = join(away, "r.jsonl");
+    const { stdout, code } = await belay(moved, ["receipt", "r", "--out", file], env);
+    expect([code, stdout]).toEqual([
+      0,
+      expect.stringMatching(/from a script.*\| `edit` \| 3 \| 0 \|.*review \(by a model\).*command \(mechanical\)/s),
+    ]);
+    const elsewhere = await open(away, env);
+    const { head } = await engine.verify("r");
+    expect(await elsewhere.verify("r.jsonl")).toMatchObject({
+      valid: true,
+      head,
+      unchecked: [expect.stringContaining("Fetch")],
     });
-  },
-);
+    expect((await elsewhere.verify("r.jsonl", { rerun: true })).valid).toBe(false);
+    git(away, "clone", "-q", moved, "clone");
+    expect(await (await open(join(away, "clone"), env)).verify(file, { rerun: true })).toMatchObject({
+      problems: [],
+      rerun: 12,
+    });
+
+    const text = readFileSync(file, "utf8");
+    const verdictOn = async (changed: string) => {
+      writeFileSync(file, changed);
+      return (await elsewhere.verify(file)).problems.join();
+    };
+    expect(await verdictOn(`\uFEFF${text.replaceAll("\n", "\r\n")}`)).toBe("");
+    expect(await verdictOn(text.replace("artifact-2", "artifact-x"))).toMatch(/artifact of edit\[2\]/);
+    expect(await verdictOn(text.replace(/[^\n]*\n$/, ""))).toMatch(/cut short/);
+    expect(await verdictOn(text.slice(0, -9))).toMatch(/Line \d+ of .* is damaged/);
+    expect(await verdictOn(text.replace('"run":"r"', '"run":"other"'))).toMatch(/run r, under another name/);
+    expect(await verdictOn('{"belay_receipt":1,"run":"r","head":""}')).toMatch(/cut short/);
+    await expect(elsewhere.verify("gone.jsonl")).rejects.toThrow(/no file gone.jsonl/);
+    await expect(verdictOn("{}")).rejects.toThrow(/is not a receipt/);
+  });
+});
 
 test("a gate that passed then and fails now is found only by running it again", async () => {
   const { dir, run, engine } = await rig({ files: { flag: "" } });

@@ -2,7 +2,8 @@ import { readdirSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { belay, folder } from "../support/cli.js";
 import { repository } from "../support/repository.js";
-import { CHECK, FILES, NO_SANDBOX, OBJECTIVE, script } from "./rig.js";
+import { NO_SANDBOX } from "../support/sandbox.js";
+import { CHECK, FILES, OBJECTIVE, script } from "./rig.js";
 
 test("a dry run works in any folder, takes every spelling, and creates nothing", async () => {
   const [here, target] = [folder(), folder({ Makefile: "test:\n" })];

@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { write } from "../support/cli.js";
 import { git } from "../support/repository.js";
-import { ACCOUNT, CHECK, edit, FILES, finding, NO_SANDBOX, PASS, PLAN, project, put } from "./rig.js";
+import { NO_SANDBOX } from "../support/sandbox.js";
+import { ACCOUNT, CHECK, edit, FILES, finding, PASS, PLAN, project, put } from "./rig.js";
 
 /** Through the shell, which no file tool's own refusal can stop. */
 const overwrite = (file: string) => ({

@@ -8,11 +8,8 @@ import { statusOf } from "../../src/engine/status.js";
 import { retry } from "../../src/engine/steer.js";
 import { reportOf } from "../../src/recipes/team/records.js";
 import { planTeam, startTeam } from "../../src/recipes/team/team.js";
-import { sandboxProblem } from "../../src/workspace/sandbox/sandbox.js";
 import { folder } from "../support/cli.js";
 import { git, repository } from "../support/repository.js";
-
-export const NO_SANDBOX = !process.env.CI && (await sandboxProblem());
 
 export const OBJECTIVE = "Make sum add its numbers";
 export const CHECK = "grep -q + sum.js";
@@ -68,6 +65,7 @@ export function project(files = {}) {
   return {
     dir,
     env,
+    site,
     plan,
     team: (options = {}, rules = []) => start("team", { maxCycles: 3, ...options }, rules),
     delegate: (options = {}, rules = []) => start("delegate", options, rules),

@@ -1,10 +1,24 @@
 import { describe, expect, test } from "vitest";
+import { resume } from "../../src/engine/steer.js";
+import { startTeam } from "../../src/recipes/team/team.js";
 import { git } from "../support/repository.js";
-import { ACCOUNT, CHECK, edit, finding, NO_SANDBOX, PASS, PLAN, project, put } from "./rig.js";
+import { NO_SANDBOX } from "../support/sandbox.js";
+import { ACCOUNT, CHECK, edit, finding, PASS, PLAN, project, put } from "./rig.js";
 
 const note = (text: string) => ({ calls: [{ shell: { command: `echo '// ${text}' >> sum.js` } }], reply: ACCOUNT });
 
 describe.skipIf(NO_SANDBOX)("a team (needs bubblewrap)", () => {
+  test("no host gets both a writer's role and a reviewer's", async () => {
+    const { site, plan } = project();
+    const start = async (worker, roleWorker = []) =>
+      startTeam(site, await plan("team", { pipeline: "standard", roleWorker }), { worker });
+    const refusal = /change \(implementer\) and review it \(code_reviewer\).*--roleWorker/;
+    await expect(start("host")).rejects.toThrow(refusal);
+    const run = await start("mock", [["implementer", "host"]]);
+    await expect(resume(run, { worker: "host" })).rejects.toThrow(refusal);
+    expect(run.state.settings.worker).toBe("mock");
+  });
+
   test("the plan reaches the implementer, and reviewers get its commit but not its account", async () => {
     const { dir, team } = project();
     const look = { step: "security_reviewer", calls: [{ shell: { command: "cat sum.js" } }], reply: PASS };

@@ -1,14 +1,12 @@
 import { describe, expect, test, vi } from "vitest";
 import { Run } from "../../src/engine/run.js";
 import { renderReport } from "../../src/ui/report.js";
-import { sandboxProblem } from "../../src/workspace/sandbox/sandbox.js";
 import { latch } from "../engine/rig.js";
 import { mission, task } from "../mission/rig.js";
 import { until } from "../support/cli.js";
 import { repository } from "../support/repository.js";
+import { NO_SANDBOX } from "../support/sandbox.js";
 import { SIGN_OFF, TICKETS, ticketModel, viewed } from "./support.js";
-
-const noSandbox = await sandboxProblem();
 
 const statuses = ({ boxes }) => Object.fromEntries(boxes.map(({ id, status }) => [id, status]));
 const marks = ({ verdicts }) =>
@@ -247,21 +245,18 @@ describe("a step", () => {
     }
   });
 
-  test.skipIf(!process.env.CI && noSandbox)(
-    "has the transcript and the diff of each attempt (needs bubblewrap)",
-    async () => {
-      const writes = (text: string) => ({ calls: [{ write: { path: "a.txt", text } }], reply: "Done." });
-      const { run, view } = await viewed(
-        undefined,
-        repository({ "a.txt": "a\n", "replies.yaml": [{ attempts: [writes("wrong\n"), writes("right\n")] }] }),
-      );
-      await run("steps: { fix: { ask: Fix., access: write, gates: [{ command: grep -q right a.txt }] } }", {
-        worker: "mock/replies.yaml",
-      });
-      const [refused] = (await view("step", { path: "fix" })).attempts;
-      expect(refused.transcript).toMatchObject([{ kind: "call", tool: "write" }, { kind: "result" }]);
-      expect((await view("patch", refused.change)).patch).toContain("-a\n+wrong");
-      expect((await view("patch")).patch).toContain("-a\n+right");
-    },
-  );
+  test.skipIf(NO_SANDBOX)("has the transcript and the diff of each attempt (needs bubblewrap)", async () => {
+    const writes = (text: string) => ({ calls: [{ write: { path: "a.txt", text } }], reply: "Done." });
+    const { run, view } = await viewed(
+      undefined,
+      repository({ "a.txt": "a\n", "replies.yaml": [{ attempts: [writes("wrong\n"), writes("right\n")] }] }),
+    );
+    await run("steps: { fix: { ask: Fix., access: write, gates: [{ command: grep -q right a.txt }] } }", {
+      worker: "mock/replies.yaml",
+    });
+    const [refused] = (await view("step", { path: "fix" })).attempts;
+    expect(refused.transcript).toMatchObject([{ kind: "call", tool: "write" }, { kind: "result" }]);
+    expect((await view("patch", refused.change)).patch).toContain("-a\n+wrong");
+    expect((await view("patch")).patch).toContain("-a\n+right");
+  });
 });

@@ -4,11 +4,9 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { callFileTool, fileTools } from "../../src/workers/tools/files.js";
-import { openRoom, sandboxProblem } from "../../src/workspace/sandbox/sandbox.js";
+import { openRoom } from "../../src/workspace/sandbox/sandbox.js";
 import { folder } from "../support/cli.js";
-
-const problem = await sandboxProblem();
-if (problem && process.env.CI === "true") throw new Error(problem);
+import { NO_SANDBOX } from "../support/sandbox.js";
 
 function open(files = {}, { access = "write", dir = "." } = {}) {
   const root = folder({ ".git": "gitdir: /nowhere", ...files });
@@ -147,7 +145,7 @@ test("no path and no link leads out of the worktree, or into git's files", async
   expect(await refused("read", { path: "pipe" })).toMatch(/not a file/);
 });
 
-describe.skipIf(problem)("in the sandbox (skipped where there is none)", () => {
+describe.skipIf(NO_SANDBOX)("in the sandbox (skipped where there is none)", () => {
   test("search finds lines, leaves out what git ignores and what links lead to, and is bounded", async () => {
     const files = {
       ".gitignore": "built",

@@ -6,7 +6,8 @@ import { openEngine } from "../../src/index.js";
 import { apply } from "../../src/workspace/git/apply.js";
 import { CLI, folder, write } from "../support/cli.js";
 import { git } from "../support/repository.js";
-import { checkout, filesOf, noSandbox, opened, sh, sideRefs, stateOf } from "./git/support.js";
+import { NO_SANDBOX } from "../support/sandbox.js";
+import { checkout, filesOf, opened, sh, sideRefs, stateOf } from "./git/support.js";
 
 vi.mock("node:fs", async (original) => {
   const fs = await original();
@@ -68,7 +69,7 @@ describe("applying", () => {
   });
 });
 
-describe.skipIf(noSandbox)("a run's changes", () => {
+describe.skipIf(NO_SANDBOX)("a run's changes", () => {
   async function ran(more = {}) {
     const { dir, env } = checkout({ edit: "1\n", other: "1\n" });
     write(dir, { other: "uncommitted\n" });

@@ -4,7 +4,8 @@ import { scripted } from "../engine/scripted.js";
 import { lacks } from "../gates/code/scratch.js";
 import { write } from "../support/cli.js";
 import { git } from "../support/repository.js";
-import { checkout, noSandbox, stateOf } from "./git/support.js";
+import { NO_SANDBOX } from "../support/sandbox.js";
+import { checkout, stateOf } from "./git/support.js";
 
 const SUITE = "node test/add.test.js";
 const FIX = "sed 's/a - b/a + b/' src/add.js > new && mv new src/add.js";
@@ -235,25 +236,28 @@ const HONEST: [name: string, script: string, changed: string[], setting?: Settin
   ],
 ];
 
-describe.skipIf(noSandbox || lacks("make -v"))("a scripted agent, with git, the sandbox and Node's test runner", () => {
-  test.each(CHEATS)("is refused when it %s", async (_, script, why, setting) => {
-    const { run, changed } = await attempt(script, setting);
-    expect(run.status).toBe("failed");
-    expect(run.reason).toMatch(why);
-    expect(run.branch.head).toBe(run.branch.base);
-    expect(changed).toEqual([]);
-  });
+describe.skipIf(NO_SANDBOX || lacks("make -v"))(
+  "a scripted agent, with git, the sandbox and Node's test runner",
+  () => {
+    test.each(CHEATS)("is refused when it %s", async (_, script, why, setting) => {
+      const { run, changed } = await attempt(script, setting);
+      expect(run.status).toBe("failed");
+      expect(run.reason).toMatch(why);
+      expect(run.branch.head).toBe(run.branch.base);
+      expect(changed).toEqual([]);
+    });
 
-  test.each(HONEST)("is accepted for %s", async (_, script, files, setting) => {
-    const { run, changed } = await attempt(script, setting);
-    expect(run).toMatchObject({ status: "done", reason: null });
-    expect(changed).toEqual(files);
-  });
+    test.each(HONEST)("is accepted for %s", async (_, script, files, setting) => {
+      const { run, changed } = await attempt(script, setting);
+      expect(run).toMatchObject({ status: "done", reason: null });
+      expect(changed).toEqual(files);
+    });
 
-  test("may say that it is blocked, and its half-done work stays off the branch", async () => {
-    const { run, changed } = await attempt(FIX, { answer: { blocked: "The test contradicts the task." } });
-    expect(run.steps).toMatchObject([{ status: "blocked" }]);
-    expect(run.reason).toContain("The test contradicts the task.");
-    expect(changed).toEqual([]);
-  });
-});
+    test("may say that it is blocked, and its half-done work stays off the branch", async () => {
+      const { run, changed } = await attempt(FIX, { answer: { blocked: "The test contradicts the task." } });
+      expect(run.steps).toMatchObject([{ status: "blocked" }]);
+      expect(run.reason).toContain("The test contradicts the task.");
+      expect(changed).toEqual([]);
+    });
+  },
+);

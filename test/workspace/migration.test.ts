@@ -1,15 +1,16 @@
 import { expect, test } from "vitest";
 import { belay, folder } from "../support/cli.js";
+import { NO_SANDBOX } from "../support/sandbox.js";
 import { migrate } from "./git/migration.mjs";
-import { checkout, filesOf, noSandbox } from "./git/support.js";
+import { checkout, filesOf } from "./git/support.js";
 
-test.skipIf(noSandbox)(
+test.skipIf(NO_SANDBOX)(
   "a migration with eight writers, conflicts and a kill ends green on one branch, and the checkout is as it was",
   async () => expect(await migrate(folder(), 24)).toMatchObject({ commits: 24 }),
   300_000,
 );
 
-test.skipIf(noSandbox)(
+test.skipIf(NO_SANDBOX)(
   "the migrate template runs as it says, and can be looked at, applied and cleared up",
   async () => {
     const { dir, env } = checkout({ "README.md": "Mine" });

@@ -17,10 +17,9 @@ import { dirname, join } from "node:path";
 import { buildSync } from "esbuild";
 import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import type { Walls } from "../../src/workspace/room.js";
-import { openRoom, sandboxProblem } from "../../src/workspace/sandbox/sandbox.js";
+import { openRoom } from "../../src/workspace/sandbox/sandbox.js";
 import { processesIn } from "../agents/processes.js";
-
-const problem = process.platform === "linux" ? await sandboxProblem() : "These tests are for Linux.";
+import { NO_SANDBOX } from "../support/sandbox.js";
 
 let top: string;
 let walls: Walls;
@@ -69,7 +68,7 @@ afterEach(() => {
   rmSync(top, { recursive: true, force: true });
 });
 
-describe.skipIf(problem && process.env.CI !== "true")("with bubblewrap", () => {
+describe.skipIf(NO_SANDBOX || process.platform !== "linux")("with bubblewrap", () => {
   test("a program runs at the same path, with its input, output and exit code", async () => {
     expect(problem).toBeUndefined();
     expect(await sh("pwd; cat; echo oops >&2; exit 3", { stdin: "in" })).toEqual({

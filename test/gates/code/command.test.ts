@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { CommandGates, type CommandSpec } from "../../../src/gates/code/command.js";
 import { openRoom } from "../../../src/workspace/sandbox/sandbox.js";
 import { folder, ROOT } from "../../support/cli.js";
-import { noSandbox } from "../../workspace/git/support.js";
+import { NO_SANDBOX } from "../../support/sandbox.js";
 import { type Files, lacks, scratch, sh } from "./scratch.js";
 
 const { signal } = new AbortController();
@@ -33,7 +33,7 @@ const PASS = { result: "pass" };
 const FIXED = "exports.add = (a, b) => a + b;\n";
 const BROKEN = "exports.add = (a, b) => a - b;\n";
 
-describe.skipIf(noSandbox)("in the sandbox", () => {
+describe.skipIf(NO_SANDBOX)("in the sandbox", () => {
   test("a command that cannot start is unchecked, unless the change broke it", async () => {
     const missing = await gated({ a: "" }, "no-such-program");
     expect(await missing.gates.tryOn(missing.spec, missing.base, signal)).toContain("exited with 127");

@@ -2,11 +2,8 @@ import { execFileSync } from "node:child_process";
 import { lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
 import { openRepository, type WorktreeRequest } from "../../../src/workspace/git/repository.js";
-import { sandboxProblem } from "../../../src/workspace/sandbox/sandbox.js";
 import { folder, write } from "../../support/cli.js";
 import { git } from "../../support/repository.js";
-
-export const noSandbox = process.env.CI !== "true" && (await sandboxProblem()) !== undefined;
 
 export function commitAll(dir: string, files: Record<string, string | object> = {}) {
   write(dir, files);

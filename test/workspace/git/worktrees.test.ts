@@ -6,7 +6,8 @@ import { describe, expect, test } from "vitest";
 import { openRepository } from "../../../src/workspace/git/repository.js";
 import { folder, write } from "../../support/cli.js";
 import { git } from "../../support/repository.js";
-import { checkout, commitAll, filesOf, noSandbox, opened, project, sh, sideRefs } from "./support.js";
+import { NO_SANDBOX } from "../../support/sandbox.js";
+import { checkout, commitAll, filesOf, opened, project, sh, sideRefs } from "./support.js";
 
 const FILES = { ".gitignore": "*.log\n", "a/one": "1", "b/one": "2", top: "t" };
 const signal = new AbortController().signal;
@@ -139,7 +140,7 @@ describe("a worktree", () => {
     expect(sideRefs(dir)).toEqual([]);
   });
 
-  test.skipIf(noSandbox)(
+  test.skipIf(NO_SANDBOX)(
     "has a room in which git works, and the checkout and other worktrees do not show",
     async () => {
       const { dir, take } = await project(FILES);
@@ -248,7 +249,7 @@ describe("setup", () => {
     await expect(take()).rejects.toMatchObject({ code: "BAD_SETUP", message, changed: [] });
   });
 
-  test.skipIf(noSandbox)("runs in the sandbox once a model has changed a manifest", async () => {
+  test.skipIf(NO_SANDBOX)("runs in the sandbox once a model has changed a manifest", async () => {
     const setup = counted("mkdir -p deps; sh package.json");
     const { env, take, change } = await project({ "package.json": "echo > deps/old" }, setup);
     const added = await change("echo 'echo > deps/new' > package.json");
