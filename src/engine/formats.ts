@@ -23,6 +23,8 @@ export interface Format {
 
 export const ORCHESTRATION = "orchestration";
 export const SKILL = "skill";
+/** Made from flags, never from a file. */
+export const TEAM = "team";
 
 /** The first that matches is taken. Any other folder is taken for an assembly, and told what it lacks. */
 const FORMATS: Format[] = [

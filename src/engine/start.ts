@@ -10,6 +10,7 @@ import { beginBranch, needsBranch, type Start } from "./files/branch.js";
 import { FLEET_LEASE_MS } from "./fleet/needs.js";
 import { resolveInputs } from "./inputs.js";
 import { checkCount, checkOverrides, type Overrides } from "./options.js";
+import { refuseOwnReview } from "./own-review.js";
 import type { Loaded, Source } from "./plans.js";
 import { isRunId, openRun, Run } from "./run.js";
 import type { Site } from "./site.js";
@@ -71,6 +72,7 @@ export async function startRun(
     fleet: site.database && !rehearsal ? { home: homeOf(site.dir), leaseMs: FLEET_LEASE_MS } : undefined,
     reuse: options.reuse === undefined ? undefined : (await openRun(site, options.reuse)).id,
   };
+  refuseOwnReview(plan, loaded.source.format, settings.worker);
   const scripted = (!rehearsal && (await openWorkersOf(site, plan, settings.worker))) || undefined;
   const run = await new Run(site, id, rehearsal).load();
   const secret = Object.keys(given).find((name) => run.masked(given[name]) !== given[name]);

@@ -1,9 +1,11 @@
 /** Changing the course of a run that exists. */
+
 import { BelayError } from "../base/errors.js";
 import type { JsonObject } from "../base/json.js";
 import { suggest } from "../base/words.js";
 import type { Amended } from "../core/events.js";
 import { graphOf } from "../core/graph.js";
+import { HOST_LANE } from "../core/leases.js";
 import { nameOf } from "../core/paths.js";
 import type { Ref } from "../core/records.js";
 import type { Amendment } from "../plan/amend.js";
@@ -13,6 +15,7 @@ import { beginBranch, needsBranch } from "./files/branch.js";
 import { refuseEditUnderWork } from "./files/edits.js";
 import { resolveInputs } from "./inputs.js";
 import { checkOverrides, type Overrides } from "./options.js";
+import { refuseOwnReview } from "./own-review.js";
 import type { Loaded, Source } from "./plans.js";
 import type { Run } from "./run.js";
 import { type Link, sourceOf } from "./source.js";
@@ -22,8 +25,7 @@ export const DEFAULT_OWNER = "owner";
 
 /** Lifts the pauses that a person may have dealt with: a budget, a key, an outage, a gate that could not run. */
 export async function resume(run: Run, { worker, budget }: Overrides): Promise<void> {
-  const { site } = run;
-  await checkOverrides(site, { worker, budget });
+  await checkNewOverrides(run, { worker, budget });
   const keyVariables = await keyVariablesOf(run);
   await act(run, () => {
     const { status } = run.state;
@@ -35,6 +37,11 @@ export async function resume(run: Run, { worker, budget }: Overrides): Promise<v
       );
     }
   });
+}
+
+async function checkNewOverrides(run: Run, overrides: Overrides): Promise<void> {
+  await checkOverrides(run.site, overrides);
+  if (overrides.worker === HOST_LANE) refuseOwnReview(run.state.root.plan, (await sourceOf(run)).format, HOST_LANE);
 }
 
 /** belay.yaml may have gained workers since the run began. */
@@ -62,7 +69,7 @@ export interface RetryOptions extends Overrides {
 export async function retry(run: Run, { step, plan, worker, budget }: RetryOptions): Promise<void> {
   const { site } = run;
   refuseIfKept(run);
-  await checkOverrides(site, { worker, budget });
+  await checkNewOverrides(run, { worker, budget });
   const edited = plan === undefined ? undefined : await (await import("./plans.js")).loadPlan(site, plan);
   await act(run, async () => {
     const { state } = run;

@@ -75,7 +75,7 @@ function decisionOf(ledger: Ledger, { lane, answer, proof, attempts }: Result, c
   const checked = review.checkedFiles as string[];
   // Where the run changed nothing, the review is of the files as they are.
   const files = changed?.files.length ? changed.files : checked;
-  // Belay cannot see into a host, and so cannot tell whether the reviewer was the writer.
+  // Belay cannot see into a host, and so cannot tell whether it wrote these files before the run.
   const byHost = attempts.at(-1)?.worker === HOST_LANE;
   const reviewed = files.filter((file) => checked.includes(file));
   return {

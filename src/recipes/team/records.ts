@@ -1,16 +1,16 @@
 /** What a team did, read from its run's journal. */
+
 import { BelayError } from "../../base/errors.js";
 import { sha256 } from "../../base/hash.js";
 import type { Json } from "../../base/json.js";
 import { nestedPlan } from "../../core/graph.js";
 import type { Entry } from "../../core/records.js";
+import { TEAM } from "../../engine/formats.js";
 import { entriesOf } from "../../engine/history.js";
 import type { Source } from "../../engine/plans.js";
 import type { Run } from "../../engine/run.js";
 import type { Handoff } from "../../formats/team/handoffs.js";
 import type { Expression, Plan, Step } from "../../plan/plan.js";
-
-export const FORMAT = "team";
 
 /** One run of a role, or of the final gate. */
 export interface Visit {
@@ -50,7 +50,7 @@ export function runId(tag: string, time: number, random: number): string {
 
 export async function reportOf(run: Run): Promise<TeamReport> {
   const { root, source } = run.state;
-  if (((await run.values.load(source)) as unknown as Source).format !== FORMAT)
+  if (((await run.values.load(source)) as unknown as Source).format !== TEAM)
     throw new BelayError("BAD_INPUT", `Run ${run.id} is not a team's. See it with \`belay status ${run.id}\`.`);
   const records: RoleRecord[] = [];
   const gates: Visit[] = [];

@@ -1,9 +1,11 @@
 /** From the flags of `belay team` and `belay delegate` to a run. */
+
 import { randomInt } from "node:crypto";
 import { BelayError } from "../../base/errors.js";
 import { suggest } from "../../base/words.js";
 import { chooseChecks } from "../../engine/checks.js";
 import type { Start } from "../../engine/files/branch.js";
+import { TEAM } from "../../engine/formats.js";
 import { openLibrary } from "../../engine/library.js";
 import { type Loaded, loadPlan, readText } from "../../engine/plans.js";
 import type { Run } from "../../engine/run.js";
@@ -15,7 +17,7 @@ import { teamPlan } from "../../formats/team/plan.js";
 import { allowedGlobs, forbiddenGlobs } from "../../formats/team/scopes.js";
 import type { Request, Terms } from "../../formats/team/stages.js";
 import { startOf } from "./continue.js";
-import { FORMAT, runId } from "./records.js";
+import { runId } from "./records.js";
 
 export interface TeamOptions {
   objective?: string;
@@ -91,7 +93,7 @@ export async function planTeam(site: Site, recipe: Recipe, options: TeamOptions)
   const { plan, source } = await loadPlan(site, teamPlan(recipe, choice, terms));
   const tag = recipe === "team" ? recipe : plainName(choice.pipelines[0]?.name ?? recipe);
   const id = options.id ?? runId(tag, site.clock(), randomInt(2 ** 32));
-  return { id, choice, terms, from, loaded: { plan, source: { ...source, format: FORMAT } } };
+  return { id, choice, terms, from, loaded: { plan, source: { ...source, format: TEAM } } };
 }
 
 function requestOf(dir: string, recipe: Recipe, options: TeamOptions): Request {
