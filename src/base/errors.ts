@@ -61,3 +61,7 @@ export function orUndefined<T>(read: () => T): T | undefined {
     return undefined;
   }
 }
+
+export function refusal(message: string): BelayError {
+  return new BelayError("REFUSED", message);
+}

@@ -1,8 +1,10 @@
 /** The regular expressions that users and models write. JavaScript's own can backtrack for years; RE2's cannot. */
+
 import { createRequire } from "node:module";
 import type { RE2JS } from "re2js";
 import { messageOf } from "./errors.js";
 import { LIMITS } from "./limits.js";
+import { memoized } from "./memo.js";
 import { count } from "./words.js";
 
 export type Pattern = RE2JS;
@@ -11,18 +13,9 @@ export type Pattern = RE2JS;
 export class PatternError extends Error {}
 
 const CACHED = 64;
-const compiled = new Map<string, Pattern>();
 
 /** Takes JavaScript's spellings as well as RE2's. */
-export function patternOf(source: string): Pattern {
-  let pattern = compiled.get(source);
-  if (!pattern) {
-    if (compiled.size >= CACHED) compiled.clear();
-    pattern = compile(source);
-    compiled.set(source, pattern);
-  }
-  return pattern;
-}
+export const patternOf: (source: string) => Pattern = memoized(CACHED, compile);
 
 function compile(source: string): Pattern {
   const tooLarge = `the pattern is over ${count(LIMITS.patternSize, "character")}, with its repeats written out`;

@@ -61,3 +61,12 @@ export function shellWord(text: string): string {
 export function megabytes(bytes: number): string {
   return `${grouped(Math.ceil(bytes / 2 ** 20))} MB`;
 }
+
+/** Leaves out the parts that are empty or absent. */
+export function lines(...parts: (string | string[] | false | null | undefined)[]): string {
+  return parts.flat().filter(Boolean).join("\n");
+}
+
+export function isoTime(time: number): string {
+  return new Date(time).toISOString();
+}

@@ -1,5 +1,7 @@
 /** What the person who set up the server lets an agent's runs do. No tool's arguments can change it. */
+
 import { BelayError } from "../base/errors.js";
+import { createQueue } from "../base/queue.js";
 import { DEFAULT_BUDGET, UNPRICED_TOKENS } from "../core/budget.js";
 import { workersOf } from "../engine/cast.js";
 import { addNote } from "../engine/notes.js";
@@ -19,7 +21,7 @@ export interface Policy extends Allowance {
 }
 
 /** Starts take turns, so that two cannot be granted the same money. */
-let starting: Promise<unknown> = Promise.resolve();
+const inTurn = createQueue();
 
 /** A plan's own budget holds only as far as it is below the default and what is left of the day's. */
 export async function startWithin(policy: Policy, site: Site, loaded: Loaded, options: StartOptions): Promise<Run> {
@@ -41,9 +43,7 @@ export async function startWithin(policy: Policy, site: Site, loaded: Loaded, op
     };
     return startRun(site, loaded, { ...options, budget, confined: policy.confined || undefined, furnish });
   };
-  const started = starting.then(start, start);
-  starting = started.catch(() => undefined);
-  const run = await started;
+  const run = await inTurn(start);
   await keepMoving(policy, run);
   return run;
 }

@@ -1,6 +1,7 @@
 /** The tools that start and follow runs. None approves, amends, applies, or raises a budget: those are a person's. */
+
 import { existsSync, realpathSync } from "node:fs";
-import { relative, resolve, sep } from "node:path";
+import { resolve } from "node:path";
 import { z } from "zod";
 import { BelayError } from "../base/errors.js";
 import type { Json } from "../base/json.js";
@@ -12,6 +13,7 @@ import type { Site } from "../engine/site.js";
 import { listRuns } from "../engine/status.js";
 import * as steer from "../engine/steer.js";
 import { defineTool, type Tool } from "../recipes/tool.js";
+import { within } from "../workspace/sandbox/paths.js";
 import { grantOf } from "./allowance.js";
 import { actorOf, LONGEST_WAIT_SECONDS } from "./caller.js";
 import { keepMoving, type Policy, requireRoomFor, startWithin } from "./policy.js";
@@ -75,8 +77,7 @@ export const startTool = (policy: Policy): Tool =>
 /** A fault in a plan quotes its file, so a path elsewhere would be a way to read what the host keeps from its agent. */
 export function inProject({ dir }: Site, path: string): string {
   const full = resolve(dir, path);
-  const inner = existsSync(full) ? relative(realpathSync(dir), realpathSync(full)) : relative(dir, full);
-  if (inner.split(sep)[0] !== "..") return path;
+  if (existsSync(full) ? within(realpathSync(full), realpathSync(dir)) : within(full, dir)) return path;
   throw new BelayError("BAD_INPUT", `${path} is outside the project. Copy it into ${dir}, and name the copy.`);
 }
 

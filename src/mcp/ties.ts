@@ -1,6 +1,8 @@
 /** Which runs each session of a host has taken on, for its stop hook. Losing this only lets an agent stop. */
+
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { orUndefined } from "../base/errors.js";
 import { sha256 } from "../base/hash.js";
 import { stateFolder } from "../journal/folder.js";
 import { replaceFile } from "../workspace/text-file.js";
@@ -43,9 +45,5 @@ export function saveTies(dir: string, ties: Ties): void {
 }
 
 function read(file: string): Ties | undefined {
-  try {
-    return JSON.parse(readFileSync(file, "utf8"));
-  } catch {
-    return undefined;
-  }
+  return orUndefined(() => JSON.parse(readFileSync(file, "utf8")));
 }

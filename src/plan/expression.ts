@@ -1,6 +1,7 @@
 import { asText, type Json } from "../base/json.js";
+import { memoized } from "../base/memo.js";
 import { requireFit, TooCostly } from "./cel/cost.js";
-import { buildProgram, type Program } from "./cel/program.js";
+import { buildProgram } from "./cel/program.js";
 import { Problem } from "./cel/values.js";
 import { excerpt } from "./faults.js";
 import type { Expression } from "./plan.js";
@@ -11,7 +12,7 @@ export class ExpressionError extends Error {
 }
 
 const CACHED_PROGRAMS = 4_096;
-const programs = new Map<string, Program>();
+const programOf = memoized(CACHED_PROGRAMS, buildProgram);
 
 /** `bindings` holds a value for each of `expression.names`. The result may share parts with them. */
 export function evaluate(expression: Expression, bindings: Record<string, Json>): Json {
@@ -31,15 +32,7 @@ function evaluateSource(source: Json, bindings: Record<string, Json>): Json {
 
 function evaluateCel(source: string, bindings: Record<string, Json>): Json {
   if (Object.hasOwn(bindings, source)) return bindings[source] as Json;
-  return blaming(source, () => {
-    let program = programs.get(source);
-    if (!program) {
-      if (programs.size >= CACHED_PROGRAMS) programs.clear();
-      program = buildProgram(source);
-      programs.set(source, program);
-    }
-    return program(bindings);
-  });
+  return blaming(source, () => programOf(source)(bindings));
 }
 
 function blaming<T>(source: Json, compute: () => T): T {

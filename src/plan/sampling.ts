@@ -1,12 +1,12 @@
 /** The two ways to make one answer of several: `vote` and `best_of`. */
-import { isObject } from "../base/json.js";
+import { isObject, withoutUndefined } from "../base/json.js";
 import type { Draft } from "./draft.js";
 import { type Compilation, freezePlan } from "./freeze.js";
 import { explainKey } from "./keys.js";
 import { readObject } from "./object.js";
 import type { BestOf, Vote } from "./plan.js";
 import type { Scope } from "./scope.js";
-import { sealInner, withoutUndefined } from "./seal.js";
+import { sealInner } from "./seal.js";
 import { asList, type BestOfSource, bestOfSchema, type VoteSource, voteSchema } from "./source.js";
 import { sift } from "./validate.js";
 import { selectPlan } from "./verifier/select.js";

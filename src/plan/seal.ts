@@ -1,5 +1,7 @@
 /** The last pass over a step, which hashes it. */
+
 import { sha256 } from "../base/hash.js";
+import { withoutUndefined } from "../base/json.js";
 import type { Action, Step } from "./plan.js";
 
 type Parts = Omit<Step, "id" | "hash" | "briefHash" | "action">;
@@ -24,8 +26,4 @@ function essenceOf(action: Action): unknown {
   const { inputs, budget, steps, result } = action.plan;
   const undescribed = Object.entries(inputs).map(([name, schema]) => [name, { ...schema, description: undefined }]);
   return [action.verb, undescribed, budget, steps.map(({ hash }) => hash), result];
-}
-
-export function withoutUndefined<T extends object>(object: T): T {
-  return Object.fromEntries(Object.entries(object).filter(([, value]) => value !== undefined)) as T;
 }

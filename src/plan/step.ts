@@ -1,5 +1,6 @@
 /** The second pass over a step, which checks its expressions and freezes it. */
 
+import { withoutUndefined } from "../base/json.js";
 import { freezeGlobs, freezeTools } from "./access.js";
 import { freezeAction } from "./actions.js";
 import { ANY, type Type, WHOLE } from "./cel/types.js";
@@ -12,7 +13,7 @@ import type { Expression, Loop, Step } from "./plan.js";
 import { checkVerdicts, type Routing } from "./routes.js";
 import { freezeBestOf, freezeVote } from "./sampling.js";
 import { Holes, type Scope } from "./scope.js";
-import { seal, withoutUndefined } from "./seal.js";
+import { seal } from "./seal.js";
 import { asList, type StepSource } from "./source.js";
 import { parseDuration } from "./time.js";
 import { checkWorkers } from "./workers.js";

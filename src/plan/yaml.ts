@@ -1,9 +1,10 @@
 /** YAML or JSON text in; a JSON value, and the way back from a path in it to a line, out. */
+
 import { createRequire } from "node:module";
 import type * as Yaml from "yaml";
 import { isObject, type Json } from "../base/json.js";
 import { LIMITS } from "../base/limits.js";
-import { count } from "../base/words.js";
+import { count, megabytes } from "../base/words.js";
 import { type Advice, excerpt, type Key, type Place, type Position, Report } from "./faults.js";
 import { adviseForeign, adviseSyntax } from "./slips.js";
 
@@ -13,7 +14,7 @@ export interface Document {
 }
 
 export const TOO_LARGE: Advice = {
-  message: `It is larger than ${LIMITS.planBytes / 1024 / 1024} MB.`,
+  message: `It is larger than ${megabytes(LIMITS.planBytes)}.`,
   fix: "Move data into files that a read step loads, and repeated steps into one step with each.",
 };
 export const TOO_DEEP: Advice = {

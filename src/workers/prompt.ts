@@ -2,7 +2,9 @@
  * A brief as text. It is written for small models, which read slowly and copy what they see: few words, the parts that
  * never change first so that a prefix cache holds them, and worked examples that look exactly like the real thing.
  */
+
 import { isObject, type Json, type JsonObject, type JsonSchema } from "../base/json.js";
+import { lines } from "../base/words.js";
 import type { Example } from "../plan/plan.js";
 import type { Brief, Message } from "./worker.js";
 
@@ -62,7 +64,6 @@ export function renderPrompt(brief: Brief): string {
 }
 
 const paragraphs = (...parts: string[]): string => parts.filter(Boolean).join("\n\n");
-const lines = (...parts: string[]): string => parts.filter(Boolean).join("\n");
 
 function demands({ rules, access, write, protect = [], forbidden }: Brief): string {
   return lines(

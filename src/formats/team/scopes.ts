@@ -1,13 +1,13 @@
 /** `--allowedScope` and `--forbiddenScope` as globs. */
 import { BelayError } from "../../base/errors.js";
-import { within } from "../paths.js";
+import { typedPath } from "../paths.js";
 
 /** Files for secrets and .git are out of every step's reach already, whatever scope is given. */
 const FORBIDDEN = "node_modules";
 
 export function allowedGlobs(dir: string, written = ""): string[] {
   return entriesOf(written).map((entry) => {
-    if (!entry.startsWith("!")) return within(dir, entry, "--allowedScope");
+    if (!entry.startsWith("!")) return typedPath(dir, entry, "--allowedScope");
     throw new BelayError("BAD_INPUT", `--allowedScope takes no "${entry}". Put ${entry.slice(1)} in --forbiddenScope.`);
   });
 }
@@ -16,7 +16,7 @@ export function allowedGlobs(dir: string, written = ""): string[] {
 export function forbiddenGlobs(dir: string, written = FORBIDDEN): string[] {
   return entriesOf(written).map((entry) => {
     const [, lift = "", path = ""] = /^(!?)(.*)$/s.exec(entry) ?? [];
-    return `${lift}${/\/./.test(path) || path === "." ? "" : "**/"}${within(dir, path, "--forbiddenScope")}`;
+    return `${lift}${/\/./.test(path) || path === "." ? "" : "**/"}${typedPath(dir, path, "--forbiddenScope")}`;
   });
 }
 

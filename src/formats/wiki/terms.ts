@@ -1,5 +1,7 @@
 /** Text as the terms that a search compares. Chinese and Japanese have no spaces, so they are cut into pairs. */
+
 import { stemmer } from "stemmer";
+import { memoized } from "../../base/memo.js";
 
 const UNSPACED = String.raw`\p{sc=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Hangul}`;
 const IS_UNSPACED = new RegExp(`^[${UNSPACED}]`, "u");
@@ -16,7 +18,6 @@ const FILLERS = new Set(
 );
 
 /** A page has the same words over and over, and stemming is most of the work of reading one. */
-const known = new Map<string, string[]>();
 const MOST_KNOWN = 100_000;
 
 /** Every term of a page's text, as often as it occurs. */
@@ -54,15 +55,10 @@ function isUnspaced(run: string): boolean {
 }
 
 /** The word's stem, and after it those of its parts if it is written like `parseConfig`. */
-function formsOf(word: string): string[] {
-  let forms = known.get(word);
-  if (forms) return forms;
+const formsOf = memoized(MOST_KNOWN, (word) => {
   const parts = word.split(/(?<=\p{Ll})(?=\p{Lu})/u);
-  forms = (parts.length > 1 ? [word, ...parts] : parts).map((part) => stemmer(part));
-  if (known.size === MOST_KNOWN) known.clear();
-  known.set(word, forms);
-  return forms;
-}
+  return (parts.length > 1 ? [word, ...parts] : parts).map((part) => stemmer(part));
+});
 
 function pairsOf(run: string): string[] {
   const letters = [...run];

@@ -1,8 +1,9 @@
 /** The files of a task's folder that are written from the journal. Belay reads none of them back as state. */
+
 import { cpSync, existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { stringify } from "csv-stringify/sync";
-import { messageOf } from "../../base/errors.js";
+import { messageOf, refusal } from "../../base/errors.js";
 import { CSV_OPTIONS } from "../../engine/csv.js";
 import type { Run } from "../../engine/run.js";
 import { type Assembly, artifactPath } from "../../formats/assembly/assembly.js";
@@ -10,7 +11,6 @@ import { opTable } from "../../formats/assembly/op-table.js";
 import { stateFolder } from "../../journal/folder.js";
 import { replaceFile } from "../../workspace/text-file.js";
 import { classOf, Ledger, markOf, type Row, verdictIn } from "./ledger.js";
-import { refusal } from "./reply.js";
 
 export function writeFile(root: string, path: string, content: string | object): void {
   const file = join(root, path);

@@ -1,12 +1,14 @@
 /** The commands that say where a task stands: `status`, `ready` and `compare`. */
+
 import { isDeepStrictEqual } from "node:util";
+import { refusal } from "../../base/errors.js";
 import { isObject, type Json, parseJson } from "../../base/json.js";
 import { count } from "../../base/words.js";
 import { folderOf } from "../../engine/assemblies.js";
 import { verifyRun } from "../../engine/verify.js";
 import { artifactPath, type Field } from "../../formats/assembly/assembly.js";
 import { type Ledger, verdictIn } from "./ledger.js";
-import { type Caller, command, findings, refusal, reply } from "./reply.js";
+import { type Caller, command, findings, reply } from "./reply.js";
 import { withSession } from "./session.js";
 
 export const status = command(async (caller: Caller, dir: string, { state }: { state?: string } = {}) => {

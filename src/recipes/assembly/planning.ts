@@ -1,7 +1,8 @@
 /** The commands that come before any work: `discover`, `validate` and `materialize`. */
+
 import { existsSync, mkdirSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { BelayError } from "../../base/errors.js";
+import { BelayError, refusal } from "../../base/errors.js";
 import { count } from "../../base/words.js";
 import { folderOf } from "../../engine/assemblies.js";
 import { Workers } from "../../engine/workers.js";
@@ -11,7 +12,7 @@ import { compile } from "../../plan/compile.js";
 import { dshHome, findDshServers, findSkills, skillFolders } from "../discover.js";
 import { forgetDriver } from "./driven.js";
 import { writeFile } from "./files.js";
-import { type Caller, command, findings, type Reply, refusal, reply } from "./reply.js";
+import { type Caller, command, findings, type Reply, reply } from "./reply.js";
 import { hostPlan, withSession } from "./session.js";
 
 export interface Discovery {

@@ -26,10 +26,6 @@ export function command<Args extends unknown[]>(
     });
 }
 
-export function refusal(message: string): BelayError {
-  return new BelayError("REFUSED", message);
-}
-
 export function findings(mark: string, faults: (Fault | string)[]): string[] {
   return faults.map(
     (fault) => `  ${mark} ${(typeof fault === "string" ? fault : describeFault(fault)).replace(/\n\s*/g, " ")}`,

@@ -1,6 +1,7 @@
 /** The run behind a task's folder. A host's is kept inside that folder, so its commands work from anywhere. */
+
 import { resolve } from "node:path";
-import { BelayError } from "../../base/errors.js";
+import { BelayError, refusal } from "../../base/errors.js";
 import type { JsonObject } from "../../base/json.js";
 import { shellWord, suggest } from "../../base/words.js";
 import { HOST_LANE } from "../../core/leases.js";
@@ -19,7 +20,7 @@ import type { PlanSource } from "../../plan/source.js";
 import { assemblyOf, driverOf } from "./driven.js";
 import { setAside, writeFiles } from "./files.js";
 import { ATTEMPTS, Ledger } from "./ledger.js";
-import { type Caller, type Reply, refusal } from "./reply.js";
+import type { Caller, Reply } from "./reply.js";
 
 const RUN = "assembly";
 

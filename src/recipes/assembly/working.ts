@@ -1,5 +1,7 @@
 /** The commands that move a field on: `t3`, `check`, `retry` and `reset`. */
+
 import { join } from "node:path";
+import { refusal } from "../../base/errors.js";
 import type { Json } from "../../base/json.js";
 import { parseJson } from "../../base/json.js";
 import { suggest } from "../../base/words.js";
@@ -21,7 +23,7 @@ import type { Step } from "../../plan/plan.js";
 import { writeFile } from "./files.js";
 import { classOf, Ledger, STRIKES, verdictIn } from "./ledger.js";
 import { describeNext, isAccepted } from "./looking.js";
-import { type Caller, command, findings, type Reply, refusal, reply } from "./reply.js";
+import { type Caller, command, findings, type Reply, reply } from "./reply.js";
 import { chooseMind, fieldOf, type Session, withSession } from "./session.js";
 
 export const t3 = command(

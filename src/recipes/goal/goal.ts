@@ -11,7 +11,7 @@ import { readText } from "../../engine/plans.js";
 import type { Site } from "../../engine/site.js";
 import { commandGate } from "../../formats/goal/assemble.js";
 import { partExamples, partSchema, type Survey } from "../../formats/goal/parts.js";
-import { within } from "../../formats/paths.js";
+import { typedPath } from "../../formats/paths.js";
 import type { Budget } from "../../plan/plan.js";
 import type { PlanSource, StepSource } from "../../plan/source.js";
 import { parseYaml } from "../../plan/yaml.js";
@@ -46,7 +46,7 @@ export async function planGoal(
 ): Promise<Goal> {
   const { check, planner, network } = options;
   const protect = (options.protect ?? []).map((glob) =>
-    glob.replace(/[^!].*/s, (path) => within(site.dir, path, "--protect")),
+    glob.replace(/[^!].*/s, (path) => typedPath(site.dir, path, "--protect")),
   );
   if (goal.trim() === "" || goal.length > GOAL_CHARACTERS) {
     const fix = `Say in up to ${grouped(GOAL_CHARACTERS)} characters what is to be done, and put longer material in a file.`;

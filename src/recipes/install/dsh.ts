@@ -1,7 +1,9 @@
 /** DeepSeek Harness: a plugin that every profile can find, the row that loads it, two presets and the skill. */
+
 import { join } from "node:path";
 import { isSeq, parseDocument, stringify } from "yaml";
 import manifest from "../../../package.json" with { type: "json" };
+import { jsonText } from "../../base/json.js";
 import { editFile, ownFolder, Unreadable } from "./edit.js";
 import { commandOf, type Host, homeIn, libraryFiles, skill } from "./hosts.js";
 
@@ -26,7 +28,7 @@ export const dsh: Host = {
     const files = [
       ...own(`profiles/node_modules/${PLUGIN}`, {
         ...libraryFiles("dsh/plugin"),
-        "package.json": json({
+        "package.json": jsonText({
           name: PLUGIN,
           version: manifest.version,
           type: "module",
@@ -43,7 +45,7 @@ export const dsh: Host = {
             },
           },
         }),
-        "server.json": json(commandOf(wish)),
+        "server.json": jsonText(commandOf(wish)),
       }),
       ...preset(
         "long-run-captain",
@@ -65,10 +67,6 @@ export const dsh: Host = {
     return wish.undo ? [patch, ...files] : [...files, patch];
   },
 };
-
-function json(value: object): string {
-  return `${JSON.stringify(value, null, 2)}\n`;
-}
 
 function withRow(text: string): string {
   if (rowsIn(text).includes(`"${PLUGIN}"`)) return text;

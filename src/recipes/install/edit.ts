@@ -1,4 +1,5 @@
 /** Changes to files, all worked out before any is made. */
+
 import {
   chmodSync,
   existsSync,
@@ -16,6 +17,7 @@ import {
 import { dirname, join } from "node:path";
 import { BelayError, messageOf } from "../../base/errors.js";
 import { sha256 } from "../../base/hash.js";
+import { jsonText } from "../../base/json.js";
 
 /** Says why a file cannot be edited, to follow "Belay cannot edit FILE: ". */
 export class Unreadable extends Error {}
@@ -81,9 +83,7 @@ export function sharedEnds(old: string[], fresh: string[]): { start: number; end
 export function ownFolder(folder: string, files: Record<string, string>): Change[] {
   const hashOf = (text: string): string => sha256(text.replaceAll("\r\n", "\n"));
   const hashes = Object.fromEntries(Object.entries(files).map(([name, text]) => [name, hashOf(text)]));
-  const receipt = editFile(join(folder, RECEIPT), () =>
-    Object.keys(files).length > 0 ? `${JSON.stringify(hashes, null, 2)}\n` : "",
-  );
+  const receipt = editFile(join(folder, RECEIPT), () => (Object.keys(files).length > 0 ? jsonText(hashes) : ""));
   // Only plain names are read, so that a receipt in a cloned project cannot point elsewhere.
   const earlier = new Map(
     [...receipt.before.matchAll(/"(\w[\w.-]*)": "(\w{64})"/g)].map(([, name = "", hash]) => [name, hash]),

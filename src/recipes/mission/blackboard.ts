@@ -1,16 +1,17 @@
 /** The blackboard: pointers to files, each with a type, a hash and the task that made it. */
+
 import { z } from "zod";
-import { BelayError, messageOf } from "../../base/errors.js";
+import { BelayError, messageOf, refusal } from "../../base/errors.js";
 import { type Json, own } from "../../base/json.js";
 import { LIMITS } from "../../base/limits.js";
-import { count } from "../../base/words.js";
+import { count, lines } from "../../base/words.js";
 import type { MissionArtifact, MissionTask } from "../../formats/mission/record.js";
 import { checkShape } from "../../gates/shape.js";
 import { readTextFile } from "../../workspace/text-file.js";
 import { defineTool } from "../tool.js";
 import { withMission } from "./desk.js";
-import { type Mission, refusal } from "./mission.js";
-import { bullets, clip, LISTED, limit, lines, name, newId, ofMission, ofTask, path, remark } from "./words.js";
+import type { Mission } from "./mission.js";
+import { bullets, clip, LISTED, limit, name, newId, ofMission, ofTask, path, remark } from "./words.js";
 
 /** Why an artifact is not to be built on, if it is not. */
 async function flawOf(

@@ -1,7 +1,9 @@
 /** The blind review: a step that Belay adds to the mission and runs on fresh workers, or figures that the caller types in. */
+
 import { z } from "zod";
-import { BelayError } from "../../base/errors.js";
+import { BelayError, refusal } from "../../base/errors.js";
 import { own } from "../../base/json.js";
+import { lines } from "../../base/words.js";
 import { chargedTo } from "../../core/budget.js";
 import { HOST_LANE } from "../../core/leases.js";
 import { checkOverrides } from "../../engine/options.js";
@@ -14,8 +16,8 @@ import { readDeliverable } from "./deliverable.js";
 import { describeBlindReview } from "./describe.js";
 import { deskOf, withMission } from "./desk.js";
 import { writeFiles } from "./files.js";
-import { type Mission, refusal } from "./mission.js";
-import { lines, name, ofMission, path, text } from "./words.js";
+import type { Mission } from "./mission.js";
+import { name, ofMission, path, text } from "./words.js";
 
 const MOST_REVIEWERS = 9;
 /** A producer who overrates the work by this much has misjudged something. */

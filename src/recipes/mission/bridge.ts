@@ -1,10 +1,11 @@
 /** The tools that join a mission to a host's own task board. */
+
 import { z } from "zod";
-import { count } from "../../base/words.js";
+import { count, lines } from "../../base/words.js";
 import type { MissionTask } from "../../formats/mission/record.js";
 import { type Card, defineTool } from "../tool.js";
 import { withMission } from "./desk.js";
-import { bounded, lines, ofMission } from "./words.js";
+import { bounded, ofMission } from "./words.js";
 
 const NO_BOARD = "This host has no team board. Use mission_status.";
 

@@ -2,7 +2,9 @@
  * Belay as a mission's captain. It does what a host would: plans, hands out the tasks that are ready, follows up
  * rejections and closes. All that it knows is in the mission, so it can stop at any point and be started again.
  */
+import { refusal } from "../../base/errors.js";
 import { LONGEST_TIMER_MS } from "../../base/limits.js";
+import { lines } from "../../base/words.js";
 import { chooseChecks } from "../../engine/checks.js";
 import { openRun, type Run } from "../../engine/run.js";
 import type { Site } from "../../engine/site.js";
@@ -15,10 +17,10 @@ import { callTool } from "../tool.js";
 import { openModel } from "./blind.js";
 import { complete, finalAudit } from "./close.js";
 import { withMission } from "./desk.js";
-import { type Mission, refusal } from "./mission.js";
+import type { Mission } from "./mission.js";
 import { type Asked, deliverableOf, isUnderWay, nextMove } from "./moves.js";
 import { type Charter, setUpWorktrees } from "./orders.js";
-import { idsOf, lines } from "./words.js";
+import { idsOf } from "./words.js";
 
 export interface Orders extends Omit<GoalOptions, "protect" | "yes"> {
   missionId?: string;

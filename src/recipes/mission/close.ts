@@ -1,8 +1,10 @@
 /** Ending a mission: the audit, the check and the completion. */
+
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { z } from "zod";
-import { count } from "../../base/words.js";
+import { refusal } from "../../base/errors.js";
+import { count, lines } from "../../base/words.js";
 import { isRejection, sourceOfReview } from "../../formats/mission/blind.js";
 import { Ledger } from "../../formats/mission/ledger.js";
 import { type Audit, isUrl, type MissionTask } from "../../formats/mission/record.js";
@@ -18,9 +20,9 @@ import { defineTool } from "../tool.js";
 import { deskOf, withMission } from "./desk.js";
 import { Evidence } from "./evidence.js";
 import { readRecord } from "./import.js";
-import { type Mission, refusal } from "./mission.js";
+import type { Mission } from "./mission.js";
 import { checksOf, dropRecheck, recheckGaps, requestRecheck } from "./recheck.js";
-import { bounded, idsOf, lines, name, ofMission, path } from "./words.js";
+import { bounded, idsOf, name, ofMission, path } from "./words.js";
 
 const mapping = z
   .array(

@@ -1,9 +1,9 @@
 /** Tasks and missions in words. Every listing is bounded, and says what it leaves out. */
-import { count, formatDuration, grouped } from "../../base/words.js";
+import { count, formatDuration, grouped, isoTime, lines } from "../../base/words.js";
 import { sourceOfReview } from "../../formats/mission/blind.js";
 import { type MissionTask, STATUSES, type Status } from "../../formats/mission/record.js";
 import type { Mission } from "./mission.js";
-import { bullets, clip, first, idsOf, isoTime, lines } from "./words.js";
+import { bullets, clip, first, idsOf } from "./words.js";
 
 export function waitsFor({ ledger }: Mission, { dependencies }: MissionTask): string {
   const unmet = dependencies.filter((id) => ledger.task(id)?.status !== "accepted").map((id) => ({ id }));

@@ -1,7 +1,9 @@
 /** Keeps missions loaded between calls, and does what no call should wait for: long checks, and writing files. */
+
 import { existsSync } from "node:fs";
 import { relative } from "node:path";
 import { BelayError } from "../../base/errors.js";
+import { createQueue } from "../../base/queue.js";
 import type { Task } from "../../core/state.js";
 import { isRunId, Run } from "../../engine/run.js";
 import type { Site } from "../../engine/site.js";
@@ -48,7 +50,8 @@ class Desk {
   readonly #unwritten = new Set<string>();
   readonly #drives = new Set<Promise<unknown>>();
   readonly #closing = new AbortController();
-  #queue: Promise<unknown> = Promise.resolve();
+  /** Calls go one at a time, so that none sees another's transaction half-way and one copy of a mission serves them all. */
+  readonly #queued = createQueue();
   #timer: NodeJS.Timeout | undefined;
 
   constructor(site: Site) {
@@ -93,7 +96,7 @@ class Desk {
 
   async close(): Promise<void> {
     this.#closing.abort();
-    await Promise.allSettled([...this.#drives, this.#queue]);
+    await Promise.allSettled([...this.#drives, this.#queued(() => {})]);
     clearTimeout(this.#timer);
     await this.#write();
   }
@@ -117,13 +120,6 @@ class Desk {
         this.#giveBack(mission);
       }
     });
-  }
-
-  /** Calls go one at a time, so that none sees another's transaction half-way and one copy of a mission serves them all. */
-  #queued<T>(work: () => Promise<T>): Promise<T> {
-    const done = this.#queue.then(work);
-    this.#queue = done.catch(() => {});
-    return done;
   }
 
   async #take(id: string): Promise<Mission> {

@@ -1,13 +1,15 @@
 /** The files that a mission points at: finding them, and telling whether they are what they were. */
+
 import { createHash } from "node:crypto";
 import { createReadStream, existsSync, readdirSync, readFileSync, type Stats, statSync } from "node:fs";
-import { join, relative, resolve, sep } from "node:path";
-import { BelayError, messageOf } from "../../base/errors.js";
+import { join, relative, resolve } from "node:path";
+import { BelayError, messageOf, orUndefined } from "../../base/errors.js";
 import { sha256 } from "../../base/hash.js";
 import { grouped } from "../../base/words.js";
 import { BLIND_REVIEW_FILE } from "../../formats/mission/blind.js";
 import type { Ledger } from "../../formats/mission/ledger.js";
 import type { Hashed } from "../../formats/mission/record.js";
+import { within } from "../../workspace/sandbox/paths.js";
 
 const FILES_IN_FOLDER = 10_000;
 /** A larger file is hashed a piece at a time. */
@@ -47,7 +49,7 @@ export class Evidence {
 
   /** Whether it is that file or folder, or in that folder. */
   isIn(path: string, other: string): boolean {
-    return join(this.absolute(path), sep).startsWith(join(this.absolute(other), sep));
+    return within(this.absolute(path), this.absolute(other));
   }
 
   overlap(a: string, b: string): boolean {
@@ -138,11 +140,7 @@ export function isEmpty({ sha256: hash }: Hashed): boolean {
 }
 
 function statOf(file: string): Stats | undefined {
-  try {
-    return statSync(file);
-  } catch {
-    return undefined;
-  }
+  return orUndefined(() => statSync(file));
 }
 
 function isUnchanged(a: Stats, b: Stats): boolean {

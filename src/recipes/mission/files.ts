@@ -1,7 +1,9 @@
 /** The files that are written from the journal for people and other programs, and the pointers to the latest mission. */
+
 import { mkdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { BelayError, messageOf } from "../../base/errors.js";
+import { BelayError, messageOf, orUndefined } from "../../base/errors.js";
+import { jsonText } from "../../base/json.js";
 import { HOST_LANE } from "../../core/leases.js";
 import { BLIND_REVIEW_FILE, blindReviewText } from "../../formats/mission/blind.js";
 import { runFolder } from "../../journal/folder.js";
@@ -50,7 +52,7 @@ export async function writeFiles({ run, ledger, files }: Mission): Promise<void>
   if (!isBehind(readJson(stampFile))) return;
   const review = ledger.head.blindReview;
   // The lock is held only for the renaming, so that a slower process cannot put an older copy over a newer one.
-  await replace(file, `${JSON.stringify(ledger.record, null, 2)}\n`, (rename) =>
+  await replace(file, jsonText(ledger.record), (rename) =>
     run.transact(async () => {
       const written: Stamp = readJson(stampFile);
       if (!isBehind(written)) return;
@@ -87,9 +89,5 @@ export async function replace(
 
 /** These files are only hints, so one that is missing or damaged says nothing. */
 function readJson(file: string): object {
-  try {
-    return JSON.parse(readTextFile(file)) ?? {};
-  } catch {
-    return {};
-  }
+  return orUndefined(() => JSON.parse(readTextFile(file))) ?? {};
 }

@@ -1,10 +1,11 @@
 /** Taking in a mission.json: its record is kept, and each task's step is brought to where the file says it is. */
+
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import { z } from "zod";
-import { BelayError, messageOf } from "../../base/errors.js";
+import { BelayError, messageOf, refusal } from "../../base/errors.js";
 import { requireText } from "../../base/text.js";
-import { count } from "../../base/words.js";
+import { count, lines } from "../../base/words.js";
 import { HOST_LANE } from "../../core/leases.js";
 import type { Task } from "../../core/state.js";
 import { lease } from "../../engine/protocol.js";
@@ -17,10 +18,10 @@ import { stepOfTask, taskStep } from "../../formats/mission/steps.js";
 import { defineTool } from "../tool.js";
 import { Evidence, missionFolder } from "./evidence.js";
 import { recordFile, replace } from "./files.js";
-import { type Mission, refusal } from "./mission.js";
+import type { Mission } from "./mission.js";
 import { answerReview } from "./review.js";
 import { beginMission } from "./start.js";
-import { bounded, lines, newId, path } from "./words.js";
+import { bounded, newId, path } from "./words.js";
 
 export function readRecord(dir: string, file: string): { record: MissionRecord; text: string } {
   let bytes: Buffer;

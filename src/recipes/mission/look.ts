@@ -1,12 +1,14 @@
 /** The tools that only look. */
+
 import { z } from "zod";
+import { lines } from "../../base/words.js";
 import { STATUSES } from "../../formats/mission/record.js";
 import { defineTool } from "../tool.js";
 import { pagesFor } from "../wiki/search.js";
 import { describeArtifacts } from "./blackboard.js";
 import { briefOf, describeBlindReview, describeBoard, describeBudget, describeCriteria } from "./describe.js";
 import { withMission } from "./desk.js";
-import { bounded, bullets, clip, LISTED, limit, lines, name, names, ofMission } from "./words.js";
+import { bounded, bullets, clip, LISTED, limit, name, names, ofMission } from "./words.js";
 
 const IN_CONTEXT = 20;
 const PREVIEW_CHARACTERS = 180;

@@ -2,7 +2,7 @@
  * One mission as a process holds it: the run, which decides, and the ledger of its notes, which describes. A change to
  * both is one commit.
  */
-import { BelayError } from "../../base/errors.js";
+import { BelayError, refusal } from "../../base/errors.js";
 import { suggest } from "../../base/words.js";
 import type { Task } from "../../core/state.js";
 import { nextTimer } from "../../core/timers.js";
@@ -21,10 +21,6 @@ import { catchUpWithEngine, isBehindEngine } from "./sweep.js";
 
 /** The owner of every mission's run. */
 export const OWNER = "mission";
-
-export function refusal(message: string): BelayError {
-  return new BelayError("REFUSED", message);
-}
 
 export class Mission {
   readonly run: Run;

@@ -1,6 +1,9 @@
 /** The captain's tools: adding tasks, changing them, and replanning. */
+
 import { z } from "zod";
-import { count } from "../../base/words.js";
+import { refusal } from "../../base/errors.js";
+import { withoutUndefined } from "../../base/json.js";
+import { count, lines } from "../../base/words.js";
 import { vertexOf } from "../../core/graph.js";
 import { idSchema, verificationPlanSchema } from "../../formats/mission/read.js";
 import {
@@ -16,8 +19,8 @@ import { stepOfTask, taskStep } from "../../formats/mission/steps.js";
 import type { StepSource } from "../../plan/source.js";
 import { defineTool } from "../tool.js";
 import { withMission } from "./desk.js";
-import { type Mission, refusal } from "./mission.js";
-import { bounded, idsOf, lines, name, names, ofMission, ofTask, remark, text } from "./words.js";
+import type { Mission } from "./mission.js";
+import { bounded, idsOf, name, names, ofMission, ofTask, remark, text } from "./words.js";
 
 const kind = z.enum(KINDS);
 const acceptance = z.array(text).min(1).describe("What a reviewer will hold the work to.");
@@ -195,9 +198,7 @@ export const updateTask = defineTool({
           verificationPlan: plan && withInherited(mission, plan, task.replaces, task.part),
           dependencies: dependencies && [...new Set(dependencies.map((other) => latestOf(mission, other)))],
         };
-        const changes: Partial<TaskSpec> = Object.fromEntries(
-          Object.entries(given).filter(([, value]) => value !== undefined),
-        );
+        const changes: Partial<TaskSpec> = withoutUndefined(given);
         const fields = Object.keys(changes);
         if (fields.length === 0 && !leaseBlocked)
           throw refusal(`That changes nothing in ${id}. Give a field to replace.`);

@@ -1,5 +1,8 @@
 /** From a submission to a verdict: the task's check, which Belay runs, and then its review, which another actor leases. */
+
 import { z } from "zod";
+import { refusal } from "../../base/errors.js";
+import { lines } from "../../base/words.js";
 import { COMMAND_LANE, HOST_LANE } from "../../core/leases.js";
 import type { Task } from "../../core/state.js";
 import { lease } from "../../engine/protocol.js";
@@ -9,8 +12,8 @@ import { missingEvidence } from "../../formats/mission/rules.js";
 import { stepOfTask } from "../../formats/mission/steps.js";
 import { defineTool, type ToolContext } from "../tool.js";
 import { deskOf, withMission } from "./desk.js";
-import { type Mission, refusal } from "./mission.js";
-import { lines, name, ofTask, path, remark } from "./words.js";
+import type { Mission } from "./mission.js";
+import { name, ofTask, path, remark } from "./words.js";
 
 /** Runs a check that is owed: a new one, one whose process died, or one that could not run before. */
 export async function runCheck(context: ToolContext, id: string, taskId: string): Promise<void> {

@@ -1,8 +1,10 @@
 /** Starting a mission, and changing what it is for. */
+
 import { existsSync } from "node:fs";
 import { z } from "zod";
-import { BelayError } from "../../base/errors.js";
+import { BelayError, refusal } from "../../base/errors.js";
 import type { JsonSchema } from "../../base/json.js";
+import { lines } from "../../base/words.js";
 import { loadPlan } from "../../engine/plans.js";
 import { REMINDERS_RUN } from "../../engine/run.js";
 import { startRun } from "../../engine/start.js";
@@ -12,8 +14,8 @@ import { checkSchema } from "../../gates/shape.js";
 import { defineTool, type ToolContext } from "../tool.js";
 import { withMission } from "./desk.js";
 import { pointAt, recordFile, writeFiles } from "./files.js";
-import { Mission, OWNER, refusal } from "./mission.js";
-import { clip, lines, name, newId, ofMission, text } from "./words.js";
+import { Mission, OWNER } from "./mission.js";
+import { clip, name, newId, ofMission, text } from "./words.js";
 
 const TITLE_CHARACTERS = 80;
 

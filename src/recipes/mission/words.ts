@@ -50,11 +50,3 @@ export function clip(words: string, most: number): string {
   const line = words.replace(/\s+/g, " ");
   return line.length > most ? `${line.slice(0, most - 1)}…` : line;
 }
-
-export function isoTime(time: number): string {
-  return new Date(time).toISOString();
-}
-
-export function lines(...parts: (string | string[] | false | null | undefined)[]): string {
-  return parts.flat().filter(Boolean).join("\n");
-}

@@ -1,8 +1,9 @@
 /** A worker's tools. A claim is the engine's lease, whose token stays with Belay: the worker's name stands for it. */
+
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
-import { BelayError } from "../../base/errors.js";
-import { grouped } from "../../base/words.js";
+import { BelayError, refusal } from "../../base/errors.js";
+import { grouped, isoTime, lines } from "../../base/words.js";
 import { HOST_LANE } from "../../core/leases.js";
 import type { Lease } from "../../core/records.js";
 import type { Task } from "../../core/state.js";
@@ -23,24 +24,10 @@ import { lackingArtifacts } from "./blackboard.js";
 import { briefOf, describeTask, waitsFor } from "./describe.js";
 import { withMission } from "./desk.js";
 import { isEmpty } from "./evidence.js";
-import { type Mission, refusal } from "./mission.js";
+import type { Mission } from "./mission.js";
 import { requireDelegation } from "./plan.js";
 import { afterSubmission, runCheck } from "./review.js";
-import {
-  bullets,
-  first,
-  isoTime,
-  LISTED,
-  limit,
-  lines,
-  name,
-  names,
-  newId,
-  ofMission,
-  ofTask,
-  path,
-  remark,
-} from "./words.js";
+import { bullets, first, LISTED, limit, name, names, newId, ofMission, ofTask, path, remark } from "./words.js";
 
 const LONGEST_LEASE_SECONDS = 30 * 86_400;
 const leaseSeconds = z.number().positive().max(LONGEST_LEASE_SECONDS).default(7200);

@@ -1,9 +1,10 @@
 /** `belay contract from-task` and `belay contract check`. */
+
 import { existsSync, readdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, isAbsolute, join, relative, resolve } from "node:path";
 import { BelayError, describeFault } from "../../base/errors.js";
-import { isObject, parseJson } from "../../base/json.js";
+import { isObject, jsonText, parseJson } from "../../base/json.js";
 import { shellWord, suggest } from "../../base/words.js";
 import { harnessOf } from "../../engine/orchestrations.js";
 import { readText } from "../../engine/plans.js";
@@ -13,9 +14,8 @@ import { policyOf } from "../../formats/contract/permissions.js";
 import { mutates } from "../../formats/contract/rules.js";
 import { type Contract, ID } from "../../formats/contract/schemas.js";
 import { patternNamed } from "../../formats/orchestrate/patterns.js";
+import { within } from "../../workspace/sandbox/paths.js";
 import { replaceFile } from "../../workspace/text-file.js";
-import { isInside } from "./files.js";
-import { jsonText } from "./outputs.js";
 
 export interface DeriveOptions {
   id?: string;
@@ -73,7 +73,7 @@ export function fromTask(dir: string, taskId: string, options: DeriveOptions) {
   const contract = deriveContract(task, harness.bounds, { id, pattern, reviewers });
   const file = resolve(dir, options.out ?? `${CONTRACTS}/${contract.id}.json`);
   const out = relative(dir, file);
-  if (!isInside(join(dir, CONTRACTS), file) || !out.endsWith(".json"))
+  if (!within(file, resolve(dir, CONTRACTS)) || !out.endsWith(".json"))
     throw new BelayError("BAD_INPUT", `--out must be a .json file inside ${CONTRACTS}.`);
   const text = jsonText(contract);
   harness.contract(out, text);

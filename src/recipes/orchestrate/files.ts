@@ -1,14 +1,16 @@
 /** An orchestration's files under .harness/. They are written from the journal, and none is read back as state. */
+
 import { cpSync, existsSync, readFileSync, realpathSync, rmSync } from "node:fs";
-import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { BelayError, messageOf } from "../../base/errors.js";
-import { isObject } from "../../base/json.js";
+import { isObject, jsonText } from "../../base/json.js";
 import type { Run } from "../../engine/run.js";
 import { verifyRun } from "../../engine/verify.js";
+import { within } from "../../workspace/sandbox/paths.js";
 import { replaceFile } from "../../workspace/text-file.js";
 import { Ledger, orchestrationNamed } from "./ledger.js";
-import { jsonText, makerOf, outputsOf } from "./outputs.js";
+import { makerOf, outputsOf } from "./outputs.js";
 import { artifactOf, folderOf, type Result, resultsOf } from "./results.js";
 import { manifestOf, SCRIPTED, type Summary, summaryOf, summaryText } from "./summary.js";
 import { appendTelemetry } from "./telemetry.js";
@@ -100,11 +102,6 @@ function put(file: string, text: string | undefined): void {
   else if (text !== readIfThere(file)) replaceFile(file, text);
 }
 
-export function isInside(folder: string, path: string): boolean {
-  const way = relative(folder, path);
-  return way.split(sep)[0] !== ".." && !isAbsolute(way);
-}
-
 function writeOwn({ run, orchestration }: Ledger, own: Files["own"]): void {
   for (const [name, text] of own) put(resolve(run.site.dir, folderOf(run.id, orchestration), name), text);
 }
@@ -115,7 +112,7 @@ async function writeOutput(ledger: Ledger, path: string, text: string | undefine
   const file = join(site.dir, path);
   let nearest = file;
   while (!existsSync(nearest)) nearest = dirname(nearest);
-  if (!isInside(realpathSync(site.dir), realpathSync(nearest))) throw new Error(`${path} leads out of the project`);
+  if (!within(realpathSync(nearest), realpathSync(site.dir))) throw new Error(`${path} leads out of the project`);
   const before = readIfThere(file);
   const maker = before === undefined ? undefined : makerOf(before);
   const copy = join(folderOf(id, ledger.orchestration), "replaced", path);

@@ -1,9 +1,11 @@
 /** From the flags of `belay orchestrate` to a packet, a new run, or a run that goes on. */
+
 import { existsSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { BelayError, describeFault, messageOf } from "../../base/errors.js";
-import { isObject, type JsonObject, parseJson } from "../../base/json.js";
+import { isObject, type JsonObject, parseJson, withoutUndefined } from "../../base/json.js";
 import { createMask } from "../../base/secrets.js";
+import { isoTime } from "../../base/words.js";
 import { HOST_LANE } from "../../core/leases.js";
 import { act } from "../../engine/act.js";
 import { openWorkersOf } from "../../engine/cast.js";
@@ -23,9 +25,10 @@ import { packetOf } from "../../formats/orchestrate/packet.js";
 import { patternNamed } from "../../formats/orchestrate/patterns.js";
 import { withLimits } from "../../formats/orchestrate/plan.js";
 import type { StepSource } from "../../plan/source.js";
+import { within } from "../../workspace/sandbox/paths.js";
 import { replaceFile } from "../../workspace/text-file.js";
 import { contractPath, isPath } from "./contracts.js";
-import { isInside, readIfThere } from "./files.js";
+import { readIfThere } from "./files.js";
 import { inputsOf } from "./ledger.js";
 import { checkReach, MOCK, scriptMock, type TransportFlags, workerFor } from "./transport.js";
 
@@ -75,7 +78,7 @@ export function writePacket(site: Site, { task, orchestration }: Prepared): stri
   const now = site.clock();
   const path = `${PACKETS}/${nameAt(now, orchestration.pattern)}.md`;
   try {
-    replaceFile(join(site.dir, path), packetOf(task, orchestration, new Date(now).toISOString()));
+    replaceFile(join(site.dir, path), packetOf(task, orchestration, isoTime(now)));
   } catch (cause) {
     throw new BelayError("REFUSED", `Cannot write ${path}: ${messageOf(cause)}.`, { cause });
   }
@@ -160,15 +163,14 @@ async function changeLimits(run: Run, limits: Limits): Promise<void> {
 }
 
 function limitsIn({ maxConcurrency, maxTurns, timeoutMs, retries }: Limits): Limits {
-  const all = Object.entries({ maxConcurrency, maxTurns, timeoutMs, retries });
-  return Object.fromEntries(all.filter(([, value]) => value !== undefined));
+  return withoutUndefined({ maxConcurrency, maxTurns, timeoutMs, retries });
 }
 
 function nameAt(time: number, pattern: string): string {
-  return `${new Date(time).toISOString().replace(/[:.]/g, "-")}-${pattern}`;
+  return `${isoTime(time).replace(/[:.]/g, "-")}-${pattern}`;
 }
 
 /** So that the project can be moved. */
 function fromProject({ dir }: Site, path: string): string {
-  return isInside(dir, resolve(dir, path)) ? relative(dir, resolve(dir, path)) || "." : resolve(dir, path);
+  return within(resolve(dir, path), dir) ? relative(dir, resolve(dir, path)) || "." : resolve(dir, path);
 }

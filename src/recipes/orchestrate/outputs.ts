@@ -1,6 +1,8 @@
 /** The files that a contract names: each lane's output, the review decisions, and the task's evidence. */
+
 import { sha256 } from "../../base/hash.js";
-import { asText, isObject, type Json, type JsonObject } from "../../base/json.js";
+import { asText, isObject, type Json, type JsonObject, jsonText } from "../../base/json.js";
+import { isoTime } from "../../base/words.js";
 import { HOST_LANE } from "../../core/leases.js";
 import { checkOf, unmetNeeds } from "../../formats/contract/acceptance.js";
 import { mutates } from "../../formats/contract/rules.js";
@@ -26,10 +28,6 @@ export function makerOf(text: string): { run: string; scripted: boolean } | unde
 
 function signatureOf({ run }: Ledger): string {
   return `belay run ${run.id}${run.state.scripted ? " (scripted)" : ""}`;
-}
-
-export function jsonText(value: unknown): string {
-  return `${JSON.stringify(value, null, 2)}\n`;
 }
 
 /** By path from the project's folder. There is no text where the run has nothing for a file. */
@@ -82,7 +80,7 @@ function decisionOf(ledger: Ledger, { lane, answer, proof, attempts }: Result, c
     schemaVersion: 1,
     reviewer: lane.requiredReviewer ?? lane.laneId,
     decision,
-    createdAt: new Date(attempts.at(-1)?.endedAt ?? ledger.changedAt).toISOString(),
+    createdAt: isoTime(attempts.at(-1)?.endedAt ?? ledger.changedAt),
     taskId: contract?.taskId,
     featureId: contract?.featureId ?? contract?.taskId,
     provenance: {

@@ -1,4 +1,5 @@
 /** manifest.json, summary.json and summary.md. */
+import { isoTime } from "../../base/words.js";
 import { usageOf } from "../../engine/status.js";
 import type { Limits } from "../../formats/orchestrate/orchestration.js";
 import { oneLine, promptOf } from "../../formats/orchestrate/packet.js";
@@ -51,7 +52,7 @@ export function manifestOf(ledger: Ledger): object {
     sandbox: settings.sandbox ?? null,
     failFast: settings.failFast,
     outDir: folderOf(run.id, orchestration),
-    createdAt: new Date(run.state.startedAt).toISOString(),
+    createdAt: isoTime(run.state.startedAt),
     agents: lanes.map((lane, index) => {
       const { id, laneId, title, role, toolPolicy, required, requiredReviewer, requiresEvidence } = lane;
       const outputPath = outputPathOf(run.id, lane);
@@ -79,7 +80,7 @@ export function summaryOf(ledger: Ledger, found: { lanes: Result[]; closing: Res
     ...headOf(ledger),
     status: STATUSES[status],
     error: status === "failed" ? `${root.failure?.root}: ${root.failure?.reason}` : null,
-    endedAt: status === "running" ? null : new Date(ledger.changedAt).toISOString(),
+    endedAt: status === "running" ? null : isoTime(ledger.changedAt),
     total: lanes.length,
     completed: results.length,
     passed: having("passed") + having("skipped"),

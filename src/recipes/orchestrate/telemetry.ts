@@ -1,8 +1,10 @@
 /** The rows that an orchestration adds to .harness/telemetry.jsonl, which other programs append to as well. */
+
 import { appendFileSync, createReadStream, existsSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { isObject, type JsonObject, parseJson } from "../../base/json.js";
+import { isoTime } from "../../base/words.js";
 import type { Ledger } from "./ledger.js";
 import type { Result } from "./results.js";
 import { type Summary, TELEMETRY } from "./summary.js";
@@ -33,10 +35,9 @@ export async function appendTelemetry(ledger: Ledger, results: Result[], summary
 
 function rowsOf(ledger: Ledger, results: Result[], summary: Summary): JsonObject[] {
   const { runId, taskId, contractId, scripted, status, total, completed, passed, failed } = summary;
-  const time = (at: number): string => new Date(at).toISOString();
   const row = (event: string, at: number, task_id: string, more: JsonObject): JsonObject => ({
     schemaVersion: 1,
-    ts: time(at),
+    ts: isoTime(at),
     event,
     session_id: runId,
     orchestration_run_id: runId,
@@ -59,8 +60,8 @@ function rowsOf(ledger: Ledger, results: Result[], summary: Summary): JsonObject
         attempt: at + 1,
         ...tokensOf(attempt.usage),
         cost_usd: costOf(attempt),
-        start_ts: time(startedAt),
-        end_ts: time(endedAt),
+        start_ts: isoTime(startedAt),
+        end_ts: isoTime(endedAt),
         error: errorOf(attempt),
       });
       return [call];

@@ -1,6 +1,8 @@
 /** Setting, listing, cancelling and retrying reminders. A `session` sees only its own, and none sees all. */
+
 import { randomBytes } from "node:crypto";
 import { BelayError } from "../../base/errors.js";
+import { isoTime } from "../../base/words.js";
 import type { Task } from "../../core/state.js";
 import { act } from "../../engine/act.js";
 import { addNote } from "../../engine/notes.js";
@@ -102,7 +104,7 @@ export function deliveryOf({ state }: Run, id: string): Task | undefined {
 
 async function stage(run: Run, verb: "add" | "replace", noted: Noted): Promise<void> {
   if (run.state.status === "cancelled") run.emit({ type: "resumed" });
-  const step = { use: "belay:remind", with: { at: `"${new Date(noted.dueMs).toISOString()}"` }, tolerate: true };
+  const step = { use: "belay:remind", with: { at: `"${isoTime(noted.dueMs)}"` }, tolerate: true };
   await stageAmendment(run, { base: run.state.revision, [verb]: { [stepOf(noted.id)]: step } });
   addNote(run, noted);
 }

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { BelayError } from "../../base/errors.js";
-import { formatDuration } from "../../base/words.js";
+import { formatDuration, isoTime } from "../../base/words.js";
 import { parseDateTime, parseDuration, parseWait } from "../../plan/time.js";
 import { defineTool, type Tool } from "../tool.js";
 import { cancel, list, type Reminder, retry, schedule } from "./reminders.js";
@@ -28,7 +28,7 @@ export const scheduleReminder = defineTool({
     const now = site.clock();
     const dueMs = dueOf(delay_seconds, at, now);
     const { id } = await schedule(site, { note, dueMs, subject: subject || undefined, session });
-    return `Reminder ${id} is set for ${new Date(dueMs).toISOString()}, in ${formatDuration(dueMs - now)}.`;
+    return `Reminder ${id} is set for ${isoTime(dueMs)}, in ${formatDuration(dueMs - now)}.`;
   },
 });
 
@@ -43,9 +43,7 @@ function dueOf(delaySeconds: number | undefined, at: string | undefined, now: nu
         ? refuse("Say when: give a delay, or a time in `at`.")
         : (timeOf(at.trim(), now) ?? refuse(`"${at}" is not a time. Write it like 14:30 or 2031-05-04T14:30:00Z.`));
   if (dueMs - now >= SOONEST_MS) return dueMs;
-  return refuse(
-    `That is now or in the past: it is ${new Date(now).toISOString()}. Give a later time, or do the thing now.`,
-  );
+  return refuse(`That is now or in the past: it is ${isoTime(now)}. Give a later time, or do the thing now.`);
 }
 
 function timeOf(at: string, now: number): number | undefined {
@@ -65,7 +63,7 @@ export const listReminders = defineTool({
 });
 
 function describe({ id, state, dueMs, attempts, subject, note, reason }: Reminder): string {
-  const head = `${id} [${state}] due=${new Date(dueMs).toISOString()} attempts=${attempts}${subject ? ` subject=${subject}` : ""}`;
+  const head = `${id} [${state}] due=${isoTime(dueMs)} attempts=${attempts}${subject ? ` subject=${subject}` : ""}`;
   return `${head}\n  ${note.replace(/\s+/g, " ")}${reason ? `\n  Parked: ${reason}. Retry it or cancel it.` : ""}`;
 }
 

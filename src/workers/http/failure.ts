@@ -1,6 +1,7 @@
 import { messageOf } from "../../base/errors.js";
 import { isObject, type Json, parseJson } from "../../base/json.js";
 import { LIMITS } from "../../base/limits.js";
+import { megabytes } from "../../base/words.js";
 import { NOTHING_USED } from "../defaults.js";
 import type { Reply } from "../worker.js";
 import type { Endpoint } from "./endpoint.js";
@@ -158,7 +159,7 @@ const NO_TRUST = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY|ERR_SSL_WRONG_VERSION|ERR_SS
 export function failureOfError(error: unknown, endpoint: Endpoint): Failure {
   const { url, urlSetting } = endpoint;
   if (error instanceof OversizedReply) {
-    return { kind: "unusable", reason: `The reply was over ${LIMITS.replyBytes / 2 ** 20} MB. Answer more briefly.` };
+    return { kind: "unusable", reason: `The reply was over ${megabytes(LIMITS.replyBytes)}. Answer more briefly.` };
   }
   if (error instanceof NoResponse) {
     const reason = `${url} sent nothing of a reply in the time allowed. Check that it is working; if it is only slow, raise timeout.`;

@@ -1,4 +1,5 @@
 import { BelayError, messageOf } from "../../base/errors.js";
+import { createQueue } from "../../base/queue.js";
 import { limitsOf, NOTHING_USED } from "../defaults.js";
 import type { Reply, Request, Usage, Worker } from "../worker.js";
 import type { Notify } from "./install.js";
@@ -22,13 +23,7 @@ export async function openLocalWorker(name: string, options: LocalOptions): Prom
   const source = sourceOf(name, options.dir, options.env);
   const installed = findLibrary(options.env);
   let model: LoadedModel | undefined;
-  let queue: Promise<unknown> = Promise.resolve();
-
-  function inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const result = queue.then(work);
-    queue = result.catch(() => {});
-    return result;
-  }
+  const inTurn = createQueue();
 
   async function load(notify: Notify, signal: AbortSignal): Promise<LoadedModel> {
     signal.throwIfAborted();

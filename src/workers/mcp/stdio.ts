@@ -5,6 +5,7 @@ import { deserializeMessage, serializeMessage } from "@modelcontextprotocol/sdk/
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
 import { LIMITS } from "../../base/limits.js";
+import { megabytes } from "../../base/words.js";
 import { endTree, startWatchdog } from "../../workspace/tree.js";
 
 const STDERR_CHARACTERS = 2_000;
@@ -95,7 +96,7 @@ export class ProcessTransport implements Transport {
     const lines = text.split("\n");
     lines[0] = this.#partLine + lines[0];
     if (lines[0].length > LIMITS.replyBytes) {
-      this.lastWords = `It sent a message of more than ${LIMITS.replyBytes / 2 ** 20} MB.`;
+      this.lastWords = `It sent a message of more than ${megabytes(LIMITS.replyBytes)}.`;
       this.#child?.stdout?.pause();
       void this.close();
       return;

@@ -1,7 +1,9 @@
 /** The tools that a step with `access` gives to a model. They are few and brief, since every turn pays for them. */
+
 import { z } from "zod";
 import { messageOf } from "../../base/errors.js";
 import { isObject, type Json, type JsonSchema } from "../../base/json.js";
+import { createQueue, type Queue } from "../../base/queue.js";
 import { suggest } from "../../base/words.js";
 import type { Room } from "../../workspace/room.js";
 import { sketch } from "../prompt.js";
@@ -58,19 +60,17 @@ export function fileTools(access: Room["access"]): ToolSpec[] {
   return toolsFor(access).map(({ spec }) => spec);
 }
 
-const lastCalls = new WeakMap<Room, Promise<unknown>>();
+const queues = new WeakMap<Room, Queue>();
 
 /** Never rejects. A room takes its calls in turn, so no command can swap a link between a path's check and its use. */
 export function callFileTool(room: Room, call: ToolCall, signal: AbortSignal): Promise<ToolResult> {
   const { id, name } = call;
-  const result = Promise.resolve(lastCalls.get(room))
-    .then(() => perform(room, call, signal))
-    .then(
-      (text): ToolResult => ({ id, name, text }),
-      (error): ToolResult => ({ id, name, text: explain(error, call), error: true }),
-    );
-  lastCalls.set(room, result);
-  return result;
+  const inTurn = queues.get(room) ?? createQueue();
+  queues.set(room, inTurn);
+  return inTurn(() => perform(room, call, signal)).then(
+    (text): ToolResult => ({ id, name, text }),
+    (error): ToolResult => ({ id, name, text: explain(error, call), error: true }),
+  );
 }
 
 function perform(room: Room, { name, input }: ToolCall, signal: AbortSignal): Promise<string> {

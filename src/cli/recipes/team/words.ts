@@ -1,5 +1,5 @@
 /** A team's plan, records, trace and summary in words. */
-import { count, shellWord } from "../../../base/words.js";
+import { count, lines, shellWord } from "../../../base/words.js";
 import type { RunStatus } from "../../../engine/status.js";
 import { isGated, writes } from "../../../formats/team/choice.js";
 import type { Finding, Handoff } from "../../../formats/team/handoffs.js";
@@ -10,7 +10,6 @@ import { indent, oneLine } from "../../output.js";
 
 const NO_CHECKS = "no test, lint, type or build command was found or given (see --check)";
 
-const lines = (...parts: (string | false | null | undefined)[]): string => parts.filter(Boolean).join("\n");
 const modeOf = (writing: boolean): string => (writing ? "WRITE / ISOLATED WORKTREE" : "READ-ONLY (Sandbox Enforced)");
 
 export function describeTeam({ id, choice: { pipelines, reason }, terms, from, loaded }: Team): string {
