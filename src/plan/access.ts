@@ -1,4 +1,5 @@
 /** What a step may reach besides its data: the run's files, and MCP tools. */
+
 import { isObject, type Json } from "../base/json.js";
 import { freezeCommand } from "./commands.js";
 import type { CompileOptions } from "./compile.js";
@@ -6,8 +7,9 @@ import type { Draft } from "./draft.js";
 import type { Place } from "./faults.js";
 import { explainKey } from "./keys.js";
 import type { Access, Template, Workspace } from "./plan.js";
+import { workspaceSchema } from "./schemas.js";
 import { Holes, Scope } from "./scope.js";
-import { asList, type StepSource, type WorkspaceSource, workspaceSchema } from "./source.js";
+import { asList, type StepSource, type WorkspaceSource } from "./source.js";
 import { sift } from "./validate.js";
 
 const TOOL = /^[\w.-]+\/\S+$/;

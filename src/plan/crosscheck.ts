@@ -1,4 +1,5 @@
 /** The gate that asks a model another question, and tests its answer against the output. */
+
 import type { JsonObject } from "../base/json.js";
 import { freezeWording, withVariants } from "./ask.js";
 import { STRING, typeOfSchema } from "./cel/types.js";
@@ -7,9 +8,10 @@ import { freezeShape } from "./draft.js";
 import type { Place } from "./faults.js";
 import { explainKey, ONE_SHAPE } from "./keys.js";
 import type { Ask, AskingGate, Check } from "./plan.js";
+import { crosscheckSchema } from "./schemas.js";
 import { Holes, type Scope } from "./scope.js";
 import { sealInner } from "./seal.js";
-import { type CheckSource, type CrosscheckSource, crosscheckSchema } from "./source.js";
+import type { CheckSource, CrosscheckSource } from "./source.js";
 import { sift } from "./validate.js";
 import { checkWorkers } from "./workers.js";
 

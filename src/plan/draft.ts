@@ -1,4 +1,5 @@
 /** The first pass over a step: what the other steps of its plan must know before any expression is checked. */
+
 import { isObject, type Json, type JsonObject, type JsonSchema } from "../base/json.js";
 import { accessOf } from "./access.js";
 import { ANY, listOf, mapOf, STRING, type Type, typeOfSchema } from "./cel/types.js";
@@ -7,9 +8,10 @@ import type { Place } from "./faults.js";
 import { checkKeys, explainKey } from "./keys.js";
 import type { Mind } from "./library.js";
 import type { Access } from "./plan.js";
+import { stepSchema } from "./schemas.js";
 import type { Named } from "./scope.js";
 import { expandShape, scoreSchema } from "./shape.js";
-import { IDENTIFIER, type StepSource, stepSchema, type Verb } from "./source.js";
+import { IDENTIFIER, type StepSource, type Verb } from "./source.js";
 import { sift } from "./validate.js";
 
 export interface Draft extends Named {

@@ -39,13 +39,18 @@ export class Report {
     return suggest(name, names);
   }
 
-  error(code: ErrorCode, subject: string): BelayError {
-    const faults = [...this.#faults.values()].sort(
+  /** In the order of their places. */
+  get faults(): Fault[] {
+    return [...this.#faults.values()].sort(
       (a, b) =>
         (a.file ?? "").localeCompare(b.file ?? "") ||
         (a.line ?? 0) - (b.line ?? 0) ||
         (a.column ?? 0) - (b.column ?? 0),
     );
+  }
+
+  error(code: ErrorCode, subject: string): BelayError {
+    const { faults } = this;
     return new BelayError(code, `${subject} has ${count(faults.length, "fault")}.`, { faults });
   }
 }

@@ -1,4 +1,5 @@
 /** Checks a whole plan and freezes it. What it returns means something only if no fault was reported. */
+
 import { parse } from "node:path";
 import { isObject, type Json, type JsonObject, type JsonSchema } from "../base/json.js";
 import { LIMITS } from "../base/limits.js";
@@ -15,9 +16,10 @@ import { inMind, withMinds } from "./minds.js";
 import { withModule } from "./modules.js";
 import type { Plan } from "./plan.js";
 import { allRoutes, freezeRouting } from "./routes.js";
+import { inputSchema, planSchema } from "./schemas.js";
 import { type Roster, Scope } from "./scope.js";
 import { checkLiteral, expandShape, isOptionalShape } from "./shape.js";
-import { inputSchema, planSchema, type StepSource } from "./source.js";
+import type { StepSource } from "./source.js";
 import { freezeStep } from "./step.js";
 import { sift } from "./validate.js";
 import type { Document } from "./yaml.js";

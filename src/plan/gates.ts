@@ -10,8 +10,9 @@ import type { Place } from "./faults.js";
 import { chooseOne, explainKey } from "./keys.js";
 import type { CommandGate, FilesGate, Gate } from "./plan.js";
 import { freezeReview } from "./review.js";
+import { gateSchema } from "./schemas.js";
 import { CHANGE, Holes, type Scope } from "./scope.js";
-import { asList, type CommandSource, GATE_KINDS, type GateSource, gateSchema } from "./source.js";
+import { asList, type CommandSource, GATE_KINDS, type GateSource } from "./source.js";
 import { sift } from "./validate.js";
 
 /** Gates run cheapest first, since a dear one need not see an output that another refuses. */

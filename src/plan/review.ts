@@ -1,13 +1,15 @@
 /** The gate that has a model judge the output against criteria. */
+
 import { isObject, type Json } from "../base/json.js";
 import type { CompileOptions } from "./compile.js";
 import type { Place } from "./faults.js";
 import { explainKey } from "./keys.js";
 import type { Ask, AskingGate, Template } from "./plan.js";
+import { reviewSchema } from "./schemas.js";
 import { Holes, type Scope } from "./scope.js";
 import { sealInner } from "./seal.js";
 import { expandShape } from "./shape.js";
-import { asList, type ReviewSource, reviewSchema } from "./source.js";
+import { asList, type ReviewSource } from "./source.js";
 import { sift } from "./validate.js";
 import { checkWorkers } from "./workers.js";
 

@@ -1,13 +1,15 @@
 /** The two ways to make one answer of several: `vote` and `best_of`. */
+
 import { isObject, withoutUndefined } from "../base/json.js";
 import type { Draft } from "./draft.js";
 import { type Compilation, freezePlan } from "./freeze.js";
 import { explainKey } from "./keys.js";
 import { readObject } from "./object.js";
 import type { BestOf, Vote } from "./plan.js";
+import { bestOfSchema, voteSchema } from "./schemas.js";
 import type { Scope } from "./scope.js";
 import { sealInner } from "./seal.js";
-import { asList, type BestOfSource, bestOfSchema, type VoteSource, voteSchema } from "./source.js";
+import { asList, type BestOfSource, type VoteSource } from "./source.js";
 import { sift } from "./validate.js";
 import { selectPlan } from "./verifier/select.js";
 import { checkWorkers } from "./workers.js";

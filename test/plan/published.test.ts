@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { FUNCTIONS } from "../../src/plan/cel/functions.js";
 import { MACROS } from "../../src/plan/cel/syntax.js";
-import { planJsonSchema } from "../../src/plan/source.js";
+import { planJsonSchema } from "../../src/plan/schemas.js";
 import { told } from "./support.js";
 
 const read = (path) => readFileSync(new URL(`../../${path}`, import.meta.url), "utf8");

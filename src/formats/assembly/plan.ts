@@ -1,6 +1,8 @@
 /** An assembly as a plan. Routes alone give the order, and inputs are read with `latest()`, which waits for nothing. */
-import { isObject, type Json, type JsonObject, own } from "../../base/json.js";
+
+import { type Json, type JsonObject, own } from "../../base/json.js";
 import type { MindSource } from "../../plan/definitions.js";
+import { literal } from "../../plan/literal.js";
 import { CHOSEN_MIND } from "../../plan/plan.js";
 import type { PlanSource, RouteSource, StepSource } from "../../plan/source.js";
 import { escapeHoles } from "../../plan/template.js";
@@ -202,11 +204,4 @@ function artifactOf(assembly: Assembly, field: string): string {
 function fileOf(assembly: Assembly, path: string): string {
   const field = fieldAt(path, assembly.fields);
   return field === undefined ? `inputs.files[${JSON.stringify(path)}]` : artifactOf(assembly, field);
-}
-
-/** An expression that gives just this value. */
-function literal(value: Json): Json {
-  if (Array.isArray(value)) return value.map(literal);
-  if (isObject(value)) return Object.fromEntries(Object.entries(value).map(([key, part]) => [key, literal(part)]));
-  return typeof value === "string" ? JSON.stringify(value) : value;
 }

@@ -26,8 +26,7 @@ export interface Reading {
 export function readAssembly(folder: Folder, { draft = false, wanted = [] as string[] } = {}): Reading {
   const reader = { folder, errors: new Report(), warnings: new Report(), documents: new Map() };
   const assembly = assemble(reader, draft, wanted);
-  const [errors, warnings] = [reader.errors, reader.warnings].map((report) => report.error("BAD_PLAN", "").faults);
-  return { assembly, errors: errors as Fault[], warnings: warnings as Fault[] };
+  return { assembly, errors: reader.errors.faults, warnings: reader.warnings.faults };
 }
 
 function assemble(reader: Reader, draft: boolean, wanted: string[]): Assembly | undefined {

@@ -1,10 +1,8 @@
 /** Reading the contracts in a project's .harness folder, with every fault at its line. */
-import type { z } from "zod";
+
 import { BelayError, type Fault } from "../../base/errors.js";
-import { parseDocument } from "../../plan/document.js";
-import { type Place, Report } from "../../plan/faults.js";
-import { validate } from "../../plan/validate.js";
-import { readYaml } from "../../plan/yaml.js";
+import { parseDocument, readDocument } from "../../plan/document.js";
+import { Report } from "../../plan/faults.js";
 import type { Pattern } from "../orchestrate/patterns.js";
 import { checkContract, checkTask } from "./rules.js";
 import { type Bounds, type Contract, configSchema, contractSchema, type Task, taskSchema } from "./schemas.js";
@@ -43,7 +41,7 @@ export class Harness {
   /** `pattern` stands in for the contract's own, and is held to the same rules. */
   contract(path: string, text: string, pattern?: Pattern): Terms {
     const report = new Report();
-    const found = parse(text, path, contractSchema, report);
+    const found = readDocument(text, path, contractSchema, report);
     if (!found) throw report.error("BAD_PLAN", `The contract ${path}`);
     const { value, place } = found;
     const contract = { ...value, pattern: pattern ?? value.pattern };
@@ -60,19 +58,8 @@ export class Harness {
   #task(id: string, report: Report): Task | undefined {
     const path = `${TASKS}/${id}.json`;
     const text = this.#read(path);
-    const found = text === undefined ? undefined : parse(text, path, taskSchema, report);
+    const found = text === undefined ? undefined : readDocument(text, path, taskSchema, report);
     if (found) checkTask(found.value, id, found.place);
     return found?.value;
   }
-}
-
-function parse<T>(
-  text: string,
-  path: string,
-  schema: z.ZodType<T>,
-  report: Report,
-): { value: T; place: Place } | undefined {
-  const document = readYaml(text, path, report);
-  const result = document && validate(schema, document.value ?? {}, document.place);
-  return document && result?.success ? { value: result.data, place: document.place } : undefined;
 }

@@ -2,12 +2,14 @@
  * An orchestration as a plan. The pattern's loop of lanes is written out as a step for each, so that each has its own
  * policy and a failure can stop the rest. What follows the lanes is the pattern's own.
  */
+
 import type { GateSource, Literal, PlanSource, StepSource } from "../../plan/source.js";
 import { escapeHoles } from "../../plan/template.js";
 import { checkOf } from "../contract/acceptance.js";
 import type { Policy } from "../contract/permissions.js";
 import { mutates } from "../contract/rules.js";
 import type { Task } from "../contract/schemas.js";
+import { shownChange } from "../diff.js";
 import { type Blueprint, kindOf, type Lane, type Limits, type Orchestration } from "./orchestration.js";
 import { judges, precedentsOf } from "./order.js";
 
@@ -21,8 +23,7 @@ export interface Means {
 }
 
 const OWN = "inputs.orchestration";
-const DIFF_CHARACTERS = 60_000;
-const DIFF = `size(branch.diff) <= ${DIFF_CHARACTERS} ? branch.diff : 'Too long to show. Read the changed files.'`;
+const CHANGE = shownChange("'Too long to show. Read the changed files.'");
 
 export function orchestrationPlan(
   task: string,
@@ -124,7 +125,7 @@ function laneStep(lane: Lane, before: Lane[], all: Orchestration, blueprint: Blu
     tolerate: !lane.required || !settings.failFast || undefined,
   };
   // Whoever judges a change is shown it, and not its maker's account. A reviewer hears no other opinion either.
-  const change = judges(lane) && lanes.some(mutates) && { changed_files: "branch.files", diff: DIFF };
+  const change = judges(lane) && lanes.some(mutates) && CHANGE;
   if (kind === "reviewer") return { ...step, with: { ...data, ...change } };
 
   const heard = change ? before.filter((other) => !mutates(other)) : before;

@@ -2,6 +2,7 @@
 
 import type { StepSource } from "../../plan/source.js";
 import { escapeHoles } from "../../plan/template.js";
+import { shownChange } from "../diff.js";
 import { judges, type Role, type Stage } from "./definitions.js";
 import { ACCOUNT, ADVICE, FOUND_IN_DIFF, FOUND_IN_FILES, REVIEW } from "./handoffs.js";
 
@@ -26,8 +27,9 @@ export interface Terms {
   continued: boolean;
 }
 
-const DIFF_CHARACTERS = 60_000;
-const DIFF = `size(branch.diff) <= ${DIFF_CHARACTERS} ? branch.diff : 'Too long to show. Read it a file at a time, with: git diff ' + branch.base + ' HEAD -- FILE'`;
+const CHANGE = shownChange(
+  "'Too long to show. Read it a file at a time, with: git diff ' + branch.base + ' HEAD -- FILE'",
+);
 
 export function stepOf({ role, each, touching }: Stage, earlier: Stage[], terms: Terms): StepSource {
   const { request, continued } = terms;
@@ -40,7 +42,7 @@ export function stepOf({ role, each, touching }: Stage, earlier: Stage[], terms:
   if (judges(role)) {
     const changed = continued || earlier.some((stage) => stage.role.kind === "writer");
     // Neither a writer's account nor another reviewer's opinion is among its data.
-    const data = changed ? { changed_files: "branch.files", diff: DIFF } : {};
+    const data = changed ? CHANGE : {};
     const gates = changed ? FOUND_IN_DIFF : FOUND_IN_FILES;
     return { ...step, access: "read", with: { ...given, ...data }, schema: REVIEW, gates };
   }

@@ -4,7 +4,6 @@ import { BelayError } from "../../base/errors.js";
 import { matcher, plain } from "../../base/globs.js";
 import { formatDuration, formatUsd, grouped } from "../../base/words.js";
 import { DEFAULT_BUDGET } from "../../core/budget.js";
-import { chooseChecks } from "../../engine/checks.js";
 import { filesOf } from "../../engine/goal/draft.js";
 import { checkOverrides, type Overrides } from "../../engine/options.js";
 import { readText } from "../../engine/plans.js";
@@ -15,7 +14,7 @@ import { typedPath } from "../../formats/paths.js";
 import type { Budget } from "../../plan/plan.js";
 import type { PlanSource, StepSource } from "../../plan/source.js";
 import { parseYaml } from "../../plan/yaml.js";
-import { survey } from "./survey.js";
+import { checksFor, survey } from "./survey.js";
 
 const GOAL_CHARACTERS = 20_000;
 
@@ -57,9 +56,8 @@ export async function planGoal(
   // Checks and protection mean nothing without a branch, and this says why there cannot be one.
   if (check?.length || protect.length > 0) await site.repository();
   const found = await survey(site, goal, await site.workers.fallback(options.worker), notify);
-  const { checks, setup } = found.repository ? chooseChecks(site.dir, options) : { checks: [] };
-  if (!found.repository) notify("This folder is no git repository, so its files can be read but not changed.");
-  else if (checks.length === 0)
+  const { checks, setup } = checksFor(site, found, options, notify);
+  if (found.repository && checks.length === 0)
     notify("There is no check to run, so only a model will judge the result. Add one with --check.");
   if (setup || network || protect.length > 0)
     found.workspace = { ...(setup && { setup }), ...(network && { network }), ...(protect.length > 0 && { protect }) };

@@ -3,6 +3,7 @@
 import { glob } from "tinyglobby";
 import { BelayError } from "../../base/errors.js";
 import { abridged, count } from "../../base/words.js";
+import { chooseChecks } from "../../engine/checks.js";
 import { filesOf } from "../../engine/goal/draft.js";
 import { openLibrary } from "../../engine/library.js";
 import { readText } from "../../engine/plans.js";
@@ -128,4 +129,16 @@ export function outline(paths: string[]): string[] {
     if (![...groups.keys()].some((group) => group.endsWith("/"))) return lines;
     fitting = lines;
   }
+}
+
+/** A check runs on the run's branch, so a folder with no repository has none. */
+export function checksFor(
+  { dir }: Site,
+  found: Survey,
+  wanted: Parameters<typeof chooseChecks>[1],
+  notify: (message: string) => void,
+): ReturnType<typeof chooseChecks> {
+  if (found.repository) return chooseChecks(dir, wanted);
+  notify("This folder is no git repository, so its files can be read but not changed.");
+  return { checks: [] };
 }

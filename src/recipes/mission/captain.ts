@@ -2,17 +2,17 @@
  * Belay as a mission's captain. It does what a host would: plans, hands out the tasks that are ready, follows up
  * rejections and closes. All that it knows is in the mission, so it can stop at any point and be started again.
  */
+
 import { refusal } from "../../base/errors.js";
 import { LONGEST_TIMER_MS } from "../../base/limits.js";
 import { lines } from "../../base/words.js";
-import { chooseChecks } from "../../engine/checks.js";
 import { openRun, type Run } from "../../engine/run.js";
 import type { Site } from "../../engine/site.js";
 import { statusOf } from "../../engine/status.js";
 import { resume } from "../../engine/steer.js";
 import type { Hashed, MissionTask } from "../../formats/mission/record.js";
 import type { GoalOptions } from "../goal/goal.js";
-import { survey } from "../goal/survey.js";
+import { checksFor, survey } from "../goal/survey.js";
 import { callTool } from "../tool.js";
 import { openModel } from "./blind.js";
 import { complete, finalAudit } from "./close.js";
@@ -91,8 +91,7 @@ async function takeCommand(mission: Mission, options: Orders): Promise<Charter> 
   // A check means nothing without a branch, and this says why there cannot be one.
   if (check?.length) await site.repository();
   const found = await survey(site, ledger.head.goals.join("\n"), worker, notify);
-  const { checks, setup } = found.repository ? chooseChecks(site.dir, options) : { checks: [] };
-  if (!found.repository) notify("This folder is no git repository, so its files can be read but not changed.");
+  const { checks, setup } = checksFor(site, found, options, notify);
   if (setup) await mission.change(() => setUpWorktrees(mission, setup));
   const line = checks.length === 1 ? checks[0] : checks.map((one) => `(${one})`).join(" && ");
   return { survey: found, worker, planner, check: line ? { line, given: check !== undefined } : undefined };
