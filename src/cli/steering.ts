@@ -7,7 +7,7 @@ import { sourceOf } from "../engine/source.js";
 import { statusOf } from "../engine/status.js";
 import * as steer from "../engine/steer.js";
 import type { Amendment } from "../plan/amend.js";
-import { parseJson, parseYaml } from "../workers/read/documents.js";
+import { parseJsonFile, parseYamlFile } from "../workers/read/documents.js";
 import { readArgument } from "./files.js";
 import { refuseFromWithin } from "./guard.js";
 import { EXIT, type JsonFlag, print, printJson, say } from "./output.js";
@@ -23,7 +23,7 @@ export function approve(site: Site, flags: DecisionFlags, id: string, step: stri
     const { note, file } = flags;
     await decide(run, step, true, {
       note,
-      output: file === undefined ? undefined : parseJson(await readArgument(site, file), file),
+      output: file === undefined ? undefined : parseJsonFile(await readArgument(site, file), file),
     });
     return `Approved ${step}.`;
   });
@@ -48,7 +48,7 @@ export function cancel(site: Site, flags: JsonFlag, id: string): Promise<number>
 
 export function amend(site: Site, flags: JsonFlag, id: string, file: string): Promise<number> {
   return steering(site, flags, id, async (run) => {
-    const amendment = parseYaml(await readArgument(site, file), file) as unknown as Amendment;
+    const amendment = parseYamlFile(await readArgument(site, file), file) as unknown as Amendment;
     return `The plan is now at revision ${await steer.amend(run, amendment, steer.DEFAULT_OWNER)}.`;
   });
 }

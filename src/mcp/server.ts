@@ -14,7 +14,7 @@ import { HOST_LANE } from "../core/leases.js";
 import type { Site } from "../engine/site.js";
 import { deliverDue } from "../recipes/remind/deliver.js";
 import { callTool, type Tool } from "../recipes/tool.js";
-import { keepIndex } from "../recipes/wiki/shelf.js";
+import { keepIndex } from "../recipes/wiki/live-index.js";
 import { patienceOf } from "./caller.js";
 import { groupsNamed, READ_ONLY, toolsOf } from "./catalog.js";
 import { servePlugin } from "./plugin.js";

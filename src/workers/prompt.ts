@@ -6,6 +6,7 @@
 import { isObject, type Json, type JsonObject, type JsonSchema } from "../base/json.js";
 import { lines } from "../base/words.js";
 import type { Example } from "../plan/plan.js";
+import { allowsNull, sketch } from "./schemas.js";
 import type { Brief, Message } from "./worker.js";
 
 const WAY_OUT = 'If the task cannot be done, answer {"blocked": "the reason"} instead.';
@@ -147,16 +148,6 @@ function inSchemaOrder(value: Json, schema: Json | undefined): Json {
   return Object.fromEntries([...known, ...Object.entries(value).filter(([key]) => !Object.hasOwn(properties, key))]);
 }
 
-/** Whether the schema names null as a value. A field that does is always written, as null if need be. */
-export function allowsNull(schema: Json): boolean {
-  if (!isObject(schema)) return false;
-  if (Array.isArray(schema.enum)) return schema.enum.includes(null);
-  const choices = schema.anyOf ?? schema.oneOf;
-  return [schema.type].flat().includes("null") || (Array.isArray(choices) && choices.some(allowsNull));
-}
-
-/** Keywords that `sketch` leaves out and a model should still know of. */
-const BOUNDS = /^(format|pattern|multipleOf|uniqueItems|(exclusiveM|m)(in|ax)imum|(min|max)(Length|Items))$/;
 /** Keywords that a sketch would misrepresent. */
 const INTRICATE = /"(\$ref|allOf|not|if|prefixItems|patternProperties|dependentRequired|dependentSchemas)":/;
 
@@ -168,31 +159,4 @@ function shapeOf(schema: JsonSchema, { begin }: Brief): string {
   const notes: string[] = [];
   const shape = sketch(schema, "", notes);
   return lines(`${lead} only: ${shape}`, ...notes);
-}
-
-/** What the type leaves unsaid is added to `notes`. */
-export function sketch(schema: Json | undefined, path: string, notes: string[]): string {
-  if (!isObject(schema)) return "any";
-  const remarks = [
-    ...(typeof schema.description === "string" ? [schema.description] : []),
-    ...Object.entries(schema).flatMap(([key, value]) => (BOUNDS.test(key) ? [`(${key} ${value})`] : [])),
-  ];
-  if (remarks.length > 0) notes.push(`${path || "answer"}: ${remarks.join(" ")}`);
-
-  if (schema.const !== undefined) return JSON.stringify(schema.const);
-  if (Array.isArray(schema.enum)) return schema.enum.map((value) => JSON.stringify(value)).join("|");
-  const choices = schema.anyOf ?? schema.oneOf;
-  if (Array.isArray(choices) && !schema.properties) return choices.map((one) => sketch(one, path, notes)).join("|");
-  const types = [schema.type ?? (schema.properties ? "object" : "any")].flat().map((type) => {
-    if (type === "array") return `[${sketch(schema.items, `${path}[]`, notes)},...]`;
-    if (type !== "object") return String(type);
-    if (!isObject(schema.properties)) return `{string:${sketch(schema.additionalProperties, `${path}.*`, notes)},...}`;
-    const required = [schema.required].flat();
-    const fields = Object.entries(schema.properties).map(([key, field]) => {
-      const optional = required.includes(key) || allowsNull(field) ? "" : "?";
-      return `${JSON.stringify(key)}${optional}:${sketch(field, path ? `${path}.${key}` : key, notes)}`;
-    });
-    return `{${fields.join(",")}}`;
-  });
-  return types.join("|");
 }

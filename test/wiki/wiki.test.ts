@@ -15,8 +15,8 @@ import { openSite } from "../../src/engine/site.js";
 import { parsePage, renderPage } from "../../src/formats/wiki/page.js";
 import { PageIndex } from "../../src/formats/wiki/ranking.js";
 import { callTool } from "../../src/recipes/tool.js";
+import { keepIndex } from "../../src/recipes/wiki/live-index.js";
 import { pagesFor, searchWiki } from "../../src/recipes/wiki/search.js";
-import { keepIndex } from "../../src/recipes/wiki/shelf.js";
 import { wikiLint, wikiSearch, wikiWrite } from "../../src/recipes/wiki/tools.js";
 import { belay, folder, write } from "../support/cli.js";
 

@@ -1,6 +1,6 @@
 import { isRetired, nameOf, type Page } from "../../formats/wiki/page.js";
 import { queryTerms, termsOf } from "../../formats/wiki/terms.js";
-import { type Found, find } from "./shelf.js";
+import { type Found, find } from "./live-index.js";
 
 /** Any goal has some of these, so they say nothing of what it is about. */
 const CHORES = queryTerms(

@@ -6,8 +6,8 @@ import { type Filed, lintPages } from "../../formats/wiki/lint.js";
 import { isRetired } from "../../formats/wiki/page.js";
 import { defineTool, type Tool } from "../tool.js";
 import { hasWiki, listPages, PAGE_BYTES, readPage } from "./files.js";
+import type { Found } from "./live-index.js";
 import { searchWiki } from "./search.js";
-import type { Found } from "./shelf.js";
 import { writePage } from "./write.js";
 
 const NO_WIKI = "No .memory directory yet.";

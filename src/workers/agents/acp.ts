@@ -1,14 +1,15 @@
 /** Any agent that speaks the Agent Client Protocol. */
+
 import { basename } from "node:path";
 import { Readable, Writable } from "node:stream";
 import * as sdk from "@agentclientprotocol/sdk";
 import { messageOf } from "../../base/errors.js";
 import type { Json } from "../../base/json.js";
 import type { Pipes } from "../../workspace/process.js";
+import { numberAt } from "../foreign-json.js";
 import type { HttpTarget } from "../http/endpoint.js";
 import { PROVIDERS } from "../providers.js";
 import { type Agent, BRIDGE, type Ending, type Task } from "./agent.js";
-import { numberAt } from "./events.js";
 import { OPENCODE_SETTINGS, opencodeVariables } from "./opencode.js";
 
 const AUTH_REQUIRED = -32_000;

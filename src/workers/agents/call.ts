@@ -1,12 +1,13 @@
 /** What one call of an agent to its model came to, read from the response. It may be in any of the three usual APIs. */
+
 import type { Json } from "../../base/json.js";
 import { parseJson } from "../../base/json.js";
+import { at, listAt, numberAt, textAt } from "../foreign-json.js";
 import type { Endpoint } from "../http/endpoint.js";
 import { complaintIn, documentsIn, type Failure, failureOfComplaint, isEventStream } from "../http/failure.js";
 import type { Tokens } from "../http/price.js";
 import type { Received } from "../http/transport.js";
 import type { Subscription } from "./agent.js";
-import { at, listAt, numberAt, textAt } from "./events.js";
 
 const CLOSING = ["message_stop", "response.completed", "response.incomplete"];
 

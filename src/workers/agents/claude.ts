@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import { isObject, type Json } from "../../base/json.js";
+import { at, listAt, numberAt, textAt } from "../foreign-json.js";
 import { type Agent, BRIDGE, type Ending, type Launch, type Login, NEVER_MS, RETRIES, type Task } from "./agent.js";
-import { at, eventsOf, jsonIn, listAt, numberAt, textAt } from "./events.js";
+import { eventsOf, jsonIn } from "./events.js";
 
 export function claude(model: string | undefined): Agent {
   return {

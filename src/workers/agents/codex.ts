@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { Json } from "../../base/json.js";
 import { parseJson } from "../../base/json.js";
+import { at, numberAt, textAt } from "../foreign-json.js";
 import {
   type Agent,
   BRIDGE,
@@ -12,7 +13,7 @@ import {
   RETRIES,
   type Task,
 } from "./agent.js";
-import { at, eventsOf, jsonIn, numberAt, textAt } from "./events.js";
+import { eventsOf, jsonIn } from "./events.js";
 
 const UNWANTED = ["apps", "plugins", "hooks", "goals", "image_generation", "unbounded_connection_retries"];
 

@@ -1,6 +1,7 @@
 import type { Json } from "../../base/json.js";
+import { at, listAt, numberAt, textAt } from "../foreign-json.js";
 import { type Agent, BRIDGE, type Ending, type Launch, NEVER_MS, ownSandbox, RETRIES, type Task } from "./agent.js";
-import { at, eventsOf, listAt, numberAt, textAt } from "./events.js";
+import { eventsOf } from "./events.js";
 
 const UNWANTED = ["settings", "session-title-llm", "agent-instructions", "skill-filesystem", "tool-web"];
 

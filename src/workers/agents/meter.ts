@@ -2,6 +2,7 @@
  * Stands between an agent and its provider for one attempt. The key stays out here, where no command of the agent's can
  * read it. And agents report usage late, in part or not at all, and errors as prose, while here both are seen as they are.
  */
+
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from "node:http";
@@ -10,6 +11,7 @@ import { type Dispatcher, request } from "undici";
 import { messageOf } from "../../base/errors.js";
 import { parseJson } from "../../base/json.js";
 import { LIMITS } from "../../base/limits.js";
+import { textAt } from "../foreign-json.js";
 import type { Endpoint } from "../http/endpoint.js";
 import { type Failure, failureOfBody, failureOfError } from "../http/failure.js";
 import type { Tokens } from "../http/price.js";
@@ -17,7 +19,6 @@ import { bounded, isPadding, type Received } from "../http/transport.js";
 import type { Account } from "./account.js";
 import { RETRIES } from "./agent.js";
 import { addressOf, type Reading, readResponse, refusalIn } from "./call.js";
-import { textAt } from "./events.js";
 import type { Tab } from "./tab.js";
 
 /** All else that a key can do, such as reading the account's files, is refused. */

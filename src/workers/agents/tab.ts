@@ -8,7 +8,7 @@ export interface Cap {
 }
 
 /** The cap where the price is unknown and none is set. */
-export const UNPRICED_TOKENS = 1_000_000;
+export const UNPRICED_CAP_TOKENS = 1_000_000;
 
 /** What one attempt has used, against its cap. */
 export class Tab {
@@ -45,7 +45,7 @@ export class Tab {
   get reached(): string | undefined {
     const { usd, inputTokens, outputTokens } = this.usage;
     if (usd !== null && usd + this.#last.usd > this.#cap.usd) return formatUsd(this.#cap.usd);
-    const tokens = this.#cap.tokens ?? (usd === null ? UNPRICED_TOKENS : Number.POSITIVE_INFINITY);
+    const tokens = this.#cap.tokens ?? (usd === null ? UNPRICED_CAP_TOKENS : Number.POSITIVE_INFINITY);
     return inputTokens + outputTokens + this.#last.tokens > tokens ? count(tokens, "token") : undefined;
   }
 }

@@ -9,7 +9,7 @@ import type { Request, Worker } from "../worker.js";
 import { runAttempt } from "./attempt.js";
 import type { Line } from "./meter.js";
 import { type AgentTarget, setUp } from "./setup.js";
-import { type Cap, UNPRICED_TOKENS } from "./tab.js";
+import { type Cap, UNPRICED_CAP_TOKENS } from "./tab.js";
 
 const CAP_USD = 2;
 /** An attempt with less could do nothing. So much is asked for even when it is not left, and the run then pauses. */
@@ -47,7 +47,7 @@ export async function openAgentWorker(
     agent: true,
     heedsCommands: agent.heedsCommands,
     ceiling(request) {
-      const { usd, tokens = unpriced ? UNPRICED_TOKENS : mostTokens(request) } = capOf(request);
+      const { usd, tokens = unpriced ? UNPRICED_CAP_TOKENS : mostTokens(request) } = capOf(request);
       return { inputTokens: tokens, outputTokens: 0, cachedTokens: 0, usd: free ? 0 : unpriced ? null : usd };
     },
     async ask(request, signal, bench) {

@@ -3,6 +3,7 @@ import { isObject, type Json, parseJson } from "../../base/json.js";
 import { LIMITS } from "../../base/limits.js";
 import { megabytes } from "../../base/words.js";
 import { NOTHING_USED } from "../defaults.js";
+import { at, listAt } from "../foreign-json.js";
 import type { Reply } from "../worker.js";
 import type { Endpoint } from "./endpoint.js";
 import { namedWait } from "./reset.js";
@@ -64,8 +65,8 @@ function errorIn(body: string): Json | undefined {
   const documents = documentsIn(body).filter((document) => document.includes('"error"'));
   const errors = documents.map(parseJson).map((document) => {
     if (!isObject(document)) return undefined;
-    const choice = Array.isArray(document.choices) ? document.choices[0] : undefined;
-    return document.error || (isObject(choice) && choice.error) || (document.object === "error" && document);
+    const [choice] = listAt(document, "choices");
+    return document.error || at(choice, "error") || (document.object === "error" && document);
   });
   return errors.find(Boolean);
 }

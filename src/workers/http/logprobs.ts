@@ -1,4 +1,5 @@
 import { isObject, type Json, parseJson } from "../../base/json.js";
+import { listAt } from "../foreign-json.js";
 import type { WrittenToken } from "../worker.js";
 import { documentsIn } from "./failure.js";
 
@@ -12,7 +13,7 @@ export const TOP_LOGPROBS = 20;
 export function writtenTokensIn(body: string): WrittenToken[] | undefined {
   const entries = documentsIn(body).flatMap((document) => {
     const choice = listAt(parseJson(document), "choices")[0];
-    return listAt(isObject(choice) ? choice.logprobs : undefined, "content");
+    return listAt(choice, "logprobs.content");
   });
   const tokens = entries.flatMap((entry) =>
     choiceOf(entry).map((chosen) => ({ ...chosen, alternatives: listAt(entry, "top_logprobs").flatMap(choiceOf) })),
@@ -24,8 +25,4 @@ function choiceOf(entry: Json): WrittenToken["alternatives"] {
   if (!isObject(entry) || typeof entry.token !== "string" || typeof entry.logprob !== "number") return [];
   // Rounding can put a certain token just above zero.
   return [{ text: entry.token, probability: Math.min(1, Math.exp(entry.logprob)) }];
-}
-
-function listAt(value: Json | undefined, key: string): Json[] {
-  return isObject(value) && Array.isArray(value[key]) ? value[key] : [];
 }

@@ -3,7 +3,7 @@ import type { Request } from "../worker.js";
 import type { Dialect } from "./dialect.js";
 import type { Endpoint } from "./endpoint.js";
 import { TOP_LOGPROBS } from "./logprobs.js";
-import { messageOf, toolsOf } from "./tools.js";
+import { asMessage, toolsOf } from "./tools.js";
 
 type Model = Exclude<LanguageModel, string | { specificationVersion: "v2" }>;
 export type CallOptions = Parameters<Model["doGenerate"]>[0];
@@ -88,7 +88,7 @@ function sharedOptions(call: Call): CallOptions {
     role === "system" ? { role, content } : { role, content: [{ type: "text", text: content }] },
   );
   return {
-    prompt: [...brief, ...turns.map(messageOf)],
+    prompt: [...brief, ...turns.map(asMessage)],
     tools: toolsOf(call),
     temperature,
     seed,

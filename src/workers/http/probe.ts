@@ -1,6 +1,7 @@
 import { isObject, parseJson } from "../../base/json.js";
 import { suggest } from "../../base/words.js";
 import type { WorkerConfig } from "../config.js";
+import { at, listAt } from "../foreign-json.js";
 import type { Probe } from "../registry.js";
 import { type Endpoint, type HttpTarget, resolveEndpoint } from "./endpoint.js";
 import { complaintIn, failureOfBody, failureOfComplaint, failureOfError } from "./failure.js";
@@ -46,13 +47,12 @@ function judge(received: Received, endpoint: Endpoint): Probe {
   if (listing === undefined) return { ok: false, detail: failureOfBody(received, endpoint).reason };
 
   const reached = endpoint.hasKey ? `${url} accepts the key in ${keyVariable}.` : `${url} answers, and needs no key.`;
-  const entries = isObject(listing) && Array.isArray(listing.data) ? listing.data : [];
+  const entries = listAt(listing, "data");
   const models = entries.filter(isObject).map(({ id }) => `${id}`);
   if (models.includes(model) || models.includes(`${model}:latest`)) return { ok: true, detail: reached };
   if (endpoint.api.selfHosted)
     return { ok: false, detail: `${url} does not have ${model}. Fetch it with "ollama pull ${model}".` };
   // Lists leave out aliases and come in pages, so a missing name is only a doubt.
-  const doubted =
-    models.length > 0 && !(isObject(listing) && listing.has_more) && !models.some((id) => id.startsWith(model));
+  const doubted = models.length > 0 && !at(listing, "has_more") && !models.some((id) => id.startsWith(model));
   return { ok: true, detail: doubted ? `${reached} It does not list ${model}. ${suggest(model, models)}` : reached };
 }

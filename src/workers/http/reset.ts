@@ -1,5 +1,4 @@
-const UNIT_MS: Record<string, number> = { ms: 1, s: 1_000, m: 60_000, h: 3_600_000, d: 86_400_000 };
-const SPAN = /(\d+(?:\.\d+)?)(ms|s|m|h|d)/g;
+import { parseDuration } from "../../plan/time.js";
 
 /** How long the server asked us to wait, in milliseconds, if it did. */
 export function namedWait(status: number, headers: Headers, now: number): number | undefined {
@@ -31,7 +30,6 @@ function waitOf(text: string | null, now: number): number | undefined {
   const number = Number(text);
   let wait: number;
   if (!Number.isNaN(number)) wait = number > 1e12 ? number - now : number * 1_000 - (number > 1e9 ? now : 0);
-  else if (text.replace(SPAN, "") !== "") wait = Date.parse(text) - now;
-  else wait = [...text.matchAll(SPAN)].reduce((sum, [, n, unit = ""]) => sum + Number(n) * (UNIT_MS[unit] ?? 0), 0);
+  else wait = parseDuration(text) ?? Date.parse(text) - now;
   return Number.isFinite(wait) ? Math.max(0, Math.ceil(wait)) : undefined;
 }

@@ -1,6 +1,6 @@
 import { isObject, type Json, type JsonSchema } from "../../base/json.js";
-import { allowsNull } from "../prompt.js";
 import { type Reading, readReply } from "../reply.js";
+import { allowsNull } from "../schemas.js";
 
 /** A schema in the form that providers take. */
 export interface Shape {

@@ -1,6 +1,8 @@
 /** Tools, and the dialogue that they make, in the terms of the AI SDK. */
+
 import { sha256 } from "../../base/hash.js";
 import { isObject, type Json, type JsonObject, parseJson } from "../../base/json.js";
+import { at, listAt } from "../foreign-json.js";
 import { flawOf } from "../reply/json-text.js";
 import { callId, turnOf } from "../tools/calls.js";
 import type { ToolCall, Turn } from "../tools/tool.js";
@@ -55,7 +57,7 @@ function wireName(name: string): string {
   return `${plain.replace(/[^\w-]/g, "_").slice(0, 55)}_${sha256(name).slice(0, 8)}`;
 }
 
-export function messageOf(turn: Turn): PromptMessage {
+export function asMessage(turn: Turn): PromptMessage {
   if (turn.role === "tools") {
     if (turn.results.length === 0) return { role: "user", content: [{ type: "text", text: REMINDER }] };
     const content = turn.results.map(({ id, name, text, error }) => ({
@@ -138,9 +140,8 @@ function thinkingIn(content: Generated["content"]): NonNullable<Echo["thinking"]
 /** The SDK would send reasoning back under one name, which servers that use another refuse. */
 function reasoningFieldsIn(body: string): JsonObject {
   const messages = documentsIn(body).flatMap((text) => {
-    const document = parseJson(text);
-    const choice = isObject(document) && Array.isArray(document.choices) ? document.choices[0] : undefined;
-    return [isObject(choice) && (choice.message ?? choice.delta)].filter(isObject);
+    const [choice] = listAt(parseJson(text), "choices");
+    return [at(choice, "message") ?? at(choice, "delta")].filter(isObject);
   });
   return Object.fromEntries(
     REASONING_FIELDS.flatMap((field) => {

@@ -3,9 +3,9 @@
  * lists. Bounds on numbers and text are left to the shape gate, because forcing those would turn a wrong answer into
  * one that merely looks right, or cut a sentence off in silence.
  */
-import { unescape as unescapeUri } from "node:querystring";
+
 import { isObject, type Json, type JsonObject, type JsonSchema } from "../../base/json.js";
-import { allowsNull } from "../prompt.js";
+import { allowsNull, follow, merge } from "../schemas.js";
 
 /** One character, one of a set (written so that both RegExp and GBNF read it), or a rule by its number. */
 export type Term = string | RegExp | number;
@@ -138,27 +138,6 @@ export function grammarOf(document: JsonSchema, lead = ""): Grammar {
 
 const literal = (value: Json): Term[] => [...JSON.stringify(value)];
 const isFilled = (list: Json | undefined): list is Json[] => Array.isArray(list) && list.length > 0;
-
-/** What a schema's `$ref` points to in the same document, or the schema itself if it has none. */
-function follow(schema: Json, document: JsonSchema): Json {
-  if (!isObject(schema) || typeof schema.$ref !== "string") return schema;
-  const [start, ...keys] = schema.$ref.split("/");
-  let found: Json | undefined = start === "#" ? document : undefined;
-  for (const key of keys) {
-    const name = unescapeUri(key).replaceAll("~1", "/").replaceAll("~0", "~");
-    found = typeof found === "object" ? (found as JsonObject | null)?.[name] : undefined;
-  }
-  return found ?? {};
-}
-
-/** Near enough to an intersection: fields are pooled, and for any other keyword the last part wins. */
-function merge(parts: Json[]): JsonObject {
-  const schemas = parts.filter(isObject);
-  const merged: JsonObject = Object.assign({}, ...schemas);
-  if (merged.properties) merged.properties = Object.assign({}, ...schemas.map((part) => part.properties));
-  if (merged.required) merged.required = [...new Set(schemas.flatMap((part) => part.required ?? []))];
-  return merged;
-}
 
 function startsWith(rules: Term[][][], id: number, wanted: number, seen: Set<number>): boolean {
   if (seen.has(id)) return false;

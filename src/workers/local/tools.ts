@@ -2,9 +2,10 @@
  * Tools for a small model. Few chat templates know of them, so they become a plain request whose grammar is a choice
  * of one key: a tool's name with its arguments, the answer, or `blocked`.
  */
+
 import { isObject, type Json, type JsonSchema } from "../../base/json.js";
-import { sketch } from "../prompt.js";
 import { isBlocked } from "../reply.js";
+import { sketch } from "../schemas.js";
 import { callId, turnOf } from "../tools/calls.js";
 import { isMcpTool, type ToolSpec, type Turn } from "../tools/tool.js";
 import type { Message, Reply, Request } from "../worker.js";
@@ -23,7 +24,7 @@ export function asChoice(request: Request): Request {
   if (hasTried(tools, turns)) choices.push(["answer", schema ?? { type: "string" }], ["blocked", { type: "string" }]);
   return {
     ...request,
-    messages: [{ role: "system", content: told + menuOf(tools, schema) }, ...asked, ...turns.map(messageOf)],
+    messages: [{ role: "system", content: told + menuOf(tools, schema) }, ...asked, ...turns.map(asMessage)],
     schema: { anyOf: choices.map(choiceOf) },
     begin: undefined,
     probabilities: undefined,
@@ -72,7 +73,7 @@ function wasCut(turn: Turn): boolean {
 
 /** The tool of a call made twice running to the same effect. A small model would go on copying it for ever. */
 function stuckOn(turns: Turn[]): string | undefined {
-  const [call, result, again, same] = turns.slice(-4).map((turn) => messageOf(turn).content);
+  const [call, result, again, same] = turns.slice(-4).map((turn) => asMessage(turn).content);
   const last = turns.at(-1);
   return call === again && result === same && last?.role === "tools" ? last.results[0]?.name : undefined;
 }
@@ -94,7 +95,7 @@ function choiceOf([key, schema]: [string, JsonSchema], index: number): JsonSchem
   return { type: "object", properties: { [key]: moved }, required: [key], additionalProperties: false };
 }
 
-function messageOf(turn: Turn): Message {
+function asMessage(turn: Turn): Message {
   if (turn.role === "model")
     return {
       role: "assistant",

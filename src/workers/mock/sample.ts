@@ -1,4 +1,5 @@
 import { isObject, type Json, type JsonObject, type JsonSchema } from "../../base/json.js";
+import { follow, merge } from "../schemas.js";
 
 /** Ends the descent into a schema that requires itself. */
 const DEEPEST = 12;
@@ -24,11 +25,11 @@ export function sampleOf(root: JsonSchema): Json {
     if (!isObject(schema) || depth > DEEPEST) return null;
     const { $ref, allOf, anyOf, oneOf, ...own } = schema;
     const parts = [
-      typeof $ref === "string" ? follow(root, $ref) : null,
+      typeof $ref === "string" ? follow(schema, root) : null,
       ...list(allOf),
       list(anyOf ?? oneOf)[0],
     ].filter(isObject);
-    if (parts.length > 0) return sample(parts.reduce(merge, own), depth + 1);
+    if (parts.length > 0) return sample(merge([own, ...parts]), depth + 1);
     if (own.const !== undefined) return own.const;
     if (Array.isArray(own.enum)) return own.enum[0] ?? null;
 
@@ -62,17 +63,6 @@ function numberFor({ minimum, maximum, exclusiveMinimum, exclusiveMaximum, multi
     Number.isFinite(n) && n >= low && n <= high && n !== exclusiveMinimum && n !== exclusiveMaximum;
   const [first, last] = [Math.ceil(low / step) * step, Math.floor(high / step) * step];
   return [0, first, first + step, last, last - step, (low + high) / 2].find(fits) ?? 0;
-}
-
-function follow(root: JsonSchema, reference: string): Json | undefined {
-  const keys = reference.split("/").slice(1);
-  return keys.reduce<Json | undefined>((schema, key) => (isObject(schema) ? schema[key] : undefined), root);
-}
-
-function merge(a: JsonObject, b: JsonObject): JsonObject {
-  const fields = [a.properties, b.properties].filter(isObject);
-  const required = [...list(a.required), ...list(b.required)];
-  return { ...a, ...b, required, ...(fields.length > 0 && { properties: Object.assign({}, ...fields) }) };
 }
 
 function list(value: Json | undefined): Json[] {

@@ -20,13 +20,13 @@ const SLIPS: [RegExp, string][] = [
   [/^[\]}]/, "Remove any comma before the closing bracket, and see that the brackets match."],
 ];
 
-export function parseJson(text: string, path: string): Json {
+export function parseJsonFile(text: string, path: string): Json {
   if (text.trim() === "")
     throw badFile(path, undefined, "the file is empty", "Write [] in it if there are no records.");
   return parseJsonAt(text, path, 1, "Correct it; if the file holds one value a line, use `as: jsonl`.");
 }
 
-export function parseJsonLines(text: string, path: string): Json[] {
+export function parseJsonLinesFile(text: string, path: string): Json[] {
   const fix = "Each line must hold one whole value; if the file is one document, use `as: json`.";
   return text.split("\n").flatMap((line, index) => (line.trim() ? [parseJsonAt(line, path, index + 1, fix)] : []));
 }
@@ -68,7 +68,7 @@ function offsetOfSlip(text: string): number {
 }
 
 /** Several documents in one file are a list of them. */
-export function parseYaml(text: string, path: string): Json {
+export function parseYamlFile(text: string, path: string): Json {
   if (Buffer.byteLength(text) > LIMITS.planBytes) {
     const problem = `it is over ${megabytes(LIMITS.planBytes)}, the most for YAML`;
     throw badFile(path, undefined, problem, "Keep data of this size as JSON, JSON Lines or CSV.");

@@ -7,7 +7,7 @@ import { requireText } from "../../base/text.js";
 import { count, megabytes } from "../../base/words.js";
 import type { ReadFormat } from "../../plan/plan.js";
 import { Allowance, SPLIT_THE_DATA } from "./allowance.js";
-import { parseJson, parseJsonLines, parseYaml } from "./documents.js";
+import { parseJsonFile, parseJsonLinesFile, parseYamlFile } from "./documents.js";
 import { findFiles, type Search } from "./find.js";
 import { badFile } from "./refuse.js";
 
@@ -49,11 +49,11 @@ async function parse(text: string, path: string, format: ReadFormat): Promise<Js
         .filter((line) => line.trim() !== "")
         .map((line) => (line.endsWith(" ") ? line.trimEnd() : line));
     case "json":
-      return parseJson(text, path);
+      return parseJsonFile(text, path);
     case "jsonl":
-      return parseJsonLines(text, path);
+      return parseJsonLinesFile(text, path);
     case "yaml":
-      return parseYaml(text, path);
+      return parseYamlFile(text, path);
     case "csv":
       return (await import("./table.js")).parseTable(text, path);
   }

@@ -6,7 +6,7 @@ import { isObject, type Json, type JsonSchema } from "../../base/json.js";
 import { createQueue, type Queue } from "../../base/queue.js";
 import { suggest } from "../../base/words.js";
 import type { Room } from "../../workspace/room.js";
-import { sketch } from "../prompt.js";
+import { sketch } from "../schemas.js";
 import { malformed } from "./calls.js";
 import { edit, write } from "./change.js";
 import { MOST_SECONDS, search, shell, USUAL_SECONDS } from "./programs.js";

@@ -24,29 +24,29 @@ export interface Found extends Page {
   path: string;
 }
 
-const kept = new Map<string, Shelf>();
+const kept = new Map<string, LiveIndex>();
 
 /** For a process that will search many times, and is told of edits. Returns how to let go. */
 export function keepIndex(dir: string): () => void {
-  const shelf = new Shelf(dir);
-  kept.set(dir, shelf);
+  const live = new LiveIndex(dir);
+  kept.set(dir, live);
   return () => {
-    shelf.unwatch();
+    live.unwatch();
     kept.delete(dir);
   };
 }
 
 /** The best pages of the folder's wiki, as it is at this moment, that hold any of `terms` and all of `required`. */
 export async function find(dir: string, terms: string[], limit: number, required: string[] = []): Promise<Found[]> {
-  const shelf = kept.get(dir);
-  if (!shelf) return new Shelf(dir).sweep().search(terms, limit, required);
+  const live = kept.get(dir);
+  if (!live) return new LiveIndex(dir).sweep().search(terms, limit, required);
   // The second turn of the event loop comes after a poll, in which any waiting notice is heard.
   await setImmediate();
   await setImmediate();
-  return shelf.refresh().search(terms, limit, required);
+  return live.refresh().search(terms, limit, required);
 }
 
-class Shelf {
+class LiveIndex {
   readonly #dir: string;
   #index = new PageIndex();
   /** Those that searches have found. */
