@@ -1,4 +1,4 @@
-/** The one place where the bytes of a file that somebody wrote become text. */
+/** The one place where the bytes of a file that somebody wrote become text, and what keeps text sound. */
 import { BelayError, type ErrorCode } from "./errors.js";
 
 /** Without a byte-order mark, and with LF for each line end. Undefined if the bytes are not UTF-8 text. */
@@ -27,4 +27,9 @@ export function decodeLeniently(bytes: Uint8Array): string {
 
 function decode(bytes: Uint8Array, fatal: boolean): string {
   return new TextDecoder("utf-8", { fatal }).decode(bytes).replace(/\r\n?/g, "\n");
+}
+
+/** A cut can split a character in two, and providers refuse the half. */
+export function wellFormed(text: string): string {
+  return text.replace(/\p{Surrogate}/gu, "");
 }

@@ -1,6 +1,8 @@
 /** What the tools share in their arguments and their replies. */
+
 import { randomBytes } from "node:crypto";
 import { z } from "zod";
+import { wellFormed } from "../../base/text.js";
 import { grouped } from "../../base/words.js";
 
 /** Longer material belongs in a file. */
@@ -48,5 +50,5 @@ export function idsOf(tasks: Iterable<{ id: string }>, total: number): string {
 
 export function clip(words: string, most: number): string {
   const line = words.replace(/\s+/g, " ");
-  return line.length > most ? `${line.slice(0, most - 1)}…` : line;
+  return line.length > most ? `${wellFormed(line.slice(0, most - 1))}…` : line;
 }

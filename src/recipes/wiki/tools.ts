@@ -1,6 +1,7 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
+import { wellFormed } from "../../base/text.js";
 import { count } from "../../base/words.js";
 import { type Filed, lintPages } from "../../formats/wiki/lint.js";
 import { isRetired } from "../../formats/wiki/page.js";
@@ -57,10 +58,7 @@ export const wikiSearch = defineTool({
 
 function preview(page: Found): string {
   const start = page.content.split("\n", PREVIEW_LINES).join(" ").replace(/\s+/g, " ").trim();
-  const cut =
-    start.length > PREVIEW_CHARACTERS
-      ? `${start.slice(0, PREVIEW_CHARACTERS).replace(/[\ud800-\udbff]$/, "")}…`
-      : start;
+  const cut = start.length > PREVIEW_CHARACTERS ? `${wellFormed(start.slice(0, PREVIEW_CHARACTERS))}…` : start;
   return `${page.path}${isRetired(page) ? " [retired]" : ""}\n  ${cut}`;
 }
 

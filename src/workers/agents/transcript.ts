@@ -1,6 +1,6 @@
 import { asText, type Json } from "../../base/json.js";
+import { wellFormed } from "../../base/text.js";
 import { count } from "../../base/words.js";
-import { wellFormed } from "../tools/calls.js";
 
 const ENTRY_CHARACTERS = 2_000;
 const ENTRIES = 500;

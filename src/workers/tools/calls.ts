@@ -1,5 +1,7 @@
 /** What all tools, and all workers that call them, have in common. */
+
 import { asText, type Json, parseJson } from "../../base/json.js";
+import { wellFormed } from "../../base/text.js";
 import { count } from "../../base/words.js";
 import { flawOf } from "../reply/json-text.js";
 import type { Request } from "../worker.js";
@@ -31,9 +33,4 @@ export function withoutMiddle(text: string, advice: string): string {
   const [start, end] = [text.slice(0, RESULT_CHARACTERS / 2), text.slice(-RESULT_CHARACTERS / 2)];
   const note = `[${count(text.length - RESULT_CHARACTERS, "character")} cut here. ${advice}]`;
   return wellFormed(`${start}\n${note}\n${end}`);
-}
-
-/** A cut can split a character in two, and providers refuse the half. */
-export function wellFormed(text: string): string {
-  return text.replace(/\p{Surrogate}/gu, "");
 }

@@ -1,9 +1,11 @@
 /** The tools that run in the sandbox. */
+
 import { realpath, stat } from "node:fs/promises";
 import { join, relative } from "node:path";
+import { wellFormed } from "../../base/text.js";
 import { count } from "../../base/words.js";
 import type { Room } from "../../workspace/room.js";
-import { wellFormed, withoutMiddle } from "./calls.js";
+import { withoutMiddle } from "./calls.js";
 import { locate } from "./paths.js";
 import { firstLines } from "./read.js";
 

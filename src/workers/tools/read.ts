@@ -1,8 +1,8 @@
 import { readdir, stat } from "node:fs/promises";
-import { decodeLeniently } from "../../base/text.js";
+import { decodeLeniently, wellFormed } from "../../base/text.js";
 import { count } from "../../base/words.js";
 import type { Room } from "../../workspace/room.js";
-import { RESULT_CHARACTERS, wellFormed } from "./calls.js";
+import { RESULT_CHARACTERS } from "./calls.js";
 import { load, locate } from "./paths.js";
 
 /** Lines have no numbers: weak models copy those into their edits, and a quote from the result would hold them. */
