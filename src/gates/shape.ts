@@ -4,7 +4,7 @@ import { messageOf } from "../base/errors.js";
 import { canonicalJson, isObject, type Json, type JsonSchema } from "../base/json.js";
 import { type Pattern, patternOf } from "../base/pattern.js";
 import { suggest } from "../base/words.js";
-import { fitsPlainly } from "./plain-shape.js";
+import { fitsPlainly, isPlainlySound } from "./plain-shape.js";
 import { memberOf, propertyNames, SchemaGuide, schemasOfMember } from "./schema.js";
 import { describeErrors } from "./shape-errors.js";
 import { failWith, type Verdict } from "./verdict.js";
@@ -70,6 +70,7 @@ export function withNulls(schema: JsonSchema, value: Json): Json {
 
 /** Why a schema that a user wrote is invalid, if it is. An unknown keyword or format is a fault, as it checks nothing. */
 export function checkSchema(schema: JsonSchema): string | undefined {
+  if (isObject(schema) && isPlainlySound(schema)) return undefined;
   const text = JSON.stringify(schema);
   if (soundSchemas.has(text)) return undefined;
   const fault = faultOf(schema);

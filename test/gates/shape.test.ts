@@ -1,7 +1,7 @@
 import { Ajv2020 } from "ajv/dist/2020.js";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { fitsPlainly } from "../../src/gates/plain-shape.js";
+import { fitsPlainly, isPlainlySound } from "../../src/gates/plain-shape.js";
 import { rulesOf } from "../../src/gates/rules.js";
 import { checkSchema, checkShape, withNulls } from "../../src/gates/shape.js";
 
@@ -146,4 +146,16 @@ it("the quick check agrees with Ajv on plain schemas, and passes nothing under a
     { seed: 1, numRuns: 300 },
   );
   expect(fitsPlainly({ type: "string", minLength: 1 }, "a")).toBe(false);
+});
+
+it("a schema is passed without Ajv only if Ajv would pass it", () => {
+  const keywords = `title description default type enum required properties items additionalProperties
+    minimum maximum minLength maxLength minItems maxItems typo`.split(/\s+/);
+  const lists = [[], ["string"], ["string", "string"], ["string", "text"], [1], [{}]];
+  const maps = [{}, { type: "string" }, { type: "text" }, { a: true }, { a: { typo: 1 } }, { a: 1 }];
+  const rules = [null, true, -1, 0, 1.5, "string", "text", ...lists, ...maps];
+  const passed = keywords.flatMap((keyword) => rules.map((rule) => ({ [keyword]: rule }))).filter(isPlainlySound);
+  expect(new Set(passed.flatMap(Object.keys)).size).toBe(keywords.length - 1);
+  // `anyOf` is not plain, so Ajv is asked.
+  expect(checkSchema({ anyOf: passed })).toBeUndefined();
 });
