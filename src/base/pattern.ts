@@ -1,5 +1,4 @@
 /** The regular expressions that users and models write. JavaScript's own can backtrack for years; RE2's cannot. */
-
 import { createRequire } from "node:module";
 import type { RE2JS } from "re2js";
 import { messageOf } from "./errors.js";

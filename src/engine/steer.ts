@@ -1,5 +1,4 @@
 /** Changing the course of a run that exists. */
-
 import { BelayError } from "../base/errors.js";
 import type { JsonObject } from "../base/json.js";
 import { suggest } from "../base/words.js";

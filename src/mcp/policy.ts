@@ -1,5 +1,4 @@
 /** What the person who set up the server lets an agent's runs do. No tool's arguments can change it. */
-
 import { BelayError } from "../base/errors.js";
 import { createQueue } from "../base/queue.js";
 import { DEFAULT_BUDGET, UNPRICED_TOKENS } from "../core/budget.js";

@@ -1,5 +1,4 @@
 /** The tools that start and follow runs. None approves, amends, applies, or raises a budget: those are a person's. */
-
 import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { z } from "zod";

@@ -1,5 +1,4 @@
 /** Which runs each session of a host has taken on, for its stop hook. Losing this only lets an agent stop. */
-
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { orUndefined } from "../base/errors.js";

@@ -1,5 +1,4 @@
 /** What a step may reach besides its data: the run's files, and MCP tools. */
-
 import { isObject, type Json } from "../base/json.js";
 import { freezeCommand } from "./commands.js";
 import type { CompileOptions } from "./compile.js";

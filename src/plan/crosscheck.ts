@@ -1,5 +1,4 @@
 /** The gate that asks a model another question, and tests its answer against the output. */
-
 import type { JsonObject } from "../base/json.js";
 import { freezeWording, withVariants } from "./ask.js";
 import { STRING, typeOfSchema } from "./cel/types.js";

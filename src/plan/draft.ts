@@ -1,5 +1,4 @@
 /** The first pass over a step: what the other steps of its plan must know before any expression is checked. */
-
 import { isObject, type Json, type JsonObject, type JsonSchema } from "../base/json.js";
 import { accessOf } from "./access.js";
 import { ANY, listOf, mapOf, STRING, type Type, typeOfSchema } from "./cel/types.js";

@@ -1,5 +1,4 @@
 /** Checks a whole plan and freezes it. What it returns means something only if no fault was reported. */
-
 import { parse } from "node:path";
 import { isObject, type Json, type JsonObject, type JsonSchema } from "../base/json.js";
 import { LIMITS } from "../base/limits.js";

@@ -1,5 +1,4 @@
 /** The gate that has a model judge the output against criteria. */
-
 import { isObject, type Json } from "../base/json.js";
 import type { CompileOptions } from "./compile.js";
 import type { Place } from "./faults.js";

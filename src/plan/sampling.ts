@@ -1,5 +1,4 @@
 /** The two ways to make one answer of several: `vote` and `best_of`. */
-
 import { isObject, withoutUndefined } from "../base/json.js";
 import type { Draft } from "./draft.js";
 import { type Compilation, freezePlan } from "./freeze.js";

@@ -1,5 +1,4 @@
 /** The last pass over a step, which hashes it. */
-
 import { sha256 } from "../base/hash.js";
 import { withoutUndefined } from "../base/json.js";
 import type { Action, Step } from "./plan.js";

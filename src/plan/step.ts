@@ -1,5 +1,4 @@
 /** The second pass over a step, which checks its expressions and freezes it. */
-
 import { withoutUndefined } from "../base/json.js";
 import { freezeGlobs, freezeTools } from "./access.js";
 import { freezeAction } from "./actions.js";

@@ -1,5 +1,4 @@
 /** YAML or JSON text in; a JSON value, and the way back from a path in it to a line, out. */
-
 import { createRequire } from "node:module";
 import type * as Yaml from "yaml";
 import { isObject, type Json } from "../base/json.js";

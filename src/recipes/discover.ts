@@ -1,5 +1,4 @@
 /** Finding the skills and MCP servers that this computer has. It starts none of them. */
-
 import { readFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { basename, join, resolve } from "node:path";

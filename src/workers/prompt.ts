@@ -2,7 +2,6 @@
  * A brief as text. It is written for small models, which read slowly and copy what they see: few words, the parts that
  * never change first so that a prefix cache holds them, and worked examples that look exactly like the real thing.
  */
-
 import { isObject, type Json, type JsonObject, type JsonSchema } from "../base/json.js";
 import { lines } from "../base/words.js";
 import type { Example } from "../plan/plan.js";

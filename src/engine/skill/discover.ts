@@ -1,5 +1,4 @@
 /** Finding skills: in each `skills` or `.AchillesSkills` below the working folder, and each `.AchillesSkills` above it. */
-
 import { type Dirent, readdirSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { BelayError, type Fault, orUndefined } from "../../base/errors.js";

@@ -1,5 +1,4 @@
 /** The parts of a skill's plan that are in the library. */
-
 import type { Catalog } from "../../formats/skill/catalog.js";
 import { amend, type Parts, Planner } from "../../formats/skill/plan.js";
 import { parseYaml } from "../../plan/yaml.js";

@@ -1,5 +1,4 @@
 /** An assembly as a plan. Routes alone give the order, and inputs are read with `latest()`, which waits for nothing. */
-
 import { type Json, type JsonObject, own } from "../../base/json.js";
 import type { MindSource } from "../../plan/definitions.js";
 import { literal } from "../../plan/literal.js";

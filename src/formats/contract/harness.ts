@@ -1,5 +1,4 @@
 /** Reading the contracts in a project's .harness folder, with every fault at its line. */
-
 import { BelayError, type Fault } from "../../base/errors.js";
 import { parseDocument, readDocument } from "../../plan/document.js";
 import { Report } from "../../plan/faults.js";

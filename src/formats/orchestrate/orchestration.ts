@@ -1,5 +1,4 @@
 /** What a run of a pattern is made from. It is an input of the run's plan, so the journal has it. */
-
 import { BUILT_IN } from "../../plan/library.js";
 import type { PlanSource, StepSource } from "../../plan/source.js";
 import { parseYaml } from "../../plan/yaml.js";

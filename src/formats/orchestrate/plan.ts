@@ -2,7 +2,6 @@
  * An orchestration as a plan. The pattern's loop of lanes is written out as a step for each, so that each has its own
  * policy and a failure can stop the rest. What follows the lanes is the pattern's own.
  */
-
 import type { GateSource, Literal, PlanSource, StepSource } from "../../plan/source.js";
 import { escapeHoles } from "../../plan/template.js";
 import { checkOf } from "../contract/acceptance.js";

@@ -1,5 +1,4 @@
 /** A stage of a pipeline as a step of a plan. */
-
 import type { StepSource } from "../../plan/source.js";
 import { escapeHoles } from "../../plan/template.js";
 import { shownChange } from "../diff.js";

@@ -1,5 +1,4 @@
 /** Text as the terms that a search compares. Chinese and Japanese have no spaces, so they are cut into pairs. */
-
 import { stemmer } from "stemmer";
 import { memoized } from "../../base/memo.js";
 

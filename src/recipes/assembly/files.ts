@@ -1,5 +1,4 @@
 /** The files of a task's folder that are written from the journal. Belay reads none of them back as state. */
-
 import { cpSync, existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { stringify } from "csv-stringify/sync";

@@ -1,5 +1,4 @@
 /** The commands that say where a task stands: `status`, `ready` and `compare`. */
-
 import { isDeepStrictEqual } from "node:util";
 import { refusal } from "../../base/errors.js";
 import { isObject, type Json, parseJson } from "../../base/json.js";

@@ -1,5 +1,4 @@
 /** The commands that come before any work: `discover`, `validate` and `materialize`. */
-
 import { existsSync, mkdirSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { BelayError, refusal } from "../../base/errors.js";

@@ -1,5 +1,4 @@
 /** The run behind a task's folder. A host's is kept inside that folder, so its commands work from anywhere. */
-
 import { resolve } from "node:path";
 import { BelayError, refusal } from "../../base/errors.js";
 import type { JsonObject } from "../../base/json.js";

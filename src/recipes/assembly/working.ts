@@ -1,5 +1,4 @@
 /** The commands that move a field on: `t3`, `check`, `retry` and `reset`. */
-
 import { join } from "node:path";
 import { refusal } from "../../base/errors.js";
 import type { Json } from "../../base/json.js";

@@ -1,5 +1,4 @@
 /** `belay do`: the library's plan for a goal, fitted to this folder and to what the user has asked for. */
-
 import { BelayError } from "../../base/errors.js";
 import { matcher, plain } from "../../base/globs.js";
 import { formatDuration, formatUsd, grouped } from "../../base/words.js";

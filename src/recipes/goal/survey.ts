@@ -1,5 +1,4 @@
 /** Finding out, with no model, what a goal's plan can be made of. */
-
 import { glob } from "tinyglobby";
 import { BelayError } from "../../base/errors.js";
 import { abridged, count } from "../../base/words.js";

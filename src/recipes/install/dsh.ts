@@ -1,5 +1,4 @@
 /** DeepSeek Harness: a plugin that every profile can find, the row that loads it, two presets and the skill. */
-
 import { join } from "node:path";
 import { isSeq, parseDocument, stringify } from "yaml";
 import manifest from "../../../package.json" with { type: "json" };

@@ -1,5 +1,4 @@
 /** Changes to files, all worked out before any is made. */
-
 import {
   chmodSync,
   existsSync,

@@ -1,5 +1,4 @@
 /** The blackboard: pointers to files, each with a type, a hash and the task that made it. */
-
 import { z } from "zod";
 import { BelayError, messageOf, refusal } from "../../base/errors.js";
 import { type Json, own } from "../../base/json.js";

@@ -1,5 +1,4 @@
 /** The blind review: a step that Belay adds to the mission and runs on fresh workers, or figures that the caller types in. */
-
 import { z } from "zod";
 import { BelayError, refusal } from "../../base/errors.js";
 import { own } from "../../base/json.js";

@@ -1,5 +1,4 @@
 /** The tools that join a mission to a host's own task board. */
-
 import { z } from "zod";
 import { count, lines } from "../../base/words.js";
 import type { MissionTask } from "../../formats/mission/record.js";

@@ -2,7 +2,6 @@
  * Belay as a mission's captain. It does what a host would: plans, hands out the tasks that are ready, follows up
  * rejections and closes. All that it knows is in the mission, so it can stop at any point and be started again.
  */
-
 import { refusal } from "../../base/errors.js";
 import { LONGEST_TIMER_MS } from "../../base/limits.js";
 import { lines } from "../../base/words.js";

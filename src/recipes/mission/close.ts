@@ -1,5 +1,4 @@
 /** Ending a mission: the audit, the check and the completion. */
-
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { z } from "zod";

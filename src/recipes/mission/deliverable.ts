@@ -1,5 +1,4 @@
 /** What a blind reviewer is shown. It leaves this computer, so it is held to the working folder and has no secret files. */
-
 import { readFileSync, realpathSync, statSync } from "node:fs";
 import { isAbsolute, join, relative, sep } from "node:path";
 import { BelayError } from "../../base/errors.js";

@@ -1,5 +1,4 @@
 /** Keeps missions loaded between calls, and does what no call should wait for: long checks, and writing files. */
-
 import { existsSync } from "node:fs";
 import { relative } from "node:path";
 import { BelayError } from "../../base/errors.js";

@@ -1,5 +1,4 @@
 /** The files that a mission points at: finding them, and telling whether they are what they were. */
-
 import { createHash } from "node:crypto";
 import { createReadStream, existsSync, readdirSync, readFileSync, type Stats, statSync } from "node:fs";
 import { join, relative, resolve } from "node:path";

@@ -1,5 +1,4 @@
 /** The files that are written from the journal for people and other programs, and the pointers to the latest mission. */
-
 import { mkdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { BelayError, messageOf, orUndefined } from "../../base/errors.js";

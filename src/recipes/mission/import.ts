@@ -1,5 +1,4 @@
 /** Taking in a mission.json: its record is kept, and each task's step is brought to where the file says it is. */
-
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import { z } from "zod";

@@ -1,5 +1,4 @@
 /** The tools that only look. */
-
 import { z } from "zod";
 import { lines } from "../../base/words.js";
 import { STATUSES } from "../../formats/mission/record.js";

@@ -1,5 +1,4 @@
 /** The captain's tools: adding tasks, changing them, and replanning. */
-
 import { z } from "zod";
 import { refusal } from "../../base/errors.js";
 import { withoutUndefined } from "../../base/json.js";

@@ -1,5 +1,4 @@
 /** From a submission to a verdict: the task's check, which Belay runs, and then its review, which another actor leases. */
-
 import { z } from "zod";
 import { refusal } from "../../base/errors.js";
 import { lines } from "../../base/words.js";

@@ -1,5 +1,4 @@
 /** Starting a mission, and changing what it is for. */
-
 import { existsSync } from "node:fs";
 import { z } from "zod";
 import { BelayError, refusal } from "../../base/errors.js";

@@ -1,5 +1,4 @@
 /** What the tools share in their arguments and their replies. */
-
 import { randomBytes } from "node:crypto";
 import { z } from "zod";
 import { wellFormed } from "../../base/text.js";

@@ -1,5 +1,4 @@
 /** A worker's tools. A claim is the engine's lease, whose token stays with Belay: the worker's name stands for it. */
-
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { BelayError, refusal } from "../../base/errors.js";

@@ -1,5 +1,4 @@
 /** `belay contract from-task` and `belay contract check`. */
-
 import { existsSync, readdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, isAbsolute, join, relative, resolve } from "node:path";

@@ -1,5 +1,4 @@
 /** An orchestration's files under .harness/. They are written from the journal, and none is read back as state. */
-
 import { cpSync, existsSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";

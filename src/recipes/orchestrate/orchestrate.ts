@@ -1,5 +1,4 @@
 /** From the flags of `belay orchestrate` to a packet, a new run, or a run that goes on. */
-
 import { existsSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { BelayError, describeFault, messageOf } from "../../base/errors.js";

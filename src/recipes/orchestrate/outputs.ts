@@ -1,5 +1,4 @@
 /** The files that a contract names: each lane's output, the review decisions, and the task's evidence. */
-
 import { sha256 } from "../../base/hash.js";
 import { asText, isObject, type Json, type JsonObject, jsonText } from "../../base/json.js";
 import { isoTime } from "../../base/words.js";

@@ -1,5 +1,4 @@
 /** The rows that an orchestration adds to .harness/telemetry.jsonl, which other programs append to as well. */
-
 import { appendFileSync, createReadStream, existsSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";

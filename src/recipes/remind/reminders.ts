@@ -1,5 +1,4 @@
 /** Setting, listing, cancelling and retrying reminders. A `session` sees only its own, and none sees all. */
-
 import { randomBytes } from "node:crypto";
 import { BelayError } from "../../base/errors.js";
 import { isoTime } from "../../base/words.js";

@@ -1,5 +1,4 @@
 /** What a team did, read from its run's journal. */
-
 import { BelayError } from "../../base/errors.js";
 import { sha256 } from "../../base/hash.js";
 import type { Json } from "../../base/json.js";

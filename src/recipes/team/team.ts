@@ -1,5 +1,4 @@
 /** From the flags of `belay team` and `belay delegate` to a run. */
-
 import { randomInt } from "node:crypto";
 import { BelayError } from "../../base/errors.js";
 import { suggest } from "../../base/words.js";

@@ -1,5 +1,4 @@
 /** Any agent that speaks the Agent Client Protocol. */
-
 import { basename } from "node:path";
 import { Readable, Writable } from "node:stream";
 import * as sdk from "@agentclientprotocol/sdk";

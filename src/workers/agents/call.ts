@@ -1,5 +1,4 @@
 /** What one call of an agent to its model came to, read from the response. It may be in any of the three usual APIs. */
-
 import type { Json } from "../../base/json.js";
 import { parseJson } from "../../base/json.js";
 import { at, listAt, numberAt, textAt } from "../foreign-json.js";

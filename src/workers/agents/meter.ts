@@ -2,7 +2,6 @@
  * Stands between an agent and its provider for one attempt. The key stays out here, where no command of the agent's can
  * read it. And agents report usage late, in part or not at all, and errors as prose, while here both are seen as they are.
  */
-
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from "node:http";

@@ -1,5 +1,4 @@
 /** Tools, and the dialogue that they make, in the terms of the AI SDK. */
-
 import { sha256 } from "../../base/hash.js";
 import { isObject, type Json, type JsonObject, parseJson } from "../../base/json.js";
 import { at, listAt } from "../foreign-json.js";

@@ -3,7 +3,6 @@
  * lists. Bounds on numbers and text are left to the shape gate, because forcing those would turn a wrong answer into
  * one that merely looks right, or cut a sentence off in silence.
  */
-
 import { isObject, type Json, type JsonObject, type JsonSchema } from "../../base/json.js";
 import { allowsNull, follow, merge } from "../schemas.js";
 

@@ -2,7 +2,6 @@
  * Tools for a small model. Few chat templates know of them, so they become a plain request whose grammar is a choice
  * of one key: a tool's name with its arguments, the answer, or `blocked`.
  */
-
 import { isObject, type Json, type JsonSchema } from "../../base/json.js";
 import { isBlocked } from "../reply.js";
 import { sketch } from "../schemas.js";

@@ -1,5 +1,4 @@
 /** JSON, JSON Lines and YAML. */
-
 import { visit } from "jsonc-parser";
 import { messageOf, orUndefined } from "../../base/errors.js";
 import type { Json } from "../../base/json.js";

@@ -1,5 +1,4 @@
 /** What all tools, and all workers that call them, have in common. */
-
 import { asText, type Json, parseJson } from "../../base/json.js";
 import { wellFormed } from "../../base/text.js";
 import { count } from "../../base/words.js";

@@ -1,5 +1,4 @@
 /** The tools that a step with `access` gives to a model. They are few and brief, since every turn pays for them. */
-
 import { z } from "zod";
 import { messageOf } from "../../base/errors.js";
 import { isObject, type Json, type JsonSchema } from "../../base/json.js";

@@ -1,5 +1,4 @@
 /** The tools that run in the sandbox. */
-
 import { realpath, stat } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { wellFormed } from "../../base/text.js";
