@@ -179,3 +179,9 @@ describe.skipIf(NO_SANDBOX)("in the sandbox (skipped where there is none)", () =
     expect(text("a")).toBe("x");
   });
 });
+
+test("what read shows of a file with lone CRs can be edited as it is shown", async () => {
+  const { ok, text } = open({ old: "a\rb\rc" });
+  await ok("edit", { path: "old", old: await ok("read", { path: "old" }), new: "d" });
+  expect(text("old")).toBe("d");
+});
