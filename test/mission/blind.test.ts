@@ -37,7 +37,7 @@ test("fresh reviewers are shown the deliverable and the criteria, and nothing el
       criteria: ["Notes are found."],
       deliverable: [
         { path: "out/logo.png", text: "[Not shown: it is not text.]" },
-        { path: "out/tool.js", text: read("out/tool.js") },
+        { path: "out/tool.js", text: read("out/tool.js").replace("\r\n", "\n") },
       ],
     });
     expect(JSON.stringify(messages)).not.toMatch(/Flawless|9\.25|Index the notes/);

@@ -17,7 +17,7 @@ import { dirname, join } from "node:path";
 import { buildSync } from "esbuild";
 import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import type { Walls } from "../../src/workspace/room.js";
-import { openRoom } from "../../src/workspace/sandbox/sandbox.js";
+import { openRoom, sandboxProblem } from "../../src/workspace/sandbox/sandbox.js";
 import { processesIn } from "../agents/processes.js";
 import { NO_SANDBOX } from "../support/sandbox.js";
 
@@ -70,7 +70,7 @@ afterEach(() => {
 
 describe.skipIf(NO_SANDBOX || process.platform !== "linux")("with bubblewrap", () => {
   test("a program runs at the same path, with its input, output and exit code", async () => {
-    expect(problem).toBeUndefined();
+    expect(await sandboxProblem()).toBeUndefined();
     expect(await sh("pwd; cat; echo oops >&2; exit 3", { stdin: "in" })).toEqual({
       kind: "exited",
       code: 3,
