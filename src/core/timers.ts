@@ -22,8 +22,7 @@ export function workedBy(state: State, now: number): number {
 }
 
 /** No timer is earlier than this, though there may be none at it. */
-export function nextTimer(state: State): number {
-  let soonest = state.index.soonest;
+export function nextTimer(state: State, soonest = state.index.soonest): number {
   for (const id in state.drivers) {
     const driver = state.drivers[id];
     if (driver && driver.leases > 0) soonest = Math.min(soonest, driver.expires);
@@ -42,10 +41,14 @@ export function fireTimers(state: State): void {
     if (task.wakeAt !== undefined && task.wakeAt <= now) wake(state, task);
     else if (task.lease?.expires !== undefined && task.lease.expires <= now) expire(state, task, task.lease);
   }
-  index.soonest = Number.POSITIVE_INFINITY;
-  for (const task of index.timed) {
-    index.soonest = Math.min(index.soonest, task.wakeAt ?? index.soonest, task.lease?.expires ?? index.soonest);
-  }
+  index.soonest = soonestOf(state);
+}
+
+/** The first of the tasks' timers. `index.soonest` may still be one that was called off, unless it is from a snapshot. */
+export function soonestOf({ index }: State): number {
+  let soonest = Number.POSITIVE_INFINITY;
+  for (const task of index.timed) soonest = Math.min(soonest, task.wakeAt ?? soonest, task.lease?.expires ?? soonest);
+  return soonest;
 }
 
 /** A process that is gone frees its leases at once, and that is not held against the steps. */

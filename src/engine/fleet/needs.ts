@@ -2,7 +2,7 @@
 import { own } from "../../base/json.js";
 import { CALL_LANE, COMMAND_LANE, HOST_LANE, leaseMsOf, PERSON_LANE, READ_LANE, TOOL_LANE } from "../../core/leases.js";
 import type { Queue, State, Task } from "../../core/state.js";
-import { nextTimer } from "../../core/timers.js";
+import { nextTimer, soonestOf } from "../../core/timers.js";
 import { PRIVATE } from "../../journal/postgres/schema.js";
 import { SITE_FUNCTIONS, SKILL_FUNCTIONS } from "../../plan/functions.js";
 
@@ -77,15 +77,16 @@ export function queuesOf(state: State | undefined, now: number): Map<string, num
     for (const need of needsIn(state, queue)) queues.set(queueOf(need), Math.max(now, stall?.until ?? 0));
   }
   const upkeep = Math.min(
-    nextTimer(state),
+    // Every process must find the same time, since each takes the ticket that another sent to be there.
+    nextTimer(state, soonestOf(state)),
     state.index.due.size > 0 ? now + DUE_MS : Number.POSITIVE_INFINITY,
     // A lease is about to begin, and this saves its commit a ticket.
     queues.size > 0 && Object.keys(state.drivers).length > 0 ? now + leaseMsOf(state) : Number.POSITIVE_INFINITY,
   );
-  if (Number.isFinite(upkeep))
-    queues.set(
-      queueOf({ lane: UPKEEP_LANE, capabilities: [], servers: [], clone: state.settings.fleet?.clone }),
-      upkeep,
-    );
+  if (Number.isFinite(upkeep)) queues.set(upkeepOf(state), upkeep);
   return queues;
+}
+
+export function upkeepOf({ settings }: State): string {
+  return queueOf({ lane: UPKEEP_LANE, capabilities: [], servers: [], clone: settings.fleet?.clone });
 }
