@@ -1,7 +1,7 @@
 /** Which of a run's drivers are still there. */
 import type { Driver, State } from "../core/state.js";
 import { homesOf } from "../journal/folder.js";
-import { isDead, thisProcess } from "../workspace/holder.js";
+import { isDead, isNeighbour } from "../workspace/holder.js";
 import type { Run } from "./run.js";
 
 /** Drivers of this process that ended without being able to say so in the journal. */
@@ -9,9 +9,10 @@ export const abandoned = new Set<string>();
 
 export function deadDrivers(state: State, except?: string): string[] {
   const dead: string[] = [];
+  const isSeenDead = ({ holder }: Driver): boolean => (!state.settings.fleet || isNeighbour(holder)) && isDead(holder);
   for (const id in state.drivers) {
     const driver = state.drivers[id];
-    if (driver && id !== except && (abandoned.has(id) || isDead(driver.holder))) dead.push(id);
+    if (driver && id !== except && (abandoned.has(id) || isSeenDead(driver))) dead.push(id);
   }
   return dead;
 }
@@ -19,9 +20,8 @@ export function deadDrivers(state: State, except?: string): string[] {
 /** One on another machine cannot be seen to die. If it was only idle, it joins again at its next turn. */
 export function silentDrivers({ drivers, settings }: State, now: number): string[] {
   if (!settings.fleet) return [];
-  const { machine } = thisProcess();
   return Object.entries(drivers).flatMap(([id, { expires, holder }]) =>
-    expires <= now && holder.machine !== machine ? id : [],
+    expires <= now && !isNeighbour(holder) ? id : [],
   );
 }
 

@@ -34,6 +34,12 @@ export function thisProcess(): Holder {
   return self;
 }
 
+/** Among many machines the boot must match too, since copies of one image can share a host name and a machine id. */
+export function isNeighbour({ machine, started }: Holder): boolean {
+  const here = thisProcess();
+  return machine === here.machine && here.started.startsWith(started.slice(0, started.indexOf("/") + 1));
+}
+
 /** True only when it is known. A holder that cannot be seen from here keeps its lease until that expires. */
 export function isDead({ machine, pid, started }: Holder): boolean {
   const here = thisProcess();
