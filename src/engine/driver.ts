@@ -138,6 +138,7 @@ class Driver {
     while (!this.#over) {
       this.#woken = false;
       const assignments = await this.#transact(this.#turn);
+      this.#turnAt = this.#run.now;
       this.#crew.finished.splice(0, this.#reported);
       if (!joined) this.#options.onJoin?.();
       joined = true;
@@ -205,7 +206,6 @@ class Driver {
     const run = this.#run;
     const sleptMs = run.now - (this.#turnAt ?? run.now);
     if (sleptMs > leaseMsOf(run.state) / 2) this.#forgive(sleptMs);
-    this.#turnAt = run.now;
     showAlive(run, this.#id, thisProcess(), run.post && this.#options.role?.worker);
     if (this.#polled) reap(run, this.#id);
     this.#polled = false;

@@ -8,8 +8,6 @@ import { FLEET_LEASE_MS, needIn, UPKEEP_LANE } from "./needs.js";
 import type { Station } from "./station.js";
 import type { Lookout } from "./work.js";
 
-/** After an outage, those who hold leases get this long to show that they are still there. */
-const GRACE_MS = 3_000;
 /** Of one queue, at one look. */
 const UPKEEP_TICKETS = 50;
 const LONGEST_REST_MS = 1_000;
@@ -20,17 +18,20 @@ export async function watchQueues(station: Station, database: Database, drain: A
   let signed = { at: Number.NEGATIVE_INFINITY, queues: 0 };
 
   const take = async (queue: string, most: number): Promise<number> => {
+    const declined: string[] = [];
     let taken = 0;
-    for (; taken < most && !station.draining; taken++) {
+    while (taken < most && !station.draining) {
       const run = await tickets.fetch(queue);
       if (run === undefined) break;
-      station.attend(run, queue);
+      // A driver that is new to a run knows of no outage, and would end the leases that ran out during it.
+      if (!database.recovering && station.attend(run, queue)) taken++;
+      else declined.push(run);
     }
+    for (const run of declined) await tickets.putBack(run, queue);
     return taken;
   };
   const allowance = ({ queue, unknown }: Waiting): number => {
-    if (needIn(queue).lane === UPKEEP_LANE)
-      return performance.now() - database.recoveredAt < GRACE_MS ? 0 : UPKEEP_TICKETS;
+    if (needIn(queue).lane === UPKEEP_LANE) return UPKEEP_TICKETS;
     // With no room it still lets one more run in, which gets the next place that comes free.
     return station.crowded ? 0 : Math.max(Number(unknown), station.room);
   };
@@ -64,8 +65,11 @@ export async function watchQueues(station: Station, database: Database, drain: A
 
   return {
     async look() {
-      for (const waiting of await tickets.survey(station.runs))
-        if ((await station.serves(waiting.queue)) && waiting.due) await take(waiting.queue, allowance(waiting));
+      for (const waiting of await tickets.survey(station.runs)) {
+        // Finding out can take minutes if a git remote hangs, which must not hold up the other queues.
+        if (!station.isKnownToServe(waiting.queue)) void answer(waiting.queue);
+        else if (waiting.due) await take(waiting.queue, allowance(waiting));
+      }
       if (performance.now() - signed.at < SIGN_MS && signed.queues === station.queues.size) return;
       signed = { at: performance.now(), queues: station.queues.size };
       await signIn(database, id, [...station.queues]);

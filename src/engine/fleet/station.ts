@@ -28,7 +28,7 @@ export interface Orders extends WorkOptions {
 }
 
 export const CONCURRENCY = 8;
-/** What it lacked may have come since, such as a remote that was down. */
+/** What it lacked may have come since, such as a remote that was down, or another folder's name. */
 const RECHECK_MS = 30_000;
 
 export class Station {
@@ -94,14 +94,14 @@ export class Station {
     return this.queues.has(queue);
   }
 
-  /** Has a shift look at the run. A ticket that it does nothing about goes to another worker in a few seconds. */
-  attend(id: string, ticket?: string): void {
-    if (this.#shunned.has(id)) return;
+  /** Has a shift look at the run, unless it will not. If the shift fails, the ticket moves on in a few seconds. */
+  attend(id: string, ticket?: string): boolean {
+    if (this.draining || this.#shunned.has(id)) return false;
     const known = this.#shifts.get(id);
     if (known) {
       if (ticket) known.shift.tickets.add(ticket);
       known.shift.wake();
-      return;
+      return true;
     }
     const run = new Run(this.site, id);
     const shift = new Shift(this, run);
@@ -114,6 +114,7 @@ export class Station {
       })
       .finally(() => this.#shifts.delete(id));
     this.#shifts.set(id, { shift, over });
+    return true;
   }
 
   async idle(): Promise<void> {
@@ -140,19 +141,20 @@ export class Station {
   async #judge(queue: string): Promise<boolean> {
     const need = needIn(queue);
     const { site } = this;
-    if (!canServe(site, need) || (need.home && !homesOf(site.dir).includes(need.home))) return false;
     try {
-      await this.#check(need);
+      if (canServe(site, need) && (!need.home || homesOf(site.dir).includes(need.home))) {
+        await this.#check(need);
+        this.queues.add(queue);
+        this.#wakeAll();
+        return true;
+      }
     } catch (error) {
       const message = `Leaving some steps to other workers: ${messageOf(error)}`;
       if (!this.#told.has(message)) this.tell(message);
       this.#told.add(message);
-      setTimeout(() => this.#verdicts.delete(queue), RECHECK_MS).unref();
-      return false;
     }
-    this.queues.add(queue);
-    this.#wakeAll();
-    return true;
+    setTimeout(() => this.#verdicts.delete(queue), RECHECK_MS).unref();
+    return false;
   }
 
   /** A worker that lacks a key must not take the step, since that would pause the run for those that have one. */

@@ -11,6 +11,8 @@ import { pipe, type Sql, statement, Transaction } from "./transaction.js";
 /** A connection whose other end has gone says nothing, so only a deadline ends a wait on it. */
 const ANSWER_MS = 30_000;
 const LONGEST_RETRY_MS = 1_000;
+/** A shorter wait costs nobody a lease. After a longer one, their holders get a moment to show that they are there. */
+const OUTAGE = { leastMs: 5_000, graceMs: 3_000 };
 const CHANNEL = "belay";
 const NOW = "extract(epoch FROM clock_timestamp())::float8 * 1000 AS now";
 
@@ -28,8 +30,6 @@ export class Database implements Sql {
   patienceMs = 120_000;
   /** Hears when an outage begins and ends. */
   notify: ((message: string) => void) | undefined;
-  /** When the last outage ended, by the monotonic clock. */
-  recoveredAt = Number.NEGATIVE_INFINITY;
   readonly #config: pg.PoolConfig;
   /** Apart, so that those who wait for a lock cannot take the connection that its holder needs to read. */
   readonly #reads: pg.Pool;
@@ -39,15 +39,18 @@ export class Database implements Sql {
   #opened: Promise<void> | undefined;
   #reached = false;
   #down = false;
+  #recoveredAt = Number.NEGATIVE_INFINITY;
   #silenceMs = SILENCE_MS;
   #clockOffset = Date.now() - performance.now();
 
   constructor(url: string) {
-    if (!/^postgres(ql)?:\/\//i.test(url) || !URL.canParse(url.replace("@/", "@localhost/"))) {
+    // Part of such a password would be taken for the host or the database, which errors name.
+    const cutShort = /\/\/[^/?#]*[/?#][^=]*@/.test(url);
+    if (!/^postgres(ql)?:\/\//i.test(url) || cutShort || !URL.canParse(url.replace("@/", "@localhost/"))) {
       throw new BelayError(
         "BAD_SETUP",
         `${DATABASE_VARIABLE} is not a URL like postgres://USER:PASSWORD@HOST:5432/DATABASE. ` +
-          "In a password, write / as %2F, # as %23 and ? as %3F. Unset it to use SQLite.",
+          "In a password, write @ as %40, / as %2F, # as %23 and ? as %3F. Unset it to use SQLite.",
       );
     }
     this.#config = {
@@ -64,6 +67,11 @@ export class Database implements Sql {
   /** The server's time, as last heard and counted on from there. */
   now(): number {
     return Math.round(this.#clockOffset + performance.now());
+  }
+
+  /** An outage has only just ended, so a process that has been silent may well be alive. */
+  get recovering(): boolean {
+    return performance.now() - this.#recoveredAt < OUTAGE.graceMs;
   }
 
   /** It is tried again through an outage, so it must be safe to do twice. */
@@ -178,7 +186,7 @@ export class Database implements Sql {
     for (let tries = 0, began = performance.now(); ; tries++) {
       try {
         const result = await action();
-        if (tries > 0) this.recoveredAt = performance.now();
+        if (performance.now() - began > OUTAGE.leastMs) this.#recoveredAt = performance.now();
         if (tries > 0 && this.#down) this.notify?.("The database answers again.");
         this.#down &&= tries === 0;
         return result;

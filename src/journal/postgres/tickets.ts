@@ -84,6 +84,14 @@ export class Tickets {
     return job?.data.run;
   }
 
+  /** Returns a fetched ticket to the end of its queue, for one who cannot do so in a turn on the run. */
+  async putBack(run: string, queue: string): Promise<void> {
+    await this.#database.jot(
+      `UPDATE ${SCHEMA}.job SET (state, created_on, start_after) = ('created', now(), now()) WHERE name = $1 AND id = $2`,
+      [tableOf(queue), idOf(run, queue)],
+    );
+  }
+
   /** The queues that have tickets. Those that were fetched by workers that died are put back. */
   async survey(knownRuns: string[]): Promise<Waiting[]> {
     const due = "state < 'active' AND start_after < now()";
