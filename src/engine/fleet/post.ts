@@ -48,7 +48,7 @@ export class Post {
 
   others(lanes: string[]): Promise<Map<string, Others>> {
     this.#written = true;
-    return askFor(this.#log.transaction, this.#run.id, lanes);
+    return askFor(this.#log.transaction, this.#run.id, lanes, this.database.recovering ? 0 : this.#run.now);
   }
 
   /** Commits by itself only if the transaction has no events. */
@@ -92,16 +92,23 @@ export class Post {
     const [before, after] = [this.#before.uses, usesOf(state)];
     for (const lane of new Set([...before.keys(), ...after.keys()])) {
       const [was = IDLE, is = IDLE] = [before.get(lane), after.get(lane)];
-      if (was.active !== is.active || was.until !== is.until) noteUse(transaction, id, lane, is);
+      if (was.active !== is.active || was.lapses !== is.lapses || was.until !== is.until) noteUse(transaction, id, lane, is);
     }
   }
 }
 
-const IDLE: Use = { active: 0, until: null };
+const IDLE: Use = { active: 0, lapses: null, until: null };
+/** `lapses` is rounded up to this, so that it is not written at every commit. */
+const LAPSE_GRAIN_MS = 5_000;
 
-function usesOf({ index, stalls }: State): Map<string, Use> {
+function usesOf({ index, stalls, drivers }: State): Map<string, Use> {
   const lanes = [...index.active.keys(), ...Object.keys(stalls)].filter(isModelLane);
-  return new Map(
-    lanes.map((lane) => [lane, { active: index.active.get(lane) ?? 0, until: own(stalls, lane)?.until ?? null }]),
-  );
+  const expires = Math.max(0, ...Object.values(drivers).map(({ leases, expires }) => (leases > 0 ? expires : 0)));
+  const lapses = Math.ceil(expires / LAPSE_GRAIN_MS) * LAPSE_GRAIN_MS;
+  const useOf = (lane: string, active = index.active.get(lane) ?? 0): Use => ({
+    active,
+    lapses: active > 0 ? lapses : null,
+    until: own(stalls, lane)?.until ?? null,
+  });
+  return new Map(lanes.map((lane) => [lane, useOf(lane)]));
 }

@@ -8,17 +8,19 @@ const ASKING = "interval '5 seconds'";
 export interface Use {
   /** Calls in flight. */
   active: number;
+  /** By when their leases will have run out. Nobody may be left to say so in their run, and others must not wait for that. */
+  lapses: number | null;
   /** The end of a wait after an outage or a rate limit. */
   until: number | null;
 }
 
-export interface Others extends Use {
+export interface Others extends Omit<Use, "lapses"> {
   /** How many of them have steps ready for the lane. */
   asking: number;
 }
 
-/** What the other runs have of these lanes. None of them can claim there until the transaction has ended. */
-export async function askFor(transaction: Transaction, run: string, lanes: string[]): Promise<Map<string, Others>> {
+/** What the other runs have of these lanes at a time. None of them can claim there until the transaction has ended. */
+export async function askFor(transaction: Transaction, run: string, lanes: string[], at: number): Promise<Map<string, Others>> {
   // Always in one order, so that two runs cannot wait for each other.
   transaction.send(`SELECT pg_advisory_xact_lock(${LOCKS.lane}, hashtext(lane)) FROM unnest($1::text[]) lane`, [
     lanes.toSorted(),
@@ -28,19 +30,19 @@ export async function askFor(transaction: Transaction, run: string, lanes: strin
       INSERT INTO belay.lanes (lane, run, asked) SELECT unnest($2::text[]), $1, clock_timestamp()
       ON CONFLICT (lane, run) DO UPDATE SET asked = excluded.asked
     )
-    SELECT lane, sum(active)::int AS active, max(until) AS until,
+    SELECT lane, coalesce(sum(active) FILTER (WHERE lapses > $3), 0)::int AS active, max(until) AS until,
       count(*) FILTER (WHERE asked > clock_timestamp() - ${ASKING})::int AS asking
     FROM belay.lanes WHERE lane = ANY($2) AND run <> $1 GROUP BY lane`,
-    [run, lanes],
+    [run, lanes, at],
   );
   return new Map(rows.map((row) => [row.lane, row]));
 }
 
-export function noteUse(transaction: Transaction, run: string, lane: string, { active, until }: Use): void {
+export function noteUse(transaction: Transaction, run: string, lane: string, { active, lapses, until }: Use): void {
   transaction.send(
-    `INSERT INTO belay.lanes (lane, run, active, until) VALUES ($1, $2, $3, $4)
-    ON CONFLICT (lane, run) DO UPDATE SET (active, until) = ($3, $4)`,
-    [lane, run, active, until],
+    `INSERT INTO belay.lanes (lane, run, active, lapses, until) VALUES ($1, $2, $3, $4, $5)
+    ON CONFLICT (lane, run) DO UPDATE SET (active, lapses, until) = ($3, $4, $5)`,
+    [lane, run, active, lapses, until],
   );
 }
 

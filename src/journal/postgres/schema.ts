@@ -40,7 +40,8 @@ const MIGRATIONS = [
     body_hash text NOT NULL, body text NOT NULL
   );
   CREATE TABLE belay.lanes (
-    lane text, run text, active integer NOT NULL DEFAULT 0, until float8, asked timestamptz, PRIMARY KEY (lane, run)
+    lane text, run text, active integer NOT NULL DEFAULT 0, lapses float8, until float8, asked timestamptz,
+    PRIMARY KEY (lane, run)
   );
   CREATE TABLE belay.workers (id text PRIMARY KEY, queues text[] NOT NULL, seen timestamptz NOT NULL);`,
 ];
