@@ -3,7 +3,7 @@ import { leaseMsOf } from "../core/leases.js";
 import type { Driver } from "../core/state.js";
 import { BEAT_MS, nextTimer } from "../core/timers.js";
 import { writeArtifacts } from "./artifacts.js";
-import { evaluateDue } from "./evaluate.js";
+import { evaluateDue, isDue } from "./evaluate.js";
 import { deadDrivers, silentDrivers } from "./presence.js";
 import type { Rehearsal } from "./rehearsal.js";
 import type { Run } from "./run.js";
@@ -39,7 +39,7 @@ export async function act<T>(run: Run, decide: () => T | Promise<T>): Promise<T>
     await evaluateDue(run);
     return decided;
   });
-  while (run.state.status === "running" && run.state.index.due.size > 0) await run.transact(() => evaluateDue(run));
+  while (isDue(run)) await run.transact(() => evaluateDue(run));
   await writeArtifacts(run);
   return result;
 }

@@ -17,6 +17,7 @@ import { bringUpToDate, reap, showAlive } from "./act.js";
 import { writeArtifacts } from "./artifacts.js";
 import { Crew } from "./crew.js";
 import { Dispatcher } from "./dispatch.js";
+import { isDue } from "./evaluate.js";
 import { eventOf, type RunEvent } from "./events.js";
 import type { Role } from "./fleet/role.js";
 import type { Assignment } from "./jobs.js";
@@ -53,7 +54,8 @@ export interface DriveOptions {
 export async function drive(run: Run, options: DriveOptions = {}): Promise<void> {
   if (options.role || !(run.log instanceof PostgresLog)) return new Driver(run, options).drive();
   const { Follower } = await import("./fleet/follower.js");
-  return new Driver(run, { ...options, role: new Follower(run, await run.openPost(run.log), options) }).drive();
+  const role = new Follower(run, await run.openPost(run.log), await run.site.workers.servers(), options);
+  return new Driver(run, { ...options, role }).drive();
 }
 
 class Driver {
@@ -152,7 +154,7 @@ class Driver {
         filedAt = performance.now();
       }
       for (const assignment of assignments) this.#crew.start(assignment);
-      if (this.#run.state.branch) await this.#releaseWorktrees(assignments);
+      if (this.#hasFiles) await this.#releaseWorktrees(assignments);
       if (now - yieldedAt > YIELD_MS) {
         await nextTurn();
         yieldedAt = performance.now();
@@ -191,7 +193,7 @@ class Driver {
     this.#heedSignals();
     const going = state.status === "running" && !this.#stopping;
     const assignments = going ? await this.#dispatcher.claim(!this.#options.impatient) : [];
-    const more = going && state.status === "running" && state.index.due.size > 0;
+    const more = going && isDue(run);
     if (more) this.#wake();
     const idle = assignments.length === 0 && this.#crew.size === this.#reported && !more;
     const { role } = this.#options;
@@ -249,6 +251,10 @@ class Driver {
     return rehearsal || (role?.worker && isAway(this.#run)) ? undefined : writeArtifacts(this.#run);
   }
 
+  get #hasFiles(): boolean {
+    return this.#run.state.branch !== undefined && !this.#run.post?.lacksClone;
+  }
+
   async #releaseWorktrees(started: Assignment[]): Promise<void> {
     const { nodes } = this.#run.state.index;
     this.#merged ||= started.some(({ lease }) => lease.lane === MERGE_LANE);
@@ -259,7 +265,7 @@ class Driver {
   /** A merge that was stopped may have left the git branch a commit ahead of the journal. */
   async #tidyWorkspace(): Promise<void> {
     const { id, state } = this.#run;
-    if (!state.branch) return;
+    if (!state.branch || !this.#hasFiles) return;
     const workshop = await (await import("./files/workshop.js")).workshopOf(this.#run);
     await workshop.releaseAll();
 

@@ -27,11 +27,16 @@ import type { Run } from "./run.js";
 /** A long stretch of pure steps is committed in parts, so that it holds neither the lock nor much memory. */
 const EVENTS_PER_COMMIT = 2_000;
 
+/** Whether there is anything for this process to evaluate. */
+export function isDue({ state, post }: Run): boolean {
+  return state.status === "running" && state.index.due.size > 0 && !post?.lacksClone;
+}
+
 export async function evaluateDue(run: Run, rehearsal?: Rehearsal): Promise<void> {
   const { state } = run;
   const enough = run.staged + EVENTS_PER_COMMIT;
   for (const node of state.index.due) {
-    if (state.status !== "running" || run.staged >= enough) return;
+    if (!isDue(run) || run.staged >= enough) return;
     let event: Event;
     try {
       event = await evaluateNode(run, node, rehearsal);

@@ -159,7 +159,7 @@ export class Run {
     try {
       await (this.#spoilt ? this.load() : this.catchUp());
       this.now = this.site.clock();
-      this.post?.begin();
+      if (this.post) await this.post.begin();
       const result = await decide();
       if (this.post) await this.post.end();
       if (this.#events.length > 0) await this.#commit();

@@ -9,6 +9,7 @@ import type { Expression, Plan } from "../../plan/plan.js";
 import { fill } from "../../plan/template.js";
 import type { Notice } from "../../workers/worker.js";
 import { branchOf, REMOTE_VARIABLE } from "../../workspace/git/names.js";
+import type { Repository } from "../../workspace/git/repository.js";
 import type { Run } from "../run.js";
 
 export function needsBranch(plan: Plan): boolean {
@@ -50,6 +51,15 @@ export async function beginBranch(
   return { ...branched, clone: await repository.remote?.nameClone(commit) };
 }
 
+/** In a fleet, a commit that was made without the remote would be named in the journal and found by nobody else. */
+export async function repositoryOf({ id, site, post }: Run): Promise<Repository> {
+  if (!post?.lacksClone) return site.repository();
+  throw new BelayError(
+    "BAD_SETUP",
+    `Run ${id} works on files. Do this in a clone of its repository, with ${REMOTE_VARIABLE} set.`,
+  );
+}
+
 /** Where an attempt stands: at the branch's head, or where its earlier turns have brought it. */
 export function startingPoint({ state }: Run, { dialogue }: Task): Change {
   const head = state.branch?.head as string;
@@ -77,7 +87,7 @@ export function authorOf({ path, tries, step: { action } }: Task, holes: JsonObj
 
 /** The value of `change`. */
 export async function describeChange(run: Run, { base, commit }: Change): Promise<{ files: string[]; diff: string }> {
-  const repository = await run.site.repository();
+  const repository = await repositoryOf(run);
   const [changes, diff] = await Promise.all([repository.changes(base, commit), repository.diff(base, commit)]);
   return { files: changes.map(({ path }) => path), diff };
 }

@@ -11,7 +11,7 @@ import { RemoteError } from "../../workspace/git/remote.js";
 import type { Repository, Worktree } from "../../workspace/git/repository.js";
 import type { Result } from "../jobs.js";
 import type { Run } from "../run.js";
-import type { Author } from "./branch.js";
+import { type Author, repositoryOf } from "./branch.js";
 
 export const SETUP_MS = 60 * 60_000;
 
@@ -28,7 +28,7 @@ export async function workshopOf(
   const known = workshops.get(run);
   if (known && JSON.stringify(known.workspace) === JSON.stringify(workspace)) return known;
   await known?.releaseAll();
-  const workshop = new Workshop(run.id, await run.site.repository(), workspace, base as string);
+  const workshop = new Workshop(run.id, await repositoryOf(run), workspace, base as string);
   workshops.set(run, workshop);
   return workshop;
 }

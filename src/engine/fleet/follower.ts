@@ -7,7 +7,7 @@ import { canServe } from "../dispatch.js";
 import type { DriveOptions } from "../driver.js";
 import { isAway } from "../presence.js";
 import type { Run } from "../run.js";
-import { isModelLane, needIn, needOf, queueOf } from "./needs.js";
+import { isModelLane, needIn, needOf, queueOf, upkeepOf } from "./needs.js";
 import { newsOf, type Post } from "./post.js";
 import type { Role, Turn } from "./role.js";
 import { waitFor } from "./staff.js";
@@ -19,6 +19,8 @@ export class Follower implements Role {
   readonly pollMs = 250;
   readonly #run: Run;
   readonly #post: Post;
+  /** The MCP servers that this process has. */
+  readonly #servers: string[];
   readonly #options: DriveOptions;
   readonly #away: boolean;
   /** By queue, how many looks in a row have found it unserved. */
@@ -27,9 +29,10 @@ export class Follower implements Role {
   #tell: (message: string) => void = () => {};
   #stopListening: () => void = () => {};
 
-  constructor(run: Run, post: Post, options: DriveOptions) {
+  constructor(run: Run, post: Post, servers: string[], options: DriveOptions) {
     this.#run = run;
     this.#post = post;
+    this.#servers = servers;
     this.#options = options;
     this.#away = isAway(run);
   }
@@ -45,9 +48,9 @@ export class Follower implements Role {
     const { state, site } = this.#run;
     // A model that the program itself has given, as it gives functions, may exist nowhere else.
     if ((isModelLane(queue.lane) || task.dialogue) && !site.workers.isGiven(workerOf(state, task))) return false;
-    if (!this.#away) return true;
-    const { home, clone } = needOf(state, queue, task);
-    return home === undefined && clone === undefined;
+    const { home, clone, servers } = needOf(state, queue, task);
+    if (this.#post.lacksClone || !servers.every((server) => this.#servers.includes(server))) return false;
+    return !this.#away || (home === undefined && clone === undefined);
   }
 
   hasRoom(): boolean {
@@ -65,6 +68,7 @@ export class Follower implements Role {
       const task = [...tasks].find((task) => only(task) && !(canServe(site, queue) && this.takes(queue, task)));
       if (task) left.add(queueOf(needOf(state, queue, task)));
     }
+    if (this.#post.lacksClone && state.index.due.size > 0) left.add(upkeepOf(state));
     if (now - this.#lookedAt >= LOOK_MS) await this.#look(left);
     const isHeld = (task: Task): boolean => task.lease?.expires === undefined && only(task);
     return alone || left.size > 0 || [...state.index.leases.values()].some(isHeld);

@@ -18,12 +18,15 @@ export async function postOf(run: Run, log: PostgresLog): Promise<Post> {
 
 export class Post {
   readonly database: Database;
+  /** The run works on files that this process cannot reach. It leaves them, and every expression, to one that can. */
+  lacksClone = false;
   readonly #run: Run;
   readonly #log: PostgresLog;
   readonly #tickets: Tickets;
   #before = { queues: new Map<string, number>(), uses: new Map<string, Use>(), running: false };
   readonly #returned = new Map<string, number>();
   #written = false;
+  #hasRemote: boolean | undefined;
 
   constructor(run: Run, log: PostgresLog, database: Database, tickets: Tickets) {
     this.#run = run;
@@ -33,8 +36,12 @@ export class Post {
   }
 
   /** The tickets always agree with the log, so what the run has now need not be read. */
-  begin(): void {
-    const { exists, state, now } = this.#run;
+  async begin(): Promise<void> {
+    const { exists, state, now, site } = this.#run;
+    if (exists && state.settings.fleet?.clone) {
+      this.#hasRemote ??= (await site.repository().catch(() => undefined))?.remote !== undefined;
+      this.lacksClone = !this.#hasRemote;
+    }
     const running = exists && state.status === "running";
     this.#before = { queues: queuesOf(state, now), uses: running ? usesOf(state) : new Map(), running };
     this.#returned.clear();

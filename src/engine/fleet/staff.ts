@@ -26,7 +26,8 @@ export async function staffOf(run: Run): Promise<{ staffed: boolean; waits: Wait
 
 export function waitFor({ lane, capabilities, servers, clone, home }: Need, run: string): Wait {
   if (home) {
-    const reason = `a step must be done in the folder where the run began, whose .belay/home says ${home}`;
+    const remote = clone ? `, with ${REMOTE_VARIABLE} set` : "";
+    const reason = `a step must be done in the folder where the run began, whose .belay/home says ${home}${remote}`;
     return { cause: "process", reason, next: `belay resume ${run}` };
   }
   const lacks = [

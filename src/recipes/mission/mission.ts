@@ -7,7 +7,7 @@ import { suggest } from "../../base/words.js";
 import type { Task } from "../../core/state.js";
 import { nextTimer } from "../../core/timers.js";
 import { act } from "../../engine/act.js";
-import { evaluateDue } from "../../engine/evaluate.js";
+import { evaluateDue, isDue } from "../../engine/evaluate.js";
 import { addNote, NoteReader } from "../../engine/notes.js";
 import type { Run } from "../../engine/run.js";
 import { stageAmendment } from "../../engine/steer.js";
@@ -120,7 +120,7 @@ export class Mission {
 
   async evaluate(): Promise<void> {
     const { state } = this.run;
-    while (state.status === "running" && state.index.due.size > 0) await evaluateDue(this.run);
+    while (isDue(this.run)) await evaluateDue(this.run);
   }
 
   task(id: string): MissionTask {
