@@ -7,7 +7,7 @@ import type { Site } from "../engine/site.js";
 import { listRuns } from "../engine/status.js";
 import { stateFolder } from "../journal/folder.js";
 import { toMermaid } from "../plan/mermaid.js";
-import { type Probe, probeWorker } from "../workers/registry.js";
+import { checkWorker, type Probe, probeWorker } from "../workers/registry.js";
 import { EXIT, type JsonFlag, print, printJson, say, table } from "./output.js";
 
 export async function check(
@@ -26,9 +26,9 @@ export async function check(
 
 export async function doctor(site: Site, flags: JsonFlag & { worker?: string }): Promise<number> {
   const checks: (Probe & { name: string; optional?: true })[] = [];
-  const examine = async (name: string, probe: () => Promise<Probe | string>): Promise<void> => {
+  const examine = async (name: string, probe: () => Promise<Probe | string>, optional?: true): Promise<void> => {
     const found = await probe().catch((error): Probe => ({ ok: false, detail: messageOf(error) }));
-    checks.push({ name, ...(typeof found === "string" ? { ok: true, detail: found } : found) });
+    checks.push({ name, optional, ...(typeof found === "string" ? { ok: true, detail: found } : found) });
   };
   await examine("node", async () => {
     const [major = 0, minor = 0] = process.versions.node.split(".").map(Number);
@@ -56,7 +56,14 @@ export async function doctor(site: Site, flags: JsonFlag & { worker?: string }):
   });
   const config = await site.workers.config().catch(() => undefined);
   const workers = config ? new Set([await site.workers.fallback(flags.worker), ...Object.keys(config.workers)]) : [];
-  for (const name of workers) await examine(`worker ${name}`, () => probeWorker(name, config ?? { workers: {} }, site));
+  for (const name of workers) {
+    const theirs = site.database && config && checkWorker(name, config) === undefined ? true : undefined;
+    const probe = async (): Promise<Probe> => {
+      const { ok, detail } = await probeWorker(name, config ?? { workers: {} }, site);
+      return { ok, detail: ok || !theirs ? detail : `Needed only where \`belay worker\` runs. ${detail}` };
+    };
+    await examine(`worker ${name}`, probe, theirs);
+  }
   const ok = checks.every((check) => check.ok || check.optional);
   if (flags.json) printJson({ ok, checks });
   else

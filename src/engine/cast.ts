@@ -3,6 +3,7 @@ import { BelayError } from "../base/errors.js";
 import { allSteps, checksOf } from "../core/graph.js";
 import { HOST_LANE } from "../core/leases.js";
 import type { Plan, Step } from "../plan/plan.js";
+import type { Worker } from "../workers/worker.js";
 import { commandsOf, whyNotHeld } from "./command-rules.js";
 import type { Site } from "./site.js";
 
@@ -25,13 +26,18 @@ export function workersOf(plan: Plan, fallback: string): string[] {
   return [...new Set(steps.filter((step) => step.worker !== undefined || !inheriting.has(step)).flatMap(named))];
 }
 
+/** For a look at a worker before a run begins. In a fleet this process need not be able to open it. */
+export function previewWorker({ workers, database }: Site, name: string): Promise<Partial<Worker>> {
+  return database ? workers.open(name).catch(() => ({})) : workers.open(name);
+}
+
 /** Finds a missing key or tool before anything is spent. Returns whether any of the workers is scripted. */
 export async function openWorkersOf(site: Site, plan: Plan, fallback: string): Promise<boolean> {
   const tools = allSteps(plan).flatMap(({ action, tools = [] }) => (action.verb === "tool" ? action.name : tools));
   if (tools.length > 0) await (await site.mcp()).tools([...new Set(tools)]);
   for (const step of allSteps(plan).filter(commandsOf)) {
     for (const name of [step.worker ?? fallback, ...step.escalate]) {
-      const problem = whyNotHeld(step, name === HOST_LANE ? { agent: true } : await site.workers.open(name));
+      const problem = whyNotHeld(step, name === HOST_LANE ? { agent: true } : await previewWorker(site, name));
       if (problem) throw new BelayError("BAD_SETUP", `${name}: ${problem}`);
     }
   }

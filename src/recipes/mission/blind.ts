@@ -5,6 +5,7 @@ import { own } from "../../base/json.js";
 import { lines } from "../../base/words.js";
 import { chargedTo } from "../../core/budget.js";
 import { HOST_LANE } from "../../core/leases.js";
+import { previewWorker } from "../../engine/cast.js";
 import { checkOverrides } from "../../engine/options.js";
 import type { Run } from "../../engine/run.js";
 import { BLIND_REVIEW_FILE, calibrationGap, isRejection } from "../../formats/mission/blind.js";
@@ -106,7 +107,7 @@ export async function openModel(
   if (name === HOST_LANE)
     throw refusal("This is work that Belay runs itself, so it cannot go to the host. Name a model as worker.");
   await checkOverrides(site, { worker: name });
-  return { name, scripted: (await site.workers.open(name)).scripted === true };
+  return { name, scripted: (await previewWorker(site, name)).scripted === true };
 }
 
 export async function requestBlindReview(

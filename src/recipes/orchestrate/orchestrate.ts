@@ -14,6 +14,7 @@ import { checkOverrides, type Overrides } from "../../engine/options.js";
 import { type Arranged, arrange } from "../../engine/orchestrations.js";
 import { loadEdited, readText } from "../../engine/plans.js";
 import { openRun, type Run } from "../../engine/run.js";
+import { previewWorker } from "../../engine/cast.js";
 import type { Site } from "../../engine/site.js";
 import { sourceOf } from "../../engine/source.js";
 import { startRun } from "../../engine/start.js";
@@ -97,7 +98,7 @@ export async function start(
   );
   if (taken) throw new BelayError("BAD_INPUT", `${options.outDir} already holds ${taken}. Give another --out-dir.`);
   // A script need read no file, so it can show a pattern in a folder that is no repository.
-  const { scripted } = worker === HOST_LANE ? { scripted: false } : await site.workers.open(worker);
+  const { scripted } = worker === HOST_LANE ? { scripted: false } : await previewWorker(site, worker);
   const bare = scripted && !lanes.some(mutates) && !(await site.repository().catch(() => undefined));
   const plan = await prepared.plan({ files: !bare, idle: worker === MOCK, setup: options.setup });
   for (const warning of prepared.warnings) say(`Warning: ${describeFault(warning)}`);
