@@ -1,18 +1,20 @@
-/** All the tests that need Postgres, in one file so that they share one server. */
-import { appendFileSync, readFileSync } from "node:fs";
+/** The short tests that need Postgres, in one file so that they share one server. */
+import { appendFileSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
+import { openRun } from "../../src/engine/run.js";
 import { closeSite, openSite } from "../../src/engine/site.js";
 import { changesOf } from "../../src/engine/view/changes.js";
+import { Database } from "../../src/journal/postgres/database.js";
 import { PostgresJournal } from "../../src/journal/postgres/journal.js";
 import { list, schedule } from "../../src/recipes/remind/reminders.js";
+import { thisProcess } from "../../src/workspace/holder.js";
 import { store, testJournal, writeAfter } from "../journal/suite.js";
 import { belay, folder, ROOT, start, until, write } from "../support/cli.js";
 import { DUMMY_KEY, startModelServer } from "../support/model-server.js";
 import { git, repository } from "../support/repository.js";
 import { NO_SANDBOX } from "../support/sandbox.js";
 import { freePort, PASSWORD, POSTGRES, sql, startPostgres } from "./server.mjs";
-import { story } from "./story.mjs";
 import { flakyLine, machine, model, turnstile, USAGE, worker } from "./support.js";
 
 const CALL = { steps: { a: { call: "f" } }, result: "a" };
@@ -47,6 +49,19 @@ describe.skipIf(!POSTGRES && process.env.CI !== "true")("on Postgres (needs init
   }
 
   const tickets = async () => (await sql(url, "SELECT name FROM belay_jobs.job ORDER BY name")).map(({ name }) => name);
+
+  /** Commits what a driver of another process would have: it joins the run, and claims a step. */
+  async function claimElsewhere(id: string, holder, claim: { path: string; lane: string }, agoMs = 0) {
+    const site = openSite({ dir: folder(), databaseUrl: url });
+    onTestFinished(() => closeSite(site));
+    const run = await openRun(site, id);
+    await run.transact(() => {
+      run.now -= agoMs;
+      run.emit({ type: "joined", driver: "other", holder, worker: true });
+      run.emit({ type: "claimed", path: claim.path, lease: { token: "t", actor: "other", lane: claim.lane } });
+    });
+    return run;
+  }
 
   describe("the journal", () => {
     testJournal(async () => {
@@ -84,12 +99,14 @@ describe.skipIf(!POSTGRES && process.env.CI !== "true")("on Postgres (needs init
     });
 
     test("a wrong URL is told with its fix, and without its password", async () => {
+      const port = await freePort();
       const wrong = [
         [`mysql://belay:${PASSWORD}@127.0.0.1/x`, /is not a URL like postgres:/],
         [url.replace(PASSWORD, `${PASSWORD}/#`), /is not a URL like.*%2F/],
+        [url.replace(PASSWORD, `x@127.0.0.1:${port}/${PASSWORD}`), /is not a URL like.*%40/],
         [url.replace(PASSWORD, `${PASSWORD}x`), /password authentication failed.*\nCheck the user and the password/],
         [`${url}x`, /does not exist.*\nCreate it/],
-        [url.replace(/:\d+\//, `:${await freePort()}/`), /ECONNREFUSED.*\nSee that the server is up/],
+        [url.replace(/:\d+\//, `:${port}/`), /ECONNREFUSED.*\nSee that the server is up/],
       ] as const;
       for (const [address, message] of wrong) {
         const error = await (await machine(address)).work().catch((thrown) => thrown);
@@ -163,6 +180,63 @@ describe.skipIf(!POSTGRES && process.env.CI !== "true")("on Postgres (needs init
       await sql(url, "UPDATE belay_jobs.job SET state = 'active', started_on = now() - interval '1 minute'");
       await worker(url, { functions: { f: () => 1 } });
       await until(async () => (await starter.status("r")).status === "done");
+    });
+
+    test("a worker that has failed on a run hands its tickets back, and tries again later", async () => {
+      const timers = vi.spyOn(globalThis, "setTimeout");
+      onTestFinished(() => timers.mockRestore());
+      const starter = await machine(await empty());
+      await starter.run(CALL, { id: "r", signal: AbortSignal.abort() });
+      const dir = folder({ ".belay/runs": "in the way" });
+      const faulty = await worker(url, { dir, functions: { f: () => 1 } });
+      await until(() => faulty.notices.length > 0);
+      const mine = "name LIKE '%call%'";
+      await sql(url, `UPDATE belay_jobs.job SET state = 'created' WHERE ${mine}`);
+      const handedBack = `SELECT FROM belay_jobs.job WHERE ${mine} AND state = 'created' AND retry_count > 0`;
+      await until(async () => (await sql(url, handedBack)).length > 0);
+      expect(faulty.notices).toEqual([expect.stringContaining("Left for now")]);
+
+      rmSync(join(dir, ".belay/runs"));
+      const [[forgive]] = timers.mock.calls.filter(([act, ms]) => ms === 30_000 && /shunned/.test(String(act)));
+      forgive();
+      await until(async () => (await starter.status("r")).status === "done");
+    });
+
+    test("a worker begins on no run just after an outage, when others' leases only seem to have ended", async () => {
+      const database = await journalAt(await empty()).database();
+      await database.query("SELECT");
+      expect(database.recovering).toBe(false);
+      const real = performance.now.bind(performance);
+      const slow = database.query("SELECT pg_sleep(0.1)");
+      await Promise.resolve();
+      const clock = vi.spyOn(performance, "now").mockImplementation(() => real() + 20_000);
+      const recovering = await slow.then(() => database.recovering).finally(() => clock.mockRestore());
+      expect(recovering).toBe(true);
+
+      const starter = await machine(url);
+      await starter.run(CALL, { id: "r", signal: AbortSignal.abort() });
+      const grace = vi.spyOn(Database.prototype, "recovering", "get").mockReturnValue(true);
+      onTestFinished(() => grace.mockRestore());
+      const f = vi.fn(() => 1);
+      await worker(url, { functions: { f } });
+      const handedBack = "SELECT FROM belay_jobs.job WHERE state = 'created' AND started_on IS NOT NULL";
+      await until(async () => (await sql(url, handedBack)).length > 0);
+      expect(f).not.toHaveBeenCalled();
+      grace.mockRestore();
+      await until(async () => (await starter.status("r")).status === "done");
+    });
+
+    test("a worker on a twin of this machine keeps its leases", async () => {
+      const starter = await machine(await empty());
+      await starter.run(
+        { steps: { a: { call: "f" }, b: { approve: "Go?" } } },
+        { id: "r", signal: AbortSignal.abort() },
+      );
+      const twin = { ...thisProcess(), started: "another-boot/1" };
+      const run = await claimElsewhere("r", twin, { path: "a", lane: ":call:f" }, -600_000);
+      await starter.approve("r", "b");
+      await run.catchUp();
+      expect([...run.state.index.leases.keys()]).toEqual(["t"]);
     });
 
     test("files are read and commands run where the run began, and never see the URL", async () => {
@@ -260,6 +334,15 @@ describe.skipIf(!POSTGRES && process.env.CI !== "true")("on Postgres (needs init
       expect(most).toBe(3);
     });
 
+    test("the calls of a dead worker keep no other run from a model, though nobody can end their leases", async () => {
+      const starter = await machine(await empty(), knowing());
+      await starter.run(asks(1), { id: "left", signal: AbortSignal.abort() });
+      await claimElsewhere("left", { machine: "far", pid: 1, started: "1" }, { path: "a[0]", lane: "m" }, 60_000);
+      expect(await sql(url, "SELECT active FROM belay.lanes")).toEqual([{ active: 1 }]);
+      const other = await machine(url, { workers: model(1, async () => ANSWER) });
+      expect((await other.run(asks(1))).status).toBe("done");
+    });
+
     test("a rate limit that one run meets is waited out by the others", async () => {
       const times: number[] = [];
       const limited = { kind: "outage", reason: "429", retryAfterMs: 2_000 } as const;
@@ -284,6 +367,32 @@ describe.skipIf(!POSTGRES && process.env.CI !== "true")("on Postgres (needs init
       await until(() => bare.notices.some((notice) => notice.includes("no MCP server s")));
       await worker(url, { workers, dir: settled() });
       expect((await ended).status).toBe("done");
+    });
+
+    test("a process that follows a run leaves a tool to one that has its server", async () => {
+      const mcp = { s: { command: process.execPath, args: [join(ROOT, "test/support/mcp-server.mjs")] } };
+      const starter = await machine(await empty(), { dir: folder({ "belay.yaml": { mcp } }) });
+      const plan = { steps: { a: { tool: "s/add", with: { a: "1", b: "2" } } }, result: "a.sum" };
+      await starter.run(plan, { id: "r", signal: AbortSignal.abort() });
+      const joined = turnstile<null>();
+      const following = (await machine(url)).resume("r", { onEvent: joined.open });
+      await joined.pass(null);
+      expect((await starter.resume("r")).result).toBe(3);
+      expect((await following).status).toBe("done");
+    });
+
+    test("doctor and judge need no key where the workers have it", async () => {
+      const server = await startModelServer(() => "<score_A>A</score_A> <score_B>T</score_B>");
+      onTestFinished(server.close);
+      await worker(await empty(), { env: server.env });
+      const dir = folder({ "belay.yaml": { worker: "deepseek/deepseek-chat" }, "a.txt": "4", "b.txt": "5" });
+      const [doctor, judge] = await Promise.all(
+        [["doctor"], ["judge", "compare", "a.txt", "b.txt", "--task", "Add 2 and 2.", "--json"]].map((args) =>
+          belay(dir, args, { BELAY_DATABASE_URL: url }),
+        ),
+      );
+      expect(doctor).toMatchObject({ code: 0, stdout: expect.stringMatching(/note +worker.*only where.*DEEPSEEK/) });
+      expect(judge.json()).toMatchObject({ status: "done", usage: { calls: server.calls.length } });
     });
 
     test("a worker without a model's key leaves its steps to one that has it", async () => {
@@ -405,6 +514,29 @@ describe.skipIf(!POSTGRES && process.env.CI !== "true")("on Postgres (needs init
       expect(git(home.dir, "show", "belay/r:a.txt")).toBe("one\ntwo");
     });
 
+    test("a run on files can be approved and followed from a folder that is no clone", async () => {
+      const { dir, env: plain } = repository({ "README.md": "Hello\n" });
+      const remote = folder();
+      git(remote, "init", "-q", "--bare");
+      const starter = await machine(await empty(), { dir, env: { ...plain, BELAY_GIT_REMOTE: remote } });
+      const steps = {
+        go: { approve: "Go?" },
+        seen: { needs: ["go"], value: "branch.files" },
+        a: { needs: ["seen"], run: "echo x > a.txt", write: ["a.txt"] },
+      };
+      await starter.run({ steps, result: "branch.files" }, { id: "r" });
+      const [elsewhere, forgetful] = [await machine(url), await machine(url, { dir, env: plain })];
+      await elsewhere.approve("r", "go");
+      const notices: string[] = [];
+      const onEvent = (event) => event.type === "notice" && notices.push(event.message);
+      const following = Promise.all([elsewhere, forgetful].map((engine) => engine.resume("r", { onEvent })));
+      await until(() => notices.filter((notice) => notice.includes("BELAY_GIT_REMOTE")).length === 2);
+      const { result, branch } = await starter.resume("r");
+      expect(result).toEqual(["a.txt"]);
+      expect(git(remote, "show", `${branch.head}:a.txt`)).toBe("x");
+      expect((await following).map(({ status }) => status)).toEqual(["done", "done"]);
+    });
+
     test("nothing is pushed, or started, unless a remote is named", async () => {
       const { dir, env } = repository({ "plan.yaml": { steps } });
       const ended = await belay(dir, ["run", "plan.yaml"], { ...env, BELAY_DATABASE_URL: await empty() });
@@ -412,8 +544,4 @@ describe.skipIf(!POSTGRES && process.env.CI !== "true")("on Postgres (needs init
       expect(await journalAt(url).runs(1)).toEqual([]);
     });
   });
-
-  test("three workers finish a run through a spent budget, kill -9, a crash of Postgres and a freeze", async () => {
-    expect(await story(postgres, 120)).toMatchObject({ items: 120, mostAtOnce: 10 });
-  }, 240_000);
 });

@@ -1,6 +1,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import { fromSnapshot, toSnapshot } from "../../src/core/snapshot.js";
+import { queuesOf } from "../../src/engine/fleet/needs.js";
+import { openRun } from "../../src/engine/run.js";
+import { closeSite, openSite } from "../../src/engine/site.js";
 import { folder, start, until, write } from "../support/cli.js";
 import { machine, worker } from "./support.js";
 
@@ -13,6 +17,18 @@ test("on SQLite a worker takes up an unattended run, and serves its wait", async
   );
   await worker("", { dir, functions: { f: () => 2 } });
   await until(async () => (await starter.status("r")).result === 4);
+});
+
+test("a run has the same tickets whether it was replayed or read from a snapshot", async () => {
+  const dir = folder();
+  const engine = await machine("", { dir });
+  await engine.run({ steps: { a: { approve: "Go?", timeout: "1h" }, b: { approve: "And on?" } } }, { id: "r" });
+  await engine.approve("r", "a");
+  const site = openSite({ dir, databaseUrl: "" });
+  onTestFinished(() => closeSite(site));
+  const { state } = await openRun(site, "r");
+  expect(state.index.soonest).toBeLessThan(Number.POSITIVE_INFINITY);
+  expect(queuesOf(state, state.now)).toEqual(queuesOf(fromSnapshot(toSnapshot(state)), state.now));
 });
 
 test("belay worker goes on from an approval, and SIGTERM lets its command finish", async () => {

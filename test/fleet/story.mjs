@@ -1,5 +1,5 @@
 // Three `belay worker` processes take one run through a spent budget, a kill -9, a crash of Postgres and a worker that
-// is gone for longer than its lease. The model is scripted. bench/fleet/story.mjs tells it at full size.
+// is gone for longer than its lease. The model is scripted. bench/fleet/story.mjs prints its figures.
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";

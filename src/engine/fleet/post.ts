@@ -99,7 +99,8 @@ export class Post {
     const [before, after] = [this.#before.uses, usesOf(state)];
     for (const lane of new Set([...before.keys(), ...after.keys()])) {
       const [was = IDLE, is = IDLE] = [before.get(lane), after.get(lane)];
-      if (was.active !== is.active || was.lapses !== is.lapses || was.until !== is.until) noteUse(transaction, id, lane, is);
+      if (was.active !== is.active || was.lapses !== is.lapses || was.until !== is.until)
+        noteUse(transaction, id, lane, is);
     }
   }
 }

@@ -20,7 +20,12 @@ export interface Others extends Omit<Use, "lapses"> {
 }
 
 /** What the other runs have of these lanes at a time. None of them can claim there until the transaction has ended. */
-export async function askFor(transaction: Transaction, run: string, lanes: string[], at: number): Promise<Map<string, Others>> {
+export async function askFor(
+  transaction: Transaction,
+  run: string,
+  lanes: string[],
+  at: number,
+): Promise<Map<string, Others>> {
   // Always in one order, so that two runs cannot wait for each other.
   transaction.send(`SELECT pg_advisory_xact_lock(${LOCKS.lane}, hashtext(lane)) FROM unnest($1::text[]) lane`, [
     lanes.toSorted(),

@@ -119,7 +119,6 @@ export class Mission {
   }
 
   async evaluate(): Promise<void> {
-    const { state } = this.run;
     while (isDue(this.run)) await evaluateDue(this.run);
   }
 
