@@ -37,6 +37,28 @@ describe.skipIf(NO_SANDBOX)("belay do, on a scripted model (needs bubblewrap)", 
     expect(git(dir, "diff", "belay/r", "belay/again")).toBe("");
   });
 
+  test("a host plans and works, and a model audits both", async () => {
+    const { pursue, engine, count } = await project();
+    const answers = {
+      criteria: { criteria: ["The greeting says goodbye."], files_change: true },
+      "planning.outline": { steps: ["Write goodbye."] },
+      "planning.parts[0]": part("change", "greeting.txt").json,
+      "work.step_1": "Done.",
+    };
+    await pursue({ check, worker: "host" });
+    for (const [name, output] of Object.entries(answers)) {
+      const [{ step, token, workspace }] = (await engine.claim("r")).steps;
+      expect(step).toBe(name);
+      if (workspace) write(workspace, { "greeting.txt": "goodbye\n" });
+      await engine.submit("r", step, { token, output });
+      await engine.resume("r");
+    }
+    expect([(await engine.status("r")).status, count("review"), count("audit")]).toEqual(["done", 1, 1]);
+
+    const alone = await project({}, { ...PROJECT, "belay.yaml": "worker: host" });
+    await expect(alone.pursue()).rejects.toThrow("would audit its own work");
+  });
+
   test("a draft is sent back by the check and then by the auditor, each saying why", async () => {
     const { pursue, asked, count } = await project({
       outline: ({ nth }) => steps(`Write goodbye, plan ${nth}.`),

@@ -121,7 +121,7 @@ test.skipIf(lacking())("a slow setup outlasts its call, and is not begun twice",
 });
 
 test("a goal begins with its planning", async () => {
-  const { call, start } = await served();
+  const { call, start } = await served({ files: { "belay.yaml": "worker: mock" } });
   const { run } = await start({ goal: "Name three rivers.", worker: "host" });
   expect((await call("belay_next", { run })).steps).toMatchObject([
     { step: "criteria", prompt: expect.stringContaining("Name three rivers.") },

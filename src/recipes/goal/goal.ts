@@ -3,6 +3,7 @@ import { BelayError } from "../../base/errors.js";
 import { matcher, plain } from "../../base/globs.js";
 import { formatDuration, formatUsd, grouped } from "../../base/words.js";
 import { DEFAULT_BUDGET } from "../../core/budget.js";
+import { HOST_LANE } from "../../core/leases.js";
 import { filesOf } from "../../engine/goal/draft.js";
 import { checkOverrides, type Overrides } from "../../engine/options.js";
 import { readText } from "../../engine/plans.js";
@@ -54,7 +55,9 @@ export async function planGoal(
   await checkOverrides(site, { worker: planner });
   // Checks and protection mean nothing without a branch, and this says why there cannot be one.
   if (check?.length || protect.length > 0) await site.repository();
-  const found = await survey(site, goal, await site.workers.fallback(options.worker), notify);
+  const worker = await site.workers.fallback(options.worker);
+  const auditor = (planner ?? worker) === HOST_LANE ? await auditorOfHost(site, worker) : undefined;
+  const found = await survey(site, goal, worker, notify);
   const { checks, setup } = checksFor(site, found, options, notify);
   if (found.repository && checks.length === 0)
     notify("There is no check to run, so only a model will judge the result. Add one with --check.");
@@ -65,12 +68,14 @@ export async function planGoal(
     notify(`--protect ${glob} matches no file, so it only keeps such files from being made.`);
 
   const plan = libraryPlan(site, "goal");
-  const steps = plan.steps as Record<"planning" | "work" | "checks", StepSource>;
+  const steps = plan.steps as Record<"planning" | "work" | "checks" | "audit", StepSource>;
   steps.planning.steps = planningSteps(site, found);
   steps.checks.gates = checks.map(commandGate);
   if (found.servers.length > 0) steps.work.tools = found.servers.map((server) => `${server}/*`);
   if (found.workers.length > 0) steps.work.workers = found.workers;
   fit(steps, found, planner);
+  fit({ review: steps.planning.steps.review as StepSource }, found, auditor);
+  if (worker === HOST_LANE) fit({ audit: steps.audit }, found, auditor);
   return {
     plan: { ...plan, ...(found.workspace && { workspace: found.workspace }) },
     inputs: {
@@ -83,6 +88,14 @@ export async function planGoal(
       survey: found,
     },
   };
+}
+
+/** No actor reviews its own work, so what the host plans or does is audited by a model. */
+async function auditorOfHost(site: Site, worker: string): Promise<string> {
+  const auditor = worker === HOST_LANE ? await site.workers.fallback(undefined) : worker;
+  if (auditor !== HOST_LANE) return auditor;
+  const fix = "Name a model with --planner, or as the worker in belay.yaml.";
+  throw new BelayError("BAD_SETUP", `The host would audit its own work, which nobody may do. ${fix}`);
 }
 
 /** The steps that turn a goal into a checked and audited plan; library/plans/do/planning.yaml says what they are given. */
