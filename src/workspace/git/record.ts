@@ -46,7 +46,8 @@ export async function record(git: Git, slot: Slot, touched: string[], salvage: b
   const scope = scopeOf(touched.filter((path) => !isWithin(path, made)));
   return withIndex(slot.index, async (index) => {
     await stage(git, { tree: root, index, scope }, (path) => {
-      if (isWithin(path, made) || isCopy(path)) return false;
+      if (isWithin(path, made)) return false;
+      if (isCopy(path)) return refuse(path, "it is under workspace.copy, which is only for gates. Leave it alone.");
       if (isState(layout, path)) return refuse(path, ".belay holds Belay's own state. Put it elsewhere.");
       if (path.endsWith("/")) return refuse(path, "it is a git repository of its own. Remove its .git folder.");
       if (/(^|\/)(\.git[. ]*|git~1)(\/|$)/i.test(path)) return refuse(path, "git forbids that name. Choose another.");

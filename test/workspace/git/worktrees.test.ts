@@ -136,7 +136,8 @@ describe("a worktree", () => {
     sh(gate.dir, "cp .env kept.log");
     await gate.release();
     expect(existsSync(join(gate.root, ".env"))).toBe(false);
-    expect((await change("test ! -e kept.log; test ! -e certs; echo > .env")).commit).toBeUndefined();
+    const writesOne = change("test ! -e kept.log; test ! -e certs; echo > .env");
+    await expect(writesOne).rejects.toThrow(".env cannot be committed: it is under workspace.copy");
     expect(sideRefs(dir)).toEqual([]);
   });
 
