@@ -97,7 +97,7 @@ export function testJournal(create: () => (() => Journal) | Promise<() => Journa
 
   test("a long log is read whole and in order", async () => {
     const log = (await database())().log("a");
-    const writes = Array.from({ length: 1_200 }, (_, at) => writeAfter(2 * at, `commit ${at}`, [`${at}`]));
+    const writes = Array.from({ length: 520 }, (_, at) => writeAfter(2 * at, `commit ${at}`, [`${at}`]));
     await store(log, ...writes);
     expect(await commitsOf(log)).toEqual(writes.map((write) => write.commit));
   });

@@ -17,8 +17,10 @@ const CHANNEL = "belay";
 const NOW = "extract(epoch FROM clock_timestamp())::float8 * 1000 AS now";
 
 /** Other machines act on what they have read, so a commit waits for the disk even where the server's default is not to. */
-const LOCK = `SELECT pg_advisory_xact_lock(${LOCKS.run}, $1),
-  CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END`;
+const SYNC =
+  "CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END";
+/** What is in FROM comes first, so the clock is read once the lock is had. */
+const LOCK = `SELECT ${NOW}, ${VERSION} AS version, ${SYNC} FROM pg_advisory_xact_lock(${LOCKS.run}, $1)`;
 
 interface Server {
   now: number;
@@ -99,10 +101,9 @@ export class Database implements Sql {
     await this.#open();
     const key = Number.parseInt(sha256(run).slice(0, 8), 16) | 0;
     return this.#connected(this.#locks, async (client) => {
-      const [, , [server], rows] = await Promise.all([
+      const [, [server], rows] = await Promise.all([
         pipe(client, begin(this.#silenceMs)),
-        pipe(client, LOCK, [key]),
-        pipe<Server>(client, `SELECT ${NOW}, ${VERSION} AS version`, []),
+        pipe<Server>(client, LOCK, [key]),
         pipe<Row>(client, first, values),
       ]);
       const { now, version } = server as Server;

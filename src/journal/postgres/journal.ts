@@ -5,6 +5,7 @@ import { HeadWriter, homeOf, homesOf, type Place, readHead } from "../folder.js"
 import type { Commit, Head, Journal, Log, Snapshot, Write } from "../journal.js";
 import type { Database } from "./database.js";
 import { LostLock } from "./errors.js";
+import { Rows } from "./rows.js";
 import type { Transaction } from "./transaction.js";
 
 const COMMITS_AT_ONCE = 500;
@@ -94,6 +95,7 @@ export class PostgresLog implements Log {
   readonly #id: string;
   /** Ids that differ only in case are one run. */
   readonly #run: string;
+  readonly #rows: Rows;
   #transaction: Transaction | undefined;
   /** The last commit that it has read or written, after which its caller is likely to go on. */
   #seen: { row: number; hash?: string } = { row: 0 };
@@ -104,6 +106,7 @@ export class PostgresLog implements Log {
     this.journal = journal;
     this.#id = id;
     this.#run = id.toLowerCase();
+    this.#rows = new Rows((sql, values = []) => journal.read(sql, values), this.#run);
   }
 
   /** While the lock is held: for what must be stored together with the next write. */
@@ -212,9 +215,8 @@ export class PostgresLog implements Log {
     return (await this.journal.read<{ row: number | null }>(sql, [this.#run]))[0]?.row ?? 0;
   }
 
-  async row(row: number): Promise<string | undefined> {
-    const sql = "SELECT body FROM belay.log WHERE run = $1 AND row = $2";
-    return (await this.journal.read<{ body: string }>(sql, [this.#run, row]))[0]?.body;
+  row(row: number): Promise<string | undefined> {
+    return this.#rows.get(row);
   }
 
   async snapshot(): Promise<Snapshot | undefined> {
