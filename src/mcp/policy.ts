@@ -37,6 +37,7 @@ export async function startWithin(policy: Policy, site: Site, loaded: Loaded, op
     };
     const furnish = async (run: Run): Promise<void> => {
       // Another server may have been granted it meanwhile. This is under the journal's lock.
+      await run.post?.lockFolder();
       if (usd > 0) await leftToday(policy, site, { needed: usd });
       addNote(run, { grantedUsd: usd });
     };

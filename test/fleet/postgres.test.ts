@@ -2,11 +2,15 @@
 import { appendFileSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
+import { addNote } from "../../src/engine/notes.js";
+import { loadPlan } from "../../src/engine/plans.js";
 import { openRun } from "../../src/engine/run.js";
 import { closeSite, openSite } from "../../src/engine/site.js";
+import { startRun } from "../../src/engine/start.js";
 import { changesOf } from "../../src/engine/view/changes.js";
 import { Database } from "../../src/journal/postgres/database.js";
 import { PostgresJournal } from "../../src/journal/postgres/journal.js";
+import { startWithin } from "../../src/mcp/policy.js";
 import { list, schedule } from "../../src/recipes/remind/reminders.js";
 import { thisProcess } from "../../src/workspace/holder.js";
 import { store, testJournal, writeAfter } from "../journal/suite.js";
@@ -133,6 +137,30 @@ describe.skipIf(!POSTGRES && process.env.CI !== "true")("on Postgres (needs init
       await expect(log.commitsAfter(1).finally(() => log.unlock())).rejects.toThrow(/row 1 is not the one/);
     });
 
+    test("a long list is read in few round trips", async () => {
+      const journal = journalAt(await empty());
+      const values = Array.from({ length: 3_000 }, (_, at) => (at === 1_000 ? "x".repeat(2_000_000) : `${at}`));
+      await store(journal.log("a"), writeAfter(0, "one", values));
+      const [log, reads] = [journal.log("a"), vi.spyOn(journal, "read")];
+      // Each pair of items has ended in the other order.
+      for (const at of values.keys()) expect((await log.row((at ^ 1) + 1)) === values[at ^ 1]).toBe(true);
+      expect(reads.mock.calls.length).toBeLessThan(40);
+    });
+
+    test("the clock is read once the lock is had", async () => {
+      const [first, second] = [journalAt(await empty()), journalAt(url)];
+      const [holder, waiter] = [first.log("a"), second.log("a")];
+      await holder.lock();
+      const waiting = waiter.lock();
+      const blocked = "SELECT FROM pg_locks WHERE NOT granted AND waitstart < now() - interval '300 ms'";
+      await until(async () => (await sql(url, blocked)).length > 0);
+      const [{ now }] = await sql(url, "SELECT now()");
+      holder.unlock();
+      await waiting;
+      waiter.unlock();
+      expect(second.now()).toBeGreaterThanOrEqual(now.getTime());
+    });
+
     test("a folder can use SQLite again after Postgres", async () => {
       const options = { dir: folder(), functions: { f: () => 1 } };
       for (const address of [await empty(), ""])
@@ -233,6 +261,7 @@ describe.skipIf(!POSTGRES && process.env.CI !== "true")("on Postgres (needs init
         { id: "r", signal: AbortSignal.abort() },
       );
       const twin = { ...thisProcess(), started: "another-boot/1" };
+      // Dated ahead, so that the lease lasts however slow this test is.
       const run = await claimElsewhere("r", twin, { path: "a", lane: ":call:f" }, -600_000);
       await starter.approve("r", "b");
       await run.catchUp();
@@ -441,6 +470,29 @@ describe.skipIf(!POSTGRES && process.env.CI !== "true")("on Postgres (needs init
     expect(await json("resume")).toMatchObject({ status: "done", result: "sent!", usage: { calls: 2 } });
     expect(readFileSync(join(dir, ".belay/runs/r/artifacts/a.json"), "utf8")).toBe('"draft"');
     expect(await json("verify")).toMatchObject({ valid: true, problems: [], unchecked: [] });
+  });
+
+  test("two MCP servers in a folder are not granted the same money", async () => {
+    const dir = folder();
+    await empty();
+    const servers = [0, 1].map(() => openSite({ dir, databaseUrl: url }));
+    onTestFinished(() => Promise.all(servers.map(closeSite)));
+    const loaded = await loadPlan(servers[0], { steps: { a: { ask: "Well?", worker: "openai/m" } } });
+    // The other server has checked what is left, and is about to commit.
+    const held = turnstile<null>();
+    const furnish = async (run) => {
+      await run.post.lockFolder();
+      addNote(run, { grantedUsd: 5 });
+      await held.pass(null);
+    };
+    const first = startRun(servers[0], loaded, { furnish });
+    await until(() => held.came.length === 1);
+    const policy = { dailyUsd: 5, confined: false, attend: async () => {} };
+    const second = startWithin(policy, servers[1], loaded, {}).catch((error) => error.message);
+    await until(async () => (await sql(url, "SELECT FROM pg_locks WHERE NOT granted")).length > 0);
+    held.open();
+    await first;
+    expect(await second).toMatch(/Nothing was started/);
   });
 
   test("reminders stay with their folder", async () => {

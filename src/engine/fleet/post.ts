@@ -1,9 +1,11 @@
 /** What a transaction on Postgres stores beside its commit: the run's tickets, and its use of each model. */
 import { own } from "../../base/json.js";
 import type { State } from "../../core/state.js";
+import { homeOf } from "../../journal/folder.js";
 import type { Database } from "../../journal/postgres/database.js";
 import type { PostgresLog } from "../../journal/postgres/journal.js";
 import { askFor, leaveLanes, noteUse, type Others, type Use } from "../../journal/postgres/lanes.js";
+import { LOCKS } from "../../journal/postgres/schema.js";
 import { type Tickets, ticketsOf } from "../../journal/postgres/tickets.js";
 import type { Run } from "../run.js";
 import { isModelLane, needIn, queuesOf } from "./needs.js";
@@ -56,6 +58,12 @@ export class Post {
   others(lanes: string[]): Promise<Map<string, Others>> {
     this.#written = true;
     return askFor(this.#log.transaction, this.#run.id, lanes, this.database.recovering ? 0 : this.#run.now);
+  }
+
+  /** For a decision that rests on the folder's other runs. On SQLite the write lock covers those already. */
+  async lockFolder(): Promise<void> {
+    const sql = `SELECT pg_advisory_xact_lock(${LOCKS.folder}, hashtext($1))`;
+    await this.#log.transaction.query(sql, [homeOf(this.#run.site.dir)]);
   }
 
   /** Commits by itself only if the transaction has no events. */

@@ -2,7 +2,7 @@ import type { ClientBase } from "pg";
 import { BelayError } from "../../base/errors.js";
 
 /** The first number of an advisory lock says what the second stands for. */
-export const LOCKS = { schema: 0x62656c00, run: 0x62656c01, lane: 0x62656c02 } as const;
+export const LOCKS = { schema: 0x62656c00, run: 0x62656c01, lane: 0x62656c02, folder: 0x62656c03 } as const;
 
 /**
  * pg-boss makes a table for each queue, and there is no end to the number of folders. So the queues that are for one
