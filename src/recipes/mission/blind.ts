@@ -136,6 +136,7 @@ export async function requestBlindReview(
     // Asking again until the answer suits would be no review, so the first one stands, and a rejection whoever is asked.
     const earlier =
       ledger.blindReviews.find((one) => isRejection(one) && one.sha256 === sha256) ?? ledger.blindReviews.find(isSame);
+    await run.post?.lockFolder();
     const usd = earlier || (pending && isSame(pending)) ? undefined : await allow?.(worker, run.id);
     if (pending && !isSame(pending)) await mission.amend({ drop: [pending.step] });
     if (earlier)
