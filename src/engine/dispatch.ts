@@ -16,6 +16,7 @@ import { isPlansFault } from "./evaluate.js";
 import { isModelLane } from "./fleet/needs.js";
 import type { Role } from "./fleet/role.js";
 import type { Assignment } from "./jobs.js";
+import { setupReason } from "./presence.js";
 import type { Run } from "./run.js";
 import { shortEvent } from "./shortfall.js";
 import type { Site } from "./site.js";
@@ -100,7 +101,7 @@ export class Dispatcher {
     const means = this.#prepare(task, lane);
     if (means === "preparing") return "later";
     if ("failure" in means) {
-      run.emit({ type: "stalled", lane, cause: "setup", reason: run.reason(means.failure) });
+      run.emit({ type: "stalled", lane, cause: "setup", reason: setupReason(run, means.failure) });
       return undefined;
     }
     // After an outage one call goes first, since each that is lost keeps its reservation.

@@ -1,4 +1,5 @@
 /** Which of a run's drivers are still there. */
+import { hostname } from "node:os";
 import type { Driver, State } from "../core/state.js";
 import { homesOf } from "../journal/folder.js";
 import { isDead, isNeighbour } from "../workspace/holder.js";
@@ -37,6 +38,11 @@ export function isDriven(run: Run): boolean {
 
 export function isWorkedOn(run: Run): boolean {
   return presentDrivers(run).length > 0;
+}
+
+/** Makes a fault of this machine's setup fit to be recorded. In a fleet, it would have to be looked for on all of them. */
+export function setupReason(run: Run, text: string): string {
+  return run.reason(run.state.settings.fleet ? `On ${hostname()}: ${text}` : text);
 }
 
 /** Whether the run began in another folder. */

@@ -6,6 +6,7 @@ import { checkAnswer } from "./answers.js";
 import type { Traces } from "./bindings.js";
 import { isPlansFault } from "./evaluate.js";
 import type { Result } from "./jobs.js";
+import { setupReason } from "./presence.js";
 import type { Run } from "./run.js";
 
 export async function report(run: Run, { token, lane, reserve }: Lease, result: Result): Promise<void> {
@@ -49,6 +50,8 @@ async function reportOf(run: Run, task: Task, result: Result, traces: Traces): P
         reason: run.reason(result.reason),
         output: result.text ? run.values.store(result.text) : undefined,
       };
+    case "misconfigured":
+      return { kind: "misconfigured", reason: setupReason(run, result.reason) };
     case "turn":
       return { kind: "turn", turn: run.values.store(result.turn), ms: result.ms ?? 0 };
     case "verdict": {

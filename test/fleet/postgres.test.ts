@@ -1,5 +1,6 @@
 /** The short tests that need Postgres, in one file so that they share one server. */
 import { appendFileSync, readFileSync, rmSync } from "node:fs";
+import { hostname } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { addNote } from "../../src/engine/notes.js";
@@ -117,6 +118,11 @@ describe.skipIf(!POSTGRES && process.env.CI !== "true")("on Postgres (needs init
         expect(error.message).toMatch(message);
         expect(error.stack + JSON.stringify(error) + error.cause).not.toContain(PASSWORD);
       }
+    });
+
+    test("a database that cannot hold every character is refused before anything is spent", async () => {
+      await sql(url, "CREATE DATABASE latin ENCODING 'LATIN1' TEMPLATE template0");
+      await expect(journalAt(url.replace(/\w+$/, "latin")).runs(1)).rejects.toThrow(/in LATIN1.*ENCODING 'UTF8'/);
     });
 
     test("a database that has lost its tail is not written to", async () => {
@@ -384,6 +390,12 @@ describe.skipIf(!POSTGRES && process.env.CI !== "true")("on Postgres (needs init
       await Promise.all([first, starter.run(asks(1))]);
       expect(times).toHaveLength(3);
       expect(times[1] - times[0]).toBeGreaterThanOrEqual(1_990);
+    });
+
+    test("a worker whose key is refused pauses the run, and is named", async () => {
+      await worker(await empty(), { workers: model(1, async () => ({ kind: "misconfigured", reason: "Wrong key." })) });
+      const { status, reason } = await (await machine(url, knowing())).run(asks(1));
+      expect([status, reason]).toEqual(["paused", expect.stringContaining(`On ${hostname()}: Wrong key.`)]);
     });
 
     test("a step with tools waits for a worker that has their server", async () => {

@@ -60,6 +60,13 @@ export function refuseNewer(version: number): void {
 /** Of several processes that start at once, one migrates and the others find it done. */
 export async function migrate(client: ClientBase): Promise<void> {
   if ((await versionOf(client)) === MIGRATIONS.length) return;
+  const { server_encoding: encoding } = (await client.query("SHOW server_encoding")).rows[0];
+  if (encoding !== "UTF8" && encoding !== "SQL_ASCII") {
+    throw new BelayError(
+      "JOURNAL",
+      `The database is in ${encoding}, which cannot hold all that a model may write. Create one with ENCODING 'UTF8'.`,
+    );
+  }
   await client.query(`${begin(SILENCE_MS)}; SELECT pg_advisory_xact_lock(${LOCKS.schema}, 0)`);
   await client.query(
     "CREATE SCHEMA IF NOT EXISTS belay; CREATE TABLE IF NOT EXISTS belay.migrations (version integer PRIMARY KEY)",
