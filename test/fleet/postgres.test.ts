@@ -415,9 +415,10 @@ describe.skipIf(!POSTGRES && process.env.CI !== "true")("on Postgres (needs init
       const starter = await machine(await empty(), { dir: folder({ "belay.yaml": { mcp } }) });
       const plan = { steps: { a: { tool: "s/add", with: { a: "1", b: "2" } } }, result: "a.sum" };
       await starter.run(plan, { id: "r", signal: AbortSignal.abort() });
-      const joined = turnstile<null>();
-      const following = (await machine(url)).resume("r", { onEvent: joined.open });
-      await joined.pass(null);
+      const heard: unknown[] = [];
+      const following = (await machine(url)).resume("r", { onEvent: (event) => heard.push(event) });
+      await until(() => heard.length > 0);
+      expect(heard[0]).toMatchObject({ message: expect.stringMatching(/no worker can take.*MCP server s/) });
       expect((await starter.resume("r")).result).toBe(3);
       expect((await following).status).toBe("done");
     });
