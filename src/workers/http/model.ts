@@ -31,14 +31,18 @@ async function chatCompletions({ url, model, provider, api }: Endpoint): Promise
   const { createOpenAICompatible } = await import("@ai-sdk/openai-compatible");
   // Most other makers' models cache unasked.
   const marksCache = provider === "openrouter" && /^~?anthropic\//.test(model);
+  // Making a model compiles its schemas, so all calls share one. It hands on a call's signal, which finds its `fetch`.
+  const fetches = new WeakMap<AbortSignal, typeof fetch>();
+  const chat = createOpenAICompatible({
+    name: "belay",
+    baseURL: url,
+    fetch: (address, init) => (fetches.get(init?.signal as AbortSignal) as typeof fetch)(address, init),
+    includeUsage: true,
+    supportsStructuredOutputs: api.structured === "schema",
+  }).chatModel(model);
   return (call, fetch) => {
-    const compatible = createOpenAICompatible({
-      name: "belay",
-      baseURL: url,
-      fetch,
-      includeUsage: true,
-      supportsStructuredOutputs: api.structured === "schema",
-    });
+    const abortSignal = new AbortController().signal;
+    fetches.set(abortSignal, fetch);
     const belay = {
       [call.limitKey]: call.maxTokens,
       strictJsonSchema: call.shape?.strict,
@@ -53,7 +57,7 @@ async function chatCompletions({ url, model, provider, api }: Endpoint): Promise
     const [shared, text] = [options.prompt[call.messages.length - 2], call.messages.at(-2)?.content];
     if (shared && marksCache)
       shared.providerOptions = { openaiCompatible: { content: [{ type: "text", text, cache_control: CACHED }] } };
-    return { model: compatible.chatModel(model), options: { ...options, providerOptions: { belay } } };
+    return { model: chat, options: { ...options, abortSignal, providerOptions: { belay } } };
   };
 }
 
