@@ -1,7 +1,7 @@
 /** Spend by step and by worker. */
 import type { VNode } from "preact";
 import { grouped } from "../src/base/words.js";
-import type { Cost } from "../src/engine/costs.js";
+import type { Cost } from "../src/engine/look/costs.js";
 import type { Overview } from "../src/engine/view/overview.js";
 import { Card, Empty, Meter } from "./parts.js";
 import { type Column, Table } from "./table.js";

@@ -2,8 +2,8 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
 import { messageOf } from "../src/base/errors.js";
+import type { Wait } from "../src/engine/look/waits.js";
 import type { Overview } from "../src/engine/view/overview.js";
-import type { Wait } from "../src/engine/waits.js";
 import type { Action } from "../src/ui/actions.js";
 import { act, report } from "./api.js";
 import { Problem, Sentence, When } from "./parts.js";

@@ -1,8 +1,8 @@
 import { count, formatDuration, formatUsd } from "../src/base/words.js";
 import type { Usage } from "../src/core/records.js";
-import type { Cost } from "../src/engine/costs.js";
+import type { Cost } from "../src/engine/look/costs.js";
+import type { Wait } from "../src/engine/look/waits.js";
 import type { RunSummary } from "../src/engine/view/overview.js";
-import type { Wait } from "../src/engine/waits.js";
 import { report } from "./api.js";
 
 export type Tone = "good" | "bad" | "needs" | "busy" | "idle";

@@ -19,8 +19,8 @@ export function addChangeCommands(program: Command): void {
 }
 
 // Every command loads this file, so what does the work is loaded later.
-const changes = () => import("../engine/changes.js");
-const open = async (site: Site, id: string) => (await import("../engine/run.js")).openRun(site, id);
+const changes = () => import("../engine/files/changes.js");
+const open = async (site: Site, id: string) => (await import("../engine/store/run.js")).openRun(site, id);
 
 async function diff(site: Site, { json, stat }: JsonFlag & { stat?: boolean }, id = "last"): Promise<number> {
   const found = await (await changes()).diffOf(await open(site, id), { stat });

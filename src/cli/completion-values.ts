@@ -1,9 +1,9 @@
 /** What can be given for an argument or a flag, by the name that its definition gives the value. */
 import { nameOf } from "../core/paths.js";
-import { entriesOf } from "../engine/history.js";
-import { openRun, recentRuns } from "../engine/run.js";
+import { statusOf } from "../engine/look/status.js";
 import type { Site } from "../engine/site.js";
-import { statusOf } from "../engine/status.js";
+import { entriesOf } from "../engine/store/history.js";
+import { openRun, recentRuns } from "../engine/store/run.js";
 import { STARTS_OF_NAMES } from "../workers/name.js";
 
 export type Candidate = [word: string, meaning?: string | undefined];
@@ -24,7 +24,7 @@ export async function valuesOf(site: Site, kind: string, run: string | undefined
     case "worker":
       return plain(await workers(site));
     case "measure=amount":
-      return plain((await import("../engine/options.js")).MEASURES.map((measure) => `${measure}=`));
+      return plain((await import("../engine/steer/options.js")).MEASURES.map((measure) => `${measure}=`));
     case "host":
       return plain(Object.keys((await import("../recipes/install/install.js")).HOSTS));
     default:

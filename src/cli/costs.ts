@@ -1,6 +1,6 @@
 /** `belay runs --cost`. */
 import { count, formatUsd, grouped } from "../base/words.js";
-import { type Cost, costsOf } from "../engine/costs.js";
+import { type Cost, costsOf } from "../engine/look/costs.js";
 import type { Site } from "../engine/site.js";
 import { EXIT, print, printJson, table } from "./output.js";
 

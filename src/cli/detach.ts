@@ -1,7 +1,7 @@
 import { relative } from "node:path";
-import { isDriven } from "../engine/presence.js";
-import type { Run } from "../engine/run.js";
-import { statusOf } from "../engine/status.js";
+import { isDriven } from "../engine/drive/presence.js";
+import { statusOf } from "../engine/look/status.js";
+import type { Run } from "../engine/store/run.js";
 import { leaveWorking } from "../mcp/attend.js";
 import { EXIT, type JsonFlag, print, printJson, say } from "./output.js";
 import { conclude } from "./summary.js";

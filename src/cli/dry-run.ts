@@ -1,8 +1,8 @@
 import { count, formatUsd } from "../base/words.js";
-import type { Loaded } from "../engine/plans.js";
-import { previewRun } from "../engine/preview.js";
+import type { Loaded } from "../engine/load/plans.js";
+import { previewRun } from "../engine/look/preview.js";
 import type { Site } from "../engine/site.js";
-import type { StartOptions } from "../engine/start.js";
+import type { StartOptions } from "../engine/steer/start.js";
 import { EXIT, indent, type JsonFlag, print, printJson, table } from "./output.js";
 
 export async function dryRun(site: Site, loaded: Loaded, options: StartOptions, { json }: JsonFlag): Promise<number> {

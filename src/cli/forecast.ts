@@ -5,10 +5,10 @@ import { type ForecastOptions, forecastRuns } from "../engine/forecast/forecast.
 import { describeSetup } from "../engine/forecast/recommend.js";
 import type { Forecast, Interval, LoopMeasure, Rate, StepMeasure } from "../engine/forecast/report.js";
 import { forecastPlan } from "../engine/forecast/sample.js";
-import { loadPlan } from "../engine/plans.js";
-import { openRun, type Run } from "../engine/run.js";
+import { loadPlan } from "../engine/load/plans.js";
+import { statusOf } from "../engine/look/status.js";
 import type { Site } from "../engine/site.js";
-import { statusOf } from "../engine/status.js";
+import { openRun, type Run } from "../engine/store/run.js";
 import { EXIT, indent, print, printJson, say, table } from "./output.js";
 import { type DriveFlags, overridesOf, parseInputs, watch } from "./running.js";
 import { describeCost } from "./summary.js";

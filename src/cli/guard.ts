@@ -1,5 +1,5 @@
 import { BelayError } from "../base/errors.js";
-import type { Run } from "../engine/run.js";
+import type { Run } from "../engine/store/run.js";
 
 /** A step's own command holds a lease, so it may not approve, amend or raise the budget of the run that it is part of. */
 export function refuseFromWithin(run: Run): Run {

@@ -2,12 +2,12 @@
 import { BelayError } from "../base/errors.js";
 import type { Json, JsonSchema } from "../base/json.js";
 import { parseJson } from "../base/json.js";
-import { isDriven } from "../engine/presence.js";
-import * as protocol from "../engine/protocol.js";
-import { openRun } from "../engine/run.js";
+import { isDriven } from "../engine/drive/presence.js";
+import { statusOf } from "../engine/look/status.js";
+import { hasWork } from "../engine/look/waits.js";
 import type { Site } from "../engine/site.js";
-import { statusOf } from "../engine/status.js";
-import { hasWork } from "../engine/waits.js";
+import * as protocol from "../engine/steer/protocol.js";
+import { openRun } from "../engine/store/run.js";
 import { isBlocked, readReply } from "../workers/reply.js";
 import { readArgument } from "./files.js";
 import { EXIT, printJson } from "./output.js";

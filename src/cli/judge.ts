@@ -1,9 +1,9 @@
 /** `belay judge`: the verifier, on texts that are in files. */
 import { BelayError } from "../base/errors.js";
-import { loadPlan } from "../engine/plans.js";
+import { loadPlan } from "../engine/load/plans.js";
+import { type Judging, planJudging, type Questions } from "../engine/load/verifier.js";
 import type { Site } from "../engine/site.js";
-import { startRun } from "../engine/start.js";
-import { type Judging, planJudging, type Questions } from "../engine/verifier.js";
+import { startRun } from "../engine/steer/start.js";
 import { readArgument } from "./files.js";
 import { say } from "./output.js";
 import { type DriveFlags, overridesOf, work } from "./running.js";

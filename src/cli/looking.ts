@@ -4,11 +4,11 @@ import { rename, rm } from "node:fs/promises";
 import { resolve } from "node:path";
 import { finished, pipeline } from "node:stream/promises";
 import { BelayError } from "../base/errors.js";
-import { type ExportRow, exportRows } from "../engine/export.js";
-import type { Passage } from "../engine/jobs.js";
-import { openRun, type Run } from "../engine/run.js";
-import { type Attempt, showStep } from "../engine/show.js";
+import type { Passage } from "../engine/drive/jobs.js";
+import { type ExportRow, exportRows } from "../engine/look/export.js";
+import { type Attempt, showStep } from "../engine/look/show.js";
 import type { Site } from "../engine/site.js";
+import { openRun, type Run } from "../engine/store/run.js";
 import { EXIT, indent, type JsonFlag, print, printJson, readable, streamOf } from "./output.js";
 import { describeTokens } from "./summary.js";
 
@@ -94,7 +94,7 @@ async function writerOf(run: Run, { csv, json, html, out = "" }: ExportFlags, st
     throw new BelayError("BAD_INPUT", "Name a step, or add --html for a report of the whole run.");
   const rows = await exportRows(run, step);
   return csv || (!json && /\.csv$/i.test(out))
-    ? async (to) => (await import("../engine/csv.js")).writeCsv(rows, to)
+    ? async (to) => (await import("../engine/look/csv.js")).writeCsv(rows, to)
     : (to) => pipeline(jsonList(rows()), to, { end: false });
 }
 

@@ -1,9 +1,9 @@
 /** Tells how a run is going: a live display on a terminal, and plain lines anywhere else. */
 import { count, formatDuration, grouped } from "../base/words.js";
 import type { Loop } from "../core/state.js";
-import type { RunEvent } from "../engine/events.js";
-import type { Run } from "../engine/run.js";
-import { usageOf } from "../engine/status.js";
+import type { RunEvent } from "../engine/look/events.js";
+import { usageOf } from "../engine/look/status.js";
+import type { Run } from "../engine/store/run.js";
 import { oneLine, say } from "./output.js";
 import { describeCost } from "./summary.js";
 

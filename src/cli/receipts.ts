@@ -1,8 +1,8 @@
 /** `verify` and `receipt`. */
 import { count, grouped } from "../base/words.js";
 import type { Basis, StepAccount, Verification } from "../engine/receipt/findings.js";
-import { resolveRunId } from "../engine/run.js";
 import type { Site } from "../engine/site.js";
+import { resolveRunId } from "../engine/store/run.js";
 import * as verifying from "../recipes/verify.js";
 import { EXIT, type JsonFlag, print, printJson, readable, say } from "./output.js";
 

@@ -2,15 +2,15 @@
 import { BelayError, describeFault } from "../base/errors.js";
 import type { JsonObject } from "../base/json.js";
 import { own } from "../base/json.js";
-import { type DriveOptions, drive } from "../engine/driver.js";
-import type { RunEvent } from "../engine/events.js";
-import { ORCHESTRATION, SKILL } from "../engine/formats.js";
-import type { Overrides } from "../engine/options.js";
-import { openRun, type Run } from "../engine/run.js";
+import { type DriveOptions, drive } from "../engine/drive/driver.js";
+import { ORCHESTRATION, SKILL } from "../engine/load/formats.js";
+import type { RunEvent } from "../engine/look/events.js";
+import { statusOf } from "../engine/look/status.js";
 import type { Site } from "../engine/site.js";
-import { sourceOf } from "../engine/source.js";
-import { statusOf } from "../engine/status.js";
-import * as steer from "../engine/steer.js";
+import type { Overrides } from "../engine/steer/options.js";
+import * as steer from "../engine/steer/steer.js";
+import { openRun, type Run } from "../engine/store/run.js";
+import { sourceOf } from "../engine/store/source.js";
 import { releaseParent } from "../mcp/attend.js";
 import { coerceInput } from "../plan/inputs.js";
 import type { Plan } from "../plan/plan.js";
@@ -40,12 +40,15 @@ interface RunFlags extends DriveFlags {
 export async function run(site: Site, flags: RunFlags, file: string): Promise<number> {
   if (flags.dryRun && flags.detach)
     throw new BelayError("BAD_INPUT", "A dry run leaves nothing to go on in the background. Leave out --detach.");
-  const loaded = await (await import("../engine/plans.js")).loadPlan(site, file);
+  const loaded = await (await import("../engine/load/plans.js")).loadPlan(site, file);
   for (const warning of loaded.warnings ?? []) say(`Warning: ${describeFault(warning)}`);
   const { id, limit, reuse } = flags;
   const options = { ...overridesOf(flags), id, limit, reuse, inputs: parseInputs(loaded.plan, flags.input) };
   if (flags.dryRun) return (await import("./dry-run.js")).dryRun(site, loaded, options, flags);
-  const started = await (await import("../engine/start.js")).startRun(site, loaded, { ...options, onEvent: sayNotice });
+  const started = await (await import("../engine/steer/start.js")).startRun(site, loaded, {
+    ...options,
+    onEvent: sayNotice,
+  });
   if (!flags.detach) say(`Run ${started.id} has started.`);
   return work(started, flags);
 }

@@ -3,8 +3,8 @@ import { accessSync, constants, existsSync } from "node:fs";
 import { describeFault, messageOf } from "../base/errors.js";
 import { count } from "../base/words.js";
 import { allSteps } from "../core/graph.js";
+import { listRuns } from "../engine/look/status.js";
 import type { Site } from "../engine/site.js";
-import { listRuns } from "../engine/status.js";
 import { stateFolder } from "../journal/folder.js";
 import { toMermaid } from "../plan/mermaid.js";
 import { checkWorker, type Probe, probeWorker } from "../workers/registry.js";
@@ -15,7 +15,7 @@ export async function check(
   { json, graph }: JsonFlag & { graph?: boolean },
   file: string,
 ): Promise<number> {
-  const { plan, warnings = [] } = await (await import("../engine/plans.js")).loadPlan(site, file, true);
+  const { plan, warnings = [] } = await (await import("../engine/load/plans.js")).loadPlan(site, file, true);
   for (const warning of warnings) say(`Warning: ${describeFault(warning)}`);
   const steps = allSteps(plan).length;
   const mermaid = graph ? toMermaid(plan) : undefined;

@@ -1,7 +1,7 @@
 import { grouped } from "../base/words.js";
-import { openRun } from "../engine/run.js";
+import { listRuns, type StepStatus, statusOf } from "../engine/look/status.js";
 import type { Site } from "../engine/site.js";
-import { listRuns, type StepStatus, statusOf } from "../engine/status.js";
+import { openRun } from "../engine/store/run.js";
 import { EXIT, indent, type JsonFlag, oneLine, print, printJson, table } from "./output.js";
 import { accounts, describeCost, headline, obstacles } from "./summary.js";
 

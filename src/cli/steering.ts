@@ -1,11 +1,11 @@
 /** The commands that record a decision and leave the work to whichever process drives the run. */
-import { decide } from "../engine/decisions.js";
-import { ORCHESTRATION } from "../engine/formats.js";
-import { openRun, type Run } from "../engine/run.js";
+import { ORCHESTRATION } from "../engine/load/formats.js";
+import { statusOf } from "../engine/look/status.js";
 import type { Site } from "../engine/site.js";
-import { sourceOf } from "../engine/source.js";
-import { statusOf } from "../engine/status.js";
-import * as steer from "../engine/steer.js";
+import { decide } from "../engine/steer/decisions.js";
+import * as steer from "../engine/steer/steer.js";
+import { openRun, type Run } from "../engine/store/run.js";
+import { sourceOf } from "../engine/store/source.js";
 import type { Amendment } from "../plan/amend.js";
 import { parseJsonFile, parseYamlFile } from "../workers/read/documents.js";
 import { readArgument } from "./files.js";

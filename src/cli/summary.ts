@@ -1,6 +1,6 @@
 /** A run's status in words. */
 import { count, formatDuration, formatUsd, grouped } from "../base/words.js";
-import type { RunStatus, RunUsage } from "../engine/status.js";
+import type { RunStatus, RunUsage } from "../engine/look/status.js";
 import { EXIT, type JsonFlag, print, printJson, readable, say } from "./output.js";
 
 export function describeCost({ usd }: Pick<RunUsage, "usd">): string {

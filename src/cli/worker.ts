@@ -1,7 +1,7 @@
 import { count } from "../base/words.js";
-import type { RunEvent } from "../engine/events.js";
 import { CONCURRENCY } from "../engine/fleet/station.js";
 import { work } from "../engine/fleet/work.js";
+import type { RunEvent } from "../engine/look/events.js";
 import type { Site } from "../engine/site.js";
 import { EXIT, say } from "./output.js";
 

@@ -1,29 +1,29 @@
 import { BelayError } from "../base/errors.js";
 import type { Amendment } from "../plan/amend.js";
 import type { PlanSource } from "../plan/source.js";
-import type { Applied, Cleaned, CleanOptions, RunDiff } from "./changes.js";
-import type { Costs } from "./costs.js";
-import { type Decision, decide } from "./decisions.js";
-import { drive } from "./driver.js";
-import { follow, type RunEvent } from "./events.js";
-import { type ExportRow, exportRows } from "./export.js";
+import { drive } from "./drive/driver.js";
+import type { Applied, Cleaned, CleanOptions, RunDiff } from "./files/changes.js";
 import type { WorkOptions } from "./fleet/station.js";
 import type { ForecastOptions } from "./forecast/forecast.js";
 import type { Forecast } from "./forecast/report.js";
 import type { SampleOptions } from "./forecast/sample.js";
-import type { Overrides } from "./options.js";
-import type { Loaded } from "./plans.js";
-import type { Preview } from "./preview.js";
-import * as protocol from "./protocol.js";
-import { openRun, type Run, resolveRunId } from "./run.js";
-import { type StepReport, showStep } from "./show.js";
+import type { Loaded } from "./load/plans.js";
+import type { Judged, Judging, Questions } from "./load/verifier.js";
+import type { Costs } from "./look/costs.js";
+import { follow, type RunEvent } from "./look/events.js";
+import { type ExportRow, exportRows } from "./look/export.js";
+import type { Preview } from "./look/preview.js";
+import { type StepReport, showStep } from "./look/show.js";
+import { listRuns, type RunStatus, statusOf } from "./look/status.js";
+import type { Verification } from "./receipt/verify.js";
 import { closeSite, type EngineOptions, openSite, type Site } from "./site.js";
-import type { StartOptions } from "./start.js";
-import { listRuns, type RunStatus, statusOf } from "./status.js";
-import * as steer from "./steer.js";
-import { DEFAULT_OWNER } from "./steer.js";
-import type { Judged, Judging, Questions } from "./verifier.js";
-import type { Verification } from "./verify.js";
+import { type Decision, decide } from "./steer/decisions.js";
+import type { Overrides } from "./steer/options.js";
+import * as protocol from "./steer/protocol.js";
+import type { StartOptions } from "./steer/start.js";
+import * as steer from "./steer/steer.js";
+import { DEFAULT_OWNER } from "./steer/steer.js";
+import { openRun, type Run, resolveRunId } from "./store/run.js";
 
 /** A plan, or the path of its file from the working folder. */
 export type PlanInput = PlanSource | string;
@@ -51,7 +51,7 @@ export class Engine {
   /** Starts a run, and works on it until it is done, has failed or has to pause. */
   run(plan: PlanInput, options: StartOptions & Watch = {}): Promise<RunStatus> {
     return this.#track(async () => {
-      const { startRun } = await import("./start.js");
+      const { startRun } = await import("./steer/start.js");
       return this.#drive(await startRun(this.site, await this.#load(plan), options), options);
     });
   }
@@ -93,7 +93,7 @@ export class Engine {
   /** Says which calls a run would make. It makes none, and records nothing. */
   dryRun(plan: PlanInput, options: StartOptions = {}): Promise<Preview> {
     return this.#track(async () =>
-      (await import("./preview.js")).previewRun(this.site, await this.#load(plan), options),
+      (await import("./look/preview.js")).previewRun(this.site, await this.#load(plan), options),
     );
   }
 
@@ -124,7 +124,7 @@ export class Engine {
 
   /** What the latest runs, or all of them, have spent: by run, step and worker. */
   costs(limit?: number): Promise<Costs> {
-    return this.#track(async () => (await import("./costs.js")).costsOf(this.site, limit));
+    return this.#track(async () => (await import("./look/costs.js")).costsOf(this.site, limit));
   }
 
   show(id: string, step: string): Promise<StepReport> {
@@ -150,17 +150,17 @@ export class Engine {
 
   /** What a run has changed on its branch. */
   diff(id: string, options: { stat?: boolean } = {}): Promise<RunDiff> {
-    return this.#with(id, async (run) => (await import("./changes.js")).diffOf(run, options));
+    return this.#with(id, async (run) => (await import("./files/changes.js")).diffOf(run, options));
   }
 
   /** Makes those changes in the working files, wholly or not at all. */
   apply(id: string, options: { partial?: boolean } = {}): Promise<Applied> {
-    return this.#with(id, async (run) => (await import("./changes.js")).applyRun(run, options));
+    return this.#with(id, async (run) => (await import("./files/changes.js")).applyRun(run, options));
   }
 
   /** Removes idle worktrees and cached setups. */
   clean(options: CleanOptions = {}): Promise<Cleaned> {
-    return this.#track(async () => (await import("./changes.js")).clean(this.site, options));
+    return this.#track(async () => (await import("./files/changes.js")).clean(this.site, options));
   }
 
   /** Takes ready steps whose worker is `host`. */
@@ -223,12 +223,12 @@ export class Engine {
   }
 
   async #judge<K extends Judging>(kind: K, question: Questions[K]): Promise<Judged<K>> {
-    const { plan, options } = (await import("./verifier.js")).planJudging(kind, question);
+    const { plan, options } = (await import("./load/verifier.js")).planJudging(kind, question);
     return (await this.run(plan, options)) as Judged<K>;
   }
 
   async #load(plan: PlanInput): Promise<Loaded> {
-    return (await import("./plans.js")).loadPlan(this.site, plan);
+    return (await import("./load/plans.js")).loadPlan(this.site, plan);
   }
 
   async #drive(run: Run, { onEvent, signal }: Watch): Promise<RunStatus> {

@@ -3,9 +3,9 @@ import { BelayError } from "../base/errors.js";
 import { formatUsd } from "../base/words.js";
 import { type Charged, chargedTo } from "../core/budget.js";
 import { HOST_LANE } from "../core/leases.js";
-import { NoteReader } from "../engine/notes.js";
-import { openRun, type Run } from "../engine/run.js";
 import type { Site } from "../engine/site.js";
+import { NoteReader } from "../engine/store/notes.js";
+import { openRun, type Run } from "../engine/store/run.js";
 import type { Dated, Note } from "../formats/mission/notes.js";
 import { missionIds } from "../recipes/mission/evidence.js";
 

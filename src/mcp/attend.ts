@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, mkdirSync, openSync } from "node:fs";
 import { join } from "node:path";
-import type { Run } from "../engine/run.js";
+import type { Run } from "../engine/store/run.js";
 import { runFolder } from "../journal/folder.js";
 
 /** Leaves a process of this command working on the run, and returns once that process has joined it or ended. */

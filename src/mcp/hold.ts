@@ -1,7 +1,7 @@
 /** Whether an agent that is about to stop has a run that it should go on with. */
-import { openRun, type Run } from "../engine/run.js";
+import { statusOf } from "../engine/look/status.js";
 import type { Site } from "../engine/site.js";
-import { statusOf } from "../engine/status.js";
+import { openRun, type Run } from "../engine/store/run.js";
 import { moveOf } from "./standing.js";
 import { saveTies, type Ties } from "./ties.js";
 

@@ -2,14 +2,14 @@
 import { BelayError } from "../base/errors.js";
 import { createQueue } from "../base/queue.js";
 import { DEFAULT_BUDGET, UNPRICED_TOKENS } from "../core/budget.js";
-import { workersOf } from "../engine/cast.js";
-import { addNote } from "../engine/notes.js";
-import type { Loaded } from "../engine/plans.js";
-import { isDriven } from "../engine/presence.js";
-import type { Run } from "../engine/run.js";
+import { isDriven } from "../engine/drive/presence.js";
+import { workersOf } from "../engine/load/cast.js";
+import type { Loaded } from "../engine/load/plans.js";
+import { hasWork } from "../engine/look/waits.js";
 import type { Site } from "../engine/site.js";
-import { type StartOptions, startRun } from "../engine/start.js";
-import { hasWork } from "../engine/waits.js";
+import { type StartOptions, startRun } from "../engine/steer/start.js";
+import { addNote } from "../engine/store/notes.js";
+import type { Run } from "../engine/store/run.js";
 import { type Allowance, grantOf, heldByRun, isPaid, leftToday } from "./allowance.js";
 
 export interface Policy extends Allowance {

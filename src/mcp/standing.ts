@@ -6,10 +6,10 @@ import { makerOf } from "../core/checks.js";
 import { HOST_LANE } from "../core/leases.js";
 import { isStalled } from "../core/outages.js";
 import type { Task } from "../core/state.js";
-import { isWorkedOn } from "../engine/presence.js";
-import type { Run } from "../engine/run.js";
-import { type RunStatus, statusOf } from "../engine/status.js";
-import { hasWork } from "../engine/waits.js";
+import { isWorkedOn } from "../engine/drive/presence.js";
+import { type RunStatus, statusOf } from "../engine/look/status.js";
+import { hasWork } from "../engine/look/waits.js";
+import type { Run } from "../engine/store/run.js";
 
 const POLL_MS = 100;
 const LISTED = 20;

@@ -1,9 +1,9 @@
 /** The verifier's four questions as tools. Each is a run, so one that outlasts the call goes on without it. */
 import { z } from "zod";
 import { BelayError } from "../base/errors.js";
-import { loadPlan } from "../engine/plans.js";
-import { statusOf } from "../engine/status.js";
-import { type Judging, planJudging, type Questions } from "../engine/verifier.js";
+import { loadPlan } from "../engine/load/plans.js";
+import { type Judging, planJudging, type Questions } from "../engine/load/verifier.js";
+import { statusOf } from "../engine/look/status.js";
 import { defineTool, type Tool } from "../recipes/tool.js";
 import { actorOf, patienceOf } from "./caller.js";
 import { type Policy, startWithin } from "./policy.js";

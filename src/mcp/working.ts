@@ -2,9 +2,9 @@
 import { z } from "zod";
 import { BelayError } from "../base/errors.js";
 import type { Json, JsonSchema } from "../base/json.js";
-import * as protocol from "../engine/protocol.js";
-import { openRun } from "../engine/run.js";
-import { refuseIfKept } from "../engine/steer.js";
+import * as protocol from "../engine/steer/protocol.js";
+import { refuseIfKept } from "../engine/steer/steer.js";
+import { openRun } from "../engine/store/run.js";
 import { defineTool, type Tool, type ToolContext } from "../recipes/tool.js";
 import { readBlocked, readReply } from "../workers/reply.js";
 import { actorOf, patienceOf } from "./caller.js";

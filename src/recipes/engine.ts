@@ -1,7 +1,7 @@
 import { Engine as Core, type Watch } from "../engine/engine.js";
+import type { RunStatus } from "../engine/look/status.js";
+import type { Verification, VerifyOptions } from "../engine/receipt/verify.js";
 import type { EngineOptions } from "../engine/site.js";
-import type { RunStatus } from "../engine/status.js";
-import type { Verification, VerifyOptions } from "../engine/verify.js";
 import type { Variable } from "../formats/sop/variables.js";
 import type { GoalOptions } from "./goal/goal.js";
 import type { ScriptOptions } from "./skill/host.js";

@@ -1,8 +1,8 @@
 /** A run's receipt, together with the files that its recipe wrote from the journal. */
-import { ORCHESTRATION } from "../engine/formats.js";
+import { ORCHESTRATION } from "../engine/load/formats.js";
+import { type Verification, type VerifyOptions, verifyNamed } from "../engine/receipt/verify.js";
 import type { Site } from "../engine/site.js";
-import { sourceOf } from "../engine/source.js";
-import { type Verification, type VerifyOptions, verifyNamed } from "../engine/verify.js";
+import { sourceOf } from "../engine/store/source.js";
 
 /** `name` is a run's id, or the path of an exported receipt. */
 export function verify(site: Site, name: string, options: VerifyOptions = {}): Promise<Verification> {

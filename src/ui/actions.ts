@@ -1,9 +1,9 @@
 /** What a person can do to a run from the page. Each is the command of the same name. */
 import { z } from "zod";
 import { BelayError } from "../base/errors.js";
-import { decide } from "../engine/decisions.js";
-import type { Run } from "../engine/run.js";
-import { cancel, resume, retry } from "../engine/steer.js";
+import { decide } from "../engine/steer/decisions.js";
+import { cancel, resume, retry } from "../engine/steer/steer.js";
+import type { Run } from "../engine/store/run.js";
 import { read } from "./views.js";
 
 const verdict = z.strictObject({ step: z.string(), note: z.string().optional(), output: z.json().optional() });

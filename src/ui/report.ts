@@ -2,8 +2,8 @@
 import { BelayError } from "../base/errors.js";
 import { nameOf } from "../core/paths.js";
 import type { Entry } from "../core/records.js";
-import { entriesOf } from "../engine/history.js";
-import type { Run } from "../engine/run.js";
+import { entriesOf } from "../engine/store/history.js";
+import type { Run } from "../engine/store/run.js";
 import type { Graph } from "../engine/view/graph.js";
 import { FILTERS, type Row } from "../engine/view/items.js";
 import { viewStep } from "../engine/view/step.js";

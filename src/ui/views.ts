@@ -1,8 +1,8 @@
 /** What can be asked of a run, by the server and by a report alike. */
 import { z } from "zod";
 import { BelayError } from "../base/errors.js";
-import type { Run } from "../engine/run.js";
 import type { Site } from "../engine/site.js";
+import type { Run } from "../engine/store/run.js";
 import { FILTERS, viewItems } from "../engine/view/items.js";
 import { type RunSummary, viewInputs, viewOverview } from "../engine/view/overview.js";
 import { viewPatch } from "../engine/view/patch.js";

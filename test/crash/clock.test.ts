@@ -1,13 +1,13 @@
 /** A process that is frozen while time goes on, and a computer that sleeps. */
 import { execFileSync } from "node:child_process";
 import { expect, onTestFinished, test } from "vitest";
-import { drive } from "../../src/engine/driver.js";
-import { loadPlan } from "../../src/engine/plans.js";
-import { claim, submit } from "../../src/engine/protocol.js";
-import { openRun } from "../../src/engine/run.js";
+import { drive } from "../../src/engine/drive/driver.js";
+import { loadPlan } from "../../src/engine/load/plans.js";
+import { statusOf } from "../../src/engine/look/status.js";
 import { closeSite, openSite } from "../../src/engine/site.js";
-import { startRun } from "../../src/engine/start.js";
-import { statusOf } from "../../src/engine/status.js";
+import { claim, submit } from "../../src/engine/steer/protocol.js";
+import { startRun } from "../../src/engine/steer/start.js";
+import { openRun } from "../../src/engine/store/run.js";
 import { folder, start, until } from "../support/cli.js";
 import { doubling, doublingServer, expectValidReceipt, MODEL, upTo } from "./support.js";
 

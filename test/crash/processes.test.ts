@@ -5,8 +5,8 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { expect, onTestFinished, test } from "vitest";
-import { openRun } from "../../src/engine/run.js";
 import { closeSite, openSite } from "../../src/engine/site.js";
+import { openRun } from "../../src/engine/store/run.js";
 import { belay, folder, ROOT, start, until } from "../support/cli.js";
 import {
   artifactsOf,

@@ -1,8 +1,8 @@
 /** A snapshot only saves time: with a bad one or none, the state is the same. */
 import { expect, test } from "vitest";
 import { toSnapshot } from "../../src/core/snapshot.js";
-import { openRun } from "../../src/engine/run.js";
 import { closeSite, openSite } from "../../src/engine/site.js";
+import { openRun } from "../../src/engine/store/run.js";
 import { folder } from "../support/cli.js";
 import { expectValidReceipt, tamper, upTo, withEngine } from "./support.js";
 

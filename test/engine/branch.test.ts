@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { loadPlan } from "../../src/engine/plans.js";
+import { loadPlan } from "../../src/engine/load/plans.js";
 import { openSite } from "../../src/engine/site.js";
 import { openEngine, type Request, type Worker } from "../../src/index.js";
 import { folder, write } from "../support/cli.js";

@@ -3,7 +3,7 @@ import { text } from "node:stream/consumers";
 import { parse } from "csv-parse/sync";
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { writeCsv } from "../../src/engine/csv.js";
+import { writeCsv } from "../../src/engine/look/csv.js";
 import { checkCite } from "../../src/gates/cite.js";
 
 async function csvOf(rows) {

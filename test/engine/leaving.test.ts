@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { drive } from "../../src/engine/driver.js";
-import { loadPlan } from "../../src/engine/plans.js";
-import { openRun } from "../../src/engine/run.js";
-import { startRun } from "../../src/engine/start.js";
-import { amend } from "../../src/engine/steer.js";
+import { drive } from "../../src/engine/drive/driver.js";
+import { loadPlan } from "../../src/engine/load/plans.js";
+import { startRun } from "../../src/engine/steer/start.js";
+import { amend } from "../../src/engine/steer/steer.js";
+import { openRun } from "../../src/engine/store/run.js";
 import { rig } from "./rig.js";
 
 test("a driver does the work that is added between its last turn and its leaving", async () => {

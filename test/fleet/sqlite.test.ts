@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { fromSnapshot, toSnapshot } from "../../src/core/snapshot.js";
 import { queuesOf } from "../../src/engine/fleet/needs.js";
-import { openRun } from "../../src/engine/run.js";
 import { closeSite, openSite } from "../../src/engine/site.js";
+import { openRun } from "../../src/engine/store/run.js";
 import { folder, start, until, write } from "../support/cli.js";
 import { machine, worker } from "./support.js";
 

@@ -1,9 +1,9 @@
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { InMemoryTransport } from "@modelcontextprotocol/sdk/inMemory.js";
 import { onTestFinished } from "vitest";
-import { drive } from "../../src/engine/driver.js";
-import { openRun } from "../../src/engine/run.js";
+import { drive } from "../../src/engine/drive/driver.js";
 import { closeSite, openSite } from "../../src/engine/site.js";
+import { openRun } from "../../src/engine/store/run.js";
 import { openEngine } from "../../src/index.js";
 import { createServer } from "../../src/mcp/server.js";
 import { closeMissions } from "../../src/recipes/mission/desk.js";

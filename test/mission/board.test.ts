@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { claim as claimStep } from "../../src/engine/protocol.js";
-import { openRun } from "../../src/engine/run.js";
-import { statusOf } from "../../src/engine/status.js";
-import { cancel, retry } from "../../src/engine/steer.js";
-import { verifyRun } from "../../src/engine/verify.js";
+import { statusOf } from "../../src/engine/look/status.js";
+import { verifyRun } from "../../src/engine/receipt/verify.js";
+import { claim as claimStep } from "../../src/engine/steer/protocol.js";
+import { cancel, retry } from "../../src/engine/steer/steer.js";
+import { openRun } from "../../src/engine/store/run.js";
 import { canGoOn, findTask } from "../../src/recipes/mission/view.js";
 import { folder, until, write } from "../support/cli.js";
 import { HOUR, host, mission, task } from "./rig.js";

@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { applyRun } from "../../src/engine/changes.js";
-import { drive } from "../../src/engine/driver.js";
-import { verifyRun } from "../../src/engine/verify.js";
+import { drive } from "../../src/engine/drive/driver.js";
+import { applyRun } from "../../src/engine/files/changes.js";
+import { verifyRun } from "../../src/engine/receipt/verify.js";
 import { captain, prepare } from "../../src/recipes/mission/captain.js";
 import { withMission } from "../../src/recipes/mission/desk.js";
 import { nextMove } from "../../src/recipes/mission/moves.js";

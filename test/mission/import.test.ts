@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { sha256 } from "../../src/base/hash.js";
-import { verifyRun } from "../../src/engine/verify.js";
+import { verifyRun } from "../../src/engine/receipt/verify.js";
 import { folder, write } from "../support/cli.js";
 import { host, mission, task } from "./rig.js";
 

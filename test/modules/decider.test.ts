@@ -1,11 +1,11 @@
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { act } from "../../src/engine/act.js";
-import { lease } from "../../src/engine/protocol.js";
-import { report } from "../../src/engine/reports.js";
-import { openRun } from "../../src/engine/run.js";
+import { report } from "../../src/engine/drive/reports.js";
 import { closeSite, openSite } from "../../src/engine/site.js";
+import { act } from "../../src/engine/steer/act.js";
+import { lease } from "../../src/engine/steer/protocol.js";
+import { openRun } from "../../src/engine/store/run.js";
 import { rig } from "../engine/rig.js";
 import { ROOT } from "../support/cli.js";
 import { scriptedRig } from "./support.js";

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { stepOf } from "../../src/core/scopes.js";
 import { fromSnapshot, toSnapshot } from "../../src/core/snapshot.js";
-import { openRun } from "../../src/engine/run.js";
 import { closeSite, openSite } from "../../src/engine/site.js";
+import { openRun } from "../../src/engine/store/run.js";
 import { checkEvidence } from "../../src/gates/evidence.js";
 import { statuses } from "../engine/rig.js";
 import { scriptedRig } from "./support.js";

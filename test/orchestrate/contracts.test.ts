@@ -2,7 +2,7 @@ import { cpSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { whyNotRun } from "../../src/engine/command-rules.js";
+import { whyNotRun } from "../../src/engine/drive/command-rules.js";
 import { policyOf } from "../../src/formats/contract/permissions.js";
 import { taskSchema } from "../../src/formats/contract/schemas.js";
 import { checkContracts, fromTask } from "../../src/recipes/orchestrate/contracts.js";

@@ -1,10 +1,10 @@
 import { expect, onTestFinished, test } from "vitest";
-import { drive } from "../../src/engine/driver.js";
-import { loadPlan } from "../../src/engine/plans.js";
-import { showStep } from "../../src/engine/show.js";
+import { drive } from "../../src/engine/drive/driver.js";
+import { loadPlan } from "../../src/engine/load/plans.js";
+import { showStep } from "../../src/engine/look/show.js";
+import { statusOf } from "../../src/engine/look/status.js";
 import { closeSite, openSite } from "../../src/engine/site.js";
-import { startRun } from "../../src/engine/start.js";
-import { statusOf } from "../../src/engine/status.js";
+import { startRun } from "../../src/engine/steer/start.js";
 import { choosePattern, PATTERNS } from "../../src/formats/orchestrate/patterns.js";
 import { folder } from "../support/cli.js";
 import { repository } from "../support/repository.js";

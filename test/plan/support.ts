@@ -1,6 +1,6 @@
 import { BelayError, type Fault } from "../../src/base/errors.js";
-import { openLibrary } from "../../src/engine/library.js";
-import { readText } from "../../src/engine/plans.js";
+import { openLibrary } from "../../src/engine/load/library.js";
+import { readText } from "../../src/engine/load/plans.js";
 import { type CompileOptions, compile, compileText } from "../../src/plan/compile.js";
 import { evaluate } from "../../src/plan/expression.js";
 

@@ -1,12 +1,12 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { loadPlan } from "../../src/engine/plans.js";
-import { openRun } from "../../src/engine/run.js";
+import { loadPlan } from "../../src/engine/load/plans.js";
+import { verifyRun } from "../../src/engine/receipt/verify.js";
 import { closeSite, openSite } from "../../src/engine/site.js";
-import { startRun } from "../../src/engine/start.js";
-import { cancel } from "../../src/engine/steer.js";
-import { verifyRun } from "../../src/engine/verify.js";
+import { startRun } from "../../src/engine/steer/start.js";
+import { cancel } from "../../src/engine/steer/steer.js";
+import { openRun } from "../../src/engine/store/run.js";
 import { closeMissions } from "../../src/recipes/mission/desk.js";
 import { MISSION_TOOLS } from "../../src/recipes/mission/tools.js";
 import { deliverDue } from "../../src/recipes/remind/deliver.js";

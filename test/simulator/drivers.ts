@@ -1,10 +1,10 @@
 /** Processes that work on the run. A turn is the engine's driver's, less what hangs on its real timers. */
-import { bringUpToDate, reap, showAlive } from "../../src/engine/act.js";
-import { Crew } from "../../src/engine/crew.js";
-import { Dispatcher } from "../../src/engine/dispatch.js";
-import { abandoned } from "../../src/engine/presence.js";
-import { report } from "../../src/engine/reports.js";
-import type { Run } from "../../src/engine/run.js";
+import { Crew } from "../../src/engine/drive/crew.js";
+import { Dispatcher } from "../../src/engine/drive/dispatch.js";
+import { abandoned } from "../../src/engine/drive/presence.js";
+import { report } from "../../src/engine/drive/reports.js";
+import { bringUpToDate, reap, showAlive } from "../../src/engine/steer/act.js";
+import type { Run } from "../../src/engine/store/run.js";
 import { broken } from "./violation.js";
 import { refusalOf, type World } from "./world.js";
 

@@ -1,6 +1,6 @@
 /** Agents outside the engine, which claim steps and then submit, renew, release or forget them, in time or not. */
-import * as protocol from "../../src/engine/protocol.js";
-import type { Run } from "../../src/engine/run.js";
+import * as protocol from "../../src/engine/steer/protocol.js";
+import type { Run } from "../../src/engine/store/run.js";
 import { broken } from "./violation.js";
 import { refusalOf, type World } from "./world.js";
 

@@ -1,10 +1,10 @@
 /** The run's owner, who deals with what `status` says it is waiting for, and sometimes meddles. */
 import { graphOf } from "../../src/core/graph.js";
-import { decide } from "../../src/engine/decisions.js";
-import type { Run } from "../../src/engine/run.js";
-import { statusOf } from "../../src/engine/status.js";
-import * as steer from "../../src/engine/steer.js";
-import type { Wait } from "../../src/engine/waits.js";
+import { statusOf } from "../../src/engine/look/status.js";
+import type { Wait } from "../../src/engine/look/waits.js";
+import { decide } from "../../src/engine/steer/decisions.js";
+import * as steer from "../../src/engine/steer/steer.js";
+import type { Run } from "../../src/engine/store/run.js";
 import { compile } from "../../src/plan/compile.js";
 import type { Plan } from "../../src/plan/plan.js";
 import { checkSame } from "./checks/replay.js";

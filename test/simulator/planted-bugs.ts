@@ -80,14 +80,14 @@ export const BUGS = [
   {
     name: "a late answer's cost is dropped",
     check: "charges",
-    file: "engine/reports.ts",
+    file: "engine/drive/reports.ts",
     sound: "usage.inputTokens > 0",
     faulty: "false",
   },
   {
     name: "a host may submit under an old token",
     check: "stale tokens",
-    file: "engine/protocol.ts",
+    file: "engine/steer/protocol.ts",
     sound: "const task = run.state.index.leases.get(token);\n    if (task?.path !== path",
     faulty: "const task = run.state.index.nodes.get(path); if (task?.path !== path",
   },

@@ -1,6 +1,6 @@
 /** One seed: a plan, a storm of faults, and then a calm in which the run has to settle. */
 import { setImmediate as promisesSettled } from "node:timers/promises";
-import { startRun } from "../../src/engine/start.js";
+import { startRun } from "../../src/engine/steer/start.js";
 import { checkEnding } from "./checks/ending.js";
 import { Coverage } from "./coverage.js";
 import { Drivers } from "./drivers.js";

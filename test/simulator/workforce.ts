@@ -1,6 +1,6 @@
 /** Models, commands and functions: what they answer, how they go wrong, and what their calls truly cost. */
 import type { Usage } from "../../src/core/records.js";
-import type { Assignment, Job, Result } from "../../src/engine/jobs.js";
+import type { Assignment, Job, Result } from "../../src/engine/drive/jobs.js";
 import type { Step } from "../../src/plan/plan.js";
 import { VERDICTS } from "./plans.js";
 import type { World } from "./world.js";

@@ -1,8 +1,8 @@
 /** What the simulated processes share: a clock, a log, the calls in flight, and the audit of every commit. */
 import { BelayError } from "../../src/base/errors.js";
 import type { Effect } from "../../src/core/state.js";
-import { Run } from "../../src/engine/run.js";
 import { openSite } from "../../src/engine/site.js";
+import { Run } from "../../src/engine/store/run.js";
 import type { Write } from "../../src/journal/journal.js";
 import { Audit } from "./audit.js";
 import type { Coverage } from "./coverage.js";

@@ -1,11 +1,11 @@
 import { cpSync, mkdirSync, readdirSync, rmSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { drive } from "../../src/engine/driver.js";
-import { openRun } from "../../src/engine/run.js";
+import { drive } from "../../src/engine/drive/driver.js";
+import { statusOf } from "../../src/engine/look/status.js";
 import { closeSite } from "../../src/engine/site.js";
-import { statusOf } from "../../src/engine/status.js";
-import { resume } from "../../src/engine/steer.js";
+import { resume } from "../../src/engine/steer/steer.js";
+import { openRun } from "../../src/engine/store/run.js";
 import { loadBuild } from "../../src/recipes/skill/skills.js";
 import { belay, folder, ROOT, write } from "../support/cli.js";
 import { NO_SANDBOX } from "../support/sandbox.js";

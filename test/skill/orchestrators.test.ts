@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
-import { decide } from "../../src/engine/decisions.js";
-import { drive } from "../../src/engine/driver.js";
-import { loadPlan } from "../../src/engine/plans.js";
-import { statusOf } from "../../src/engine/status.js";
+import { drive } from "../../src/engine/drive/driver.js";
+import { loadPlan } from "../../src/engine/load/plans.js";
+import { statusOf } from "../../src/engine/look/status.js";
+import { decide } from "../../src/engine/steer/decisions.js";
 import { loadReplay } from "../../src/recipes/skill/skills.js";
 import { belay, folder, start, until, write } from "../support/cli.js";
 import { orchestrator, project, SHOP, stubs } from "./rig.js";

@@ -1,10 +1,10 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { drive } from "../../src/engine/driver.js";
+import { drive } from "../../src/engine/drive/driver.js";
+import { statusOf } from "../../src/engine/look/status.js";
 import { closeSite, openSite } from "../../src/engine/site.js";
-import { startRun } from "../../src/engine/start.js";
-import { statusOf } from "../../src/engine/status.js";
+import { startRun } from "../../src/engine/steer/start.js";
 import { checkSkills, itineraryOf, loadSkill } from "../../src/recipes/skill/skills.js";
 import { folder, ROOT } from "../support/cli.js";
 import { MCP_SERVER } from "../support/mcp-server.mjs";

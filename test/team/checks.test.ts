@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { chooseChecks, discoverChecks } from "../../src/engine/checks.js";
+import { chooseChecks, discoverChecks } from "../../src/engine/load/project-checks.js";
 import { folder } from "../support/cli.js";
 
 const NPM = "npm install --no-save --no-audit --no-fund";

@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { describeReport } from "../../src/cli/recipes/team/words.js";
-import { drive } from "../../src/engine/driver.js";
-import { showStep } from "../../src/engine/show.js";
+import { drive } from "../../src/engine/drive/driver.js";
+import { showStep } from "../../src/engine/look/show.js";
+import { statusOf } from "../../src/engine/look/status.js";
 import { closeSite, openSite } from "../../src/engine/site.js";
-import { statusOf } from "../../src/engine/status.js";
-import { retry } from "../../src/engine/steer.js";
+import { retry } from "../../src/engine/steer/steer.js";
 import { reportOf } from "../../src/recipes/team/records.js";
 import { planTeam, startTeam } from "../../src/recipes/team/team.js";
 import { folder } from "../support/cli.js";

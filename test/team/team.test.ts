@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { resume } from "../../src/engine/steer.js";
+import { resume } from "../../src/engine/steer/steer.js";
 import { startTeam } from "../../src/recipes/team/team.js";
 import { git } from "../support/repository.js";
 import { NO_SANDBOX } from "../support/sandbox.js";

@@ -1,5 +1,5 @@
 import { onTestFinished } from "vitest";
-import { drive } from "../../src/engine/driver.js";
+import { drive } from "../../src/engine/drive/driver.js";
 import { closeSite, openSite } from "../../src/engine/site.js";
 import { openEngine, type Request, type Worker } from "../../src/index.js";
 import { serveViewer } from "../../src/ui/server.js";

@@ -1,5 +1,5 @@
 import { describe, expect, test, vi } from "vitest";
-import { Run } from "../../src/engine/run.js";
+import { Run } from "../../src/engine/store/run.js";
 import { renderReport } from "../../src/ui/report.js";
 import { latch } from "../engine/rig.js";
 import { mission, task } from "../mission/rig.js";

@@ -10,7 +10,7 @@ import { fill } from "../../plan/template.js";
 import type { Notice } from "../../workers/worker.js";
 import { branchOf, REMOTE_VARIABLE } from "../../workspace/git/names.js";
 import type { Repository } from "../../workspace/git/repository.js";
-import type { Run } from "../run.js";
+import type { Run } from "../store/run.js";
 
 export function needsBranch(plan: Plan): boolean {
   return allSteps(plan).some((step) => step.access !== undefined);

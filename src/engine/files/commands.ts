@@ -7,10 +7,10 @@ import type { CommandSpec } from "../../gates/code/command.js";
 import type { Verdict } from "../../gates/verdict.js";
 import type { CommandGate, Step } from "../../plan/plan.js";
 import { SetupError } from "../../workspace/git/repository.js";
-import { invocationOf } from "../commands.js";
-import { holesOfGate } from "../errands.js";
-import { gateResult, type Result, TIMEOUT_MS } from "../jobs.js";
-import type { Run } from "../run.js";
+import { invocationOf } from "../drive/commands.js";
+import { gateResult, type Result, TIMEOUT_MS } from "../drive/jobs.js";
+import { holesOfGate } from "../evaluate/errands.js";
+import type { Run } from "../store/run.js";
 import type { Workshop } from "./workshop.js";
 
 export async function checkCommand(

@@ -2,8 +2,8 @@
 import { BelayError } from "../../base/errors.js";
 import { nestedPlan, reachedFrom } from "../../core/graph.js";
 import type { Plan, Step } from "../../plan/plan.js";
-import { entriesOf } from "../history.js";
-import type { Run } from "../run.js";
+import { entriesOf } from "../store/history.js";
+import type { Run } from "../store/run.js";
 
 /** `edited` gives what a top-level step has become, or nothing if it is dropped. */
 export async function refuseEditUnderWork(

@@ -1,10 +1,10 @@
 /** Worktrees for a host agent. Each is named by its lease's token, since it outlives the process that made it. */
 import type { Lease } from "../../core/records.js";
 import type { Task } from "../../core/state.js";
-import type { Result } from "../jobs.js";
-import type { ClaimedStep } from "../protocol.js";
-import type { Run } from "../run.js";
-import { inputsOf } from "../task-inputs.js";
+import type { Result } from "../drive/jobs.js";
+import { inputsOf } from "../evaluate/task-inputs.js";
+import type { ClaimedStep } from "../steer/protocol.js";
+import type { Run } from "../store/run.js";
 import { authorOf } from "./branch.js";
 import { SETUP_MS, workshopOf } from "./workshop.js";
 

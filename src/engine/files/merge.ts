@@ -4,9 +4,9 @@ import type { Change } from "../../core/records.js";
 import type { Task } from "../../core/state.js";
 import type { CommandSpec } from "../../gates/code/command.js";
 import type { Step } from "../../plan/plan.js";
-import type { Perform, Result } from "../jobs.js";
-import { gateResult } from "../jobs.js";
-import type { Run } from "../run.js";
+import type { Perform, Result } from "../drive/jobs.js";
+import { gateResult } from "../drive/jobs.js";
+import type { Run } from "../store/run.js";
 import { checkCommand, commandGatesOf, specFrom, specOf, stepsAround } from "./commands.js";
 import type { Workshop } from "./workshop.js";
 

@@ -9,8 +9,8 @@ import { NOTHING_USED } from "../../workers/defaults.js";
 import { valuesOfCopies } from "../../workspace/git/copies.js";
 import { RemoteError } from "../../workspace/git/remote.js";
 import type { Repository, Worktree } from "../../workspace/git/repository.js";
-import type { Result } from "../jobs.js";
-import type { Run } from "../run.js";
+import type { Result } from "../drive/jobs.js";
+import type { Run } from "../store/run.js";
 import { type Author, repositoryOf } from "./branch.js";
 
 export const SETUP_MS = 60 * 60_000;

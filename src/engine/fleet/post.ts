@@ -7,7 +7,7 @@ import type { PostgresLog } from "../../journal/postgres/journal.js";
 import { askFor, leaveLanes, noteUse, type Others, type Use } from "../../journal/postgres/lanes.js";
 import { LOCKS } from "../../journal/postgres/schema.js";
 import { type Tickets, ticketsOf } from "../../journal/postgres/tickets.js";
-import type { Run } from "../run.js";
+import type { Run } from "../store/run.js";
 import { isModelLane, needIn, queuesOf } from "./needs.js";
 
 /** Announced beside the names of queues, when a run has ended or has work for its own folder. */

@@ -1,6 +1,6 @@
 /** The role of a worker's driver on one run. It lasts while there is work, and a little longer in case more follows. */
 import type { Queue, Task } from "../../core/state.js";
-import type { Run } from "../run.js";
+import type { Run } from "../store/run.js";
 import { needOf, queueOf } from "./needs.js";
 import type { Role, Turn } from "./role.js";
 import type { Station } from "./station.js";

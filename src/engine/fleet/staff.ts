@@ -3,9 +3,9 @@ import { CALL_LANE } from "../../core/leases.js";
 import type { PostgresJournal } from "../../journal/postgres/journal.js";
 import { servedQueues } from "../../journal/postgres/roster.js";
 import { REMOTE_VARIABLE } from "../../workspace/git/names.js";
-import { isDriven } from "../presence.js";
-import type { Run } from "../run.js";
-import { capabilitiesFlag, type Wait } from "../waits.js";
+import { isDriven } from "../drive/presence.js";
+import { capabilitiesFlag, type Wait } from "../look/waits.js";
+import type { Run } from "../store/run.js";
 import { isModelLane, type Need, needIn, queuesOf, UPKEEP_LANE } from "./needs.js";
 
 /** Whether a worker is there to move the run on, and a wait for each kind of work that none can take. */

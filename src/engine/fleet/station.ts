@@ -3,11 +3,11 @@ import { messageOf } from "../../base/errors.js";
 import { own } from "../../base/json.js";
 import { homesOf } from "../../journal/folder.js";
 import { REMOTE_VARIABLE } from "../../workspace/git/names.js";
-import { canServe } from "../dispatch.js";
-import { drive } from "../driver.js";
-import type { RunEvent } from "../events.js";
-import { Run } from "../run.js";
+import { canServe } from "../drive/dispatch.js";
+import { drive } from "../drive/driver.js";
+import type { RunEvent } from "../look/events.js";
 import type { Site } from "../site.js";
+import { Run } from "../store/run.js";
 import { isModelLane, type Need, needIn } from "./needs.js";
 import { Shift } from "./shift.js";
 

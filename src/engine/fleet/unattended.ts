@@ -1,7 +1,7 @@
 /** A worker on SQLite has no queue. It reads the folder's runs, and takes those that have work and no driver. */
 import { BelayError } from "../../base/errors.js";
-import { deadDrivers, isDriven } from "../presence.js";
-import { Run } from "../run.js";
+import { deadDrivers, isDriven } from "../drive/presence.js";
+import { Run } from "../store/run.js";
 import { queuesOf } from "./needs.js";
 import type { Station } from "./station.js";
 import type { Lookout } from "./work.js";

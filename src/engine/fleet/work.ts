@@ -1,8 +1,8 @@
 /** `belay worker`: finds the runs that have work for this process, until it is drained. */
 import { setTimeout as sleep } from "node:timers/promises";
 import { PostgresJournal } from "../../journal/postgres/journal.js";
-import { checkCount } from "../options.js";
 import type { Site } from "../site.js";
+import { checkCount } from "../steer/options.js";
 import { type Orders, Station } from "./station.js";
 
 const LOOK_MS = 1_000;

@@ -1,5 +1,5 @@
 /** What a forecast says. Every interval is at 95%. */
-import type { RunStatus } from "../status.js";
+import type { RunStatus } from "../look/status.js";
 
 export interface Interval {
   estimate: number;

@@ -1,11 +1,11 @@
 /** Taking a forecast's samples: ordinary runs, of fewer items. */
 import { isObject, type Json, type JsonObject } from "../../base/json.js";
-import { openWorkersOf } from "../cast.js";
-import { checkOverrides } from "../options.js";
-import { type Loaded, loadEdited } from "../plans.js";
-import type { Run } from "../run.js";
+import { openWorkersOf } from "../load/cast.js";
+import { type Loaded, loadEdited } from "../load/plans.js";
 import type { Site } from "../site.js";
-import { type StartOptions, startRun } from "../start.js";
+import { checkOverrides } from "../steer/options.js";
+import { type StartOptions, startRun } from "../steer/start.js";
+import type { Run } from "../store/run.js";
 import { DEFAULT_SEED, type ForecastOptions, forecastRuns, prepare } from "./forecast.js";
 import { mentions, outermostLoops } from "./outline.js";
 import type { Forecast } from "./report.js";

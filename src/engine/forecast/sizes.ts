@@ -3,8 +3,8 @@ import { nestedPlan } from "../../core/graph.js";
 import { itemsOf } from "../../core/nodes.js";
 import type { Entry } from "../../core/records.js";
 import type { Plan, Step } from "../../plan/plan.js";
-import { entriesOf } from "../history.js";
-import type { Run } from "../run.js";
+import { entriesOf } from "../store/history.js";
+import type { Run } from "../store/run.js";
 import { outermostLoops } from "./outline.js";
 
 export type Items = NonNullable<Entry["items"]>;

@@ -1,9 +1,9 @@
 /** Goes through the history of a step that asks a model: counts what happened, and charges each call to its item. */
 import { isSample } from "../../core/paths.js";
 import type { Entry } from "../../core/records.js";
-import { load } from "../bindings.js";
-import { entriesOf, refusedBy } from "../history.js";
-import type { Run } from "../run.js";
+import { load } from "../evaluate/bindings.js";
+import { entriesOf, refusedBy } from "../store/history.js";
+import type { Run } from "../store/run.js";
 import { costOf, FREE, plus } from "./cost.js";
 import { type Item, itemId } from "./items.js";
 import { errandNames, hasChecks, type Named } from "./outline.js";

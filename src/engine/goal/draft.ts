@@ -9,7 +9,7 @@ import { assemble, isChange, type Makings, standalone } from "../../formats/goal
 import { chosen, describeParts, type Part, type Survey } from "../../formats/goal/parts.js";
 import { runFolder } from "../../journal/folder.js";
 import { findFiles } from "../../workers/read/find.js";
-import { loadPlan, readText } from "../plans.js";
+import { loadPlan, readText } from "../load/plans.js";
 import type { CallContext, Site } from "../site.js";
 
 interface Choices {

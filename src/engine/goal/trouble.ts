@@ -8,9 +8,9 @@ import type { Entry } from "../../core/records.js";
 import { stepOfPart } from "../../formats/goal/assemble.js";
 import type { Part } from "../../formats/goal/parts.js";
 import { renderPage, slugOf, WIKI_FOLDER } from "../../formats/wiki/page.js";
-import { entriesOf, refusedBy } from "../history.js";
-import { openRun, type Run } from "../run.js";
 import type { CallContext, Site } from "../site.js";
+import { entriesOf, refusedBy } from "../store/history.js";
+import { openRun, type Run } from "../store/run.js";
 
 /** After this many failures of one class, another try is no longer given as a matter of course. */
 const FAILURES = 3;

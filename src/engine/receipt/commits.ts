@@ -3,7 +3,7 @@ import { BelayError } from "../../base/errors.js";
 import type { Change } from "../../core/records.js";
 import { branchOf } from "../../workspace/git/names.js";
 import type { Repository } from "../../workspace/git/repository.js";
-import type { Run } from "../run.js";
+import type { Run } from "../store/run.js";
 import { complain, type Verification } from "./findings.js";
 
 export type Landing = Change & { step: string };

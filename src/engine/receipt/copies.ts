@@ -4,8 +4,8 @@ import { createReadStream, existsSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { parseJson } from "../../base/json.js";
-import { artifactFolder, filedChanges } from "../artifacts.js";
-import type { Run } from "../run.js";
+import { artifactFolder, filedChanges } from "../store/artifacts.js";
+import type { Run } from "../store/run.js";
 import { complain, type Verification } from "./findings.js";
 
 export async function checkPages(run: Run, found: Verification): Promise<void> {

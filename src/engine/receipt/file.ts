@@ -12,10 +12,10 @@ import { finished } from "node:stream/promises";
 import { BelayError, messageOf, orUndefined } from "../../base/errors.js";
 import { type Commit, FORMAT, type Log, type Page } from "../../journal/journal.js";
 import { SqliteJournal } from "../../journal/sqlite.js";
-import { isRunId, Run } from "../run.js";
 import type { Site } from "../site.js";
-import { type VerifyOptions, verifyLog, verifyRun } from "../verify.js";
+import { isRunId, Run } from "../store/run.js";
 import { complain, noFindings, type Verification } from "./findings.js";
+import { type VerifyOptions, verifyLog, verifyRun } from "./verify.js";
 
 interface Header {
   belay_receipt: number;

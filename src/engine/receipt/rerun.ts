@@ -5,11 +5,11 @@ import type { Opened, Submitted } from "../../core/events.js";
 import type { Answer, Change, GateVerdict, Inputs, Lease } from "../../core/records.js";
 import type { Candidate, Task } from "../../core/state.js";
 import type { Gate } from "../../plan/plan.js";
-import { checkInline } from "../answers.js";
-import { gateJob } from "../assign.js";
-import type { Traces } from "../bindings.js";
-import { Job, TIMEOUT_MS } from "../jobs.js";
-import type { Run } from "../run.js";
+import { gateJob } from "../drive/assign.js";
+import { Job, TIMEOUT_MS } from "../drive/jobs.js";
+import { checkInline } from "../evaluate/answers.js";
+import type { Traces } from "../evaluate/bindings.js";
+import type { Run } from "../store/run.js";
 import { complain, type Verification } from "./findings.js";
 
 export async function rerun(run: Run, event: Opened | Submitted, found: Verification): Promise<void> {

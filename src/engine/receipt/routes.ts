@@ -4,8 +4,8 @@ import type { Event } from "../../core/events.js";
 import { verdictsOf } from "../../core/routes.js";
 import { ExpressionError } from "../../plan/expression.js";
 import { CHOSEN_MIND } from "../../plan/plan.js";
-import { verdictOf } from "../answers.js";
-import type { Run } from "../run.js";
+import { verdictOf } from "../evaluate/answers.js";
+import type { Run } from "../store/run.js";
 import { complain, type Verification } from "./findings.js";
 
 export async function checkRoute(

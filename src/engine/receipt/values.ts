@@ -3,7 +3,7 @@ import { BelayError } from "../../base/errors.js";
 import type { Event, Started } from "../../core/events.js";
 import type { Artifact, Inputs, Ref } from "../../core/records.js";
 import type { State } from "../../core/state.js";
-import type { Run } from "../run.js";
+import type { Run } from "../store/run.js";
 import { complain, type Verification } from "./findings.js";
 
 type Named = [what: string, value: Artifact | Inputs | undefined];

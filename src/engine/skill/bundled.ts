@@ -8,7 +8,7 @@ import { suggest } from "../../base/words.js";
 import type { Home } from "../../formats/skill/catalog.js";
 import { tokenise } from "../../formats/sop/tokens.js";
 import { within } from "../../workspace/sandbox/paths.js";
-import { readText } from "../plans.js";
+import { readText } from "../load/plans.js";
 import type { CallContext, Site } from "../site.js";
 import { outputOf, workingRoom } from "./rooms.js";
 

@@ -11,7 +11,7 @@ import { KINDS, type Kind, normalise } from "../../formats/skill/names.js";
 import { Sections } from "../../formats/skill/sections.js";
 import { skimYaml } from "../../plan/yaml.js";
 import { within } from "../../workspace/sandbox/paths.js";
-import { readText } from "../plans.js";
+import { readText } from "../load/plans.js";
 
 export const CLASSIC_ROOT = ".AchillesSkills";
 

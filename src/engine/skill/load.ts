@@ -4,7 +4,7 @@ import { join, resolve } from "node:path";
 import { BelayError } from "../../base/errors.js";
 import type { Planner } from "../../formats/skill/plan.js";
 import { sandboxProblem } from "../../workspace/sandbox/sandbox.js";
-import type { Loader } from "../formats.js";
+import type { Loader } from "../load/formats.js";
 import { type Found, Shelf } from "./discover.js";
 import { plannerOf } from "./parts.js";
 import { Resolver } from "./resolve.js";

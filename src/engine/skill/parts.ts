@@ -2,7 +2,7 @@
 import type { Catalog } from "../../formats/skill/catalog.js";
 import { amend, type Parts, Planner } from "../../formats/skill/plan.js";
 import { parseYaml } from "../../plan/yaml.js";
-import { readText } from "../plans.js";
+import { readText } from "../load/plans.js";
 import type { Site } from "../site.js";
 
 let read: Parts | undefined;

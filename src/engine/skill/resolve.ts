@@ -19,7 +19,7 @@ import type { Line } from "../../formats/skill/sections.js";
 import type { Declaration } from "../../formats/sop/script.js";
 import type { ToolSpec } from "../../workers/tools/tool.js";
 import { needsBranch } from "../files/branch.js";
-import { loadPlan } from "../plans.js";
+import { loadPlan } from "../load/plans.js";
 import type { Site } from "../site.js";
 import { bundledIn } from "./bundled.js";
 import { CLASSIC_ROOT, type Found, type Shelf } from "./discover.js";

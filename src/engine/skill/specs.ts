@@ -7,7 +7,7 @@ import { sha256 } from "../../base/hash.js";
 import { isObject, own, parseJson } from "../../base/json.js";
 import type { Code, Home, TextFile } from "../../formats/skill/catalog.js";
 import type { Warn } from "../../formats/skill/lists.js";
-import { readText } from "../plans.js";
+import { readText } from "../load/plans.js";
 
 export const MANIFEST = "src/.generated.json";
 const ENTRIES = ["src/index.mjs", "src/index.js"];

@@ -6,7 +6,7 @@ import { isSingle } from "../../core/paths.js";
 import type { Node, Scope, State } from "../../core/state.js";
 import { type Arrow, arrowsOf, traitsOf } from "../../plan/diagram.js";
 import type { Plan, Step } from "../../plan/plan.js";
-import { liveStatus, type StepStatus, stepStatus } from "../status.js";
+import { liveStatus, type StepStatus, stepStatus } from "../look/status.js";
 import { line } from "./text.js";
 
 /** A picture of more is no use. Past the first, nested plans stay folded; past the second, steps are left out. */

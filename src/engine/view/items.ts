@@ -5,9 +5,9 @@ import { isSample, nameOf } from "../../core/paths.js";
 import type { Entry, Usage } from "../../core/records.js";
 import type { Loop, Task } from "../../core/state.js";
 import { rowOf } from "../../journal/journal.js";
-import { historyOf, pagesOf } from "../history.js";
-import { itemAt, itemName } from "../items.js";
-import type { Run } from "../run.js";
+import { historyOf, pagesOf } from "../store/history.js";
+import { itemAt, itemName } from "../store/items.js";
+import type { Run } from "../store/run.js";
 import { latestSpan, type Standing, standingOf, trailOf } from "./graph.js";
 import { line, preview } from "./text.js";
 

@@ -4,10 +4,10 @@ import { asText, type JsonObject } from "../../base/json.js";
 import { type Reading, readingOf } from "../../core/course.js";
 import type { Spend, State } from "../../core/state.js";
 import type { Budget } from "../../plan/plan.js";
-import { type Cost, costOf, dearestFirst } from "../costs.js";
-import { openRun, type Run, recentRuns } from "../run.js";
+import { type Cost, costOf, dearestFirst } from "../look/costs.js";
+import { type RunStatus, statusOf } from "../look/status.js";
 import type { Site } from "../site.js";
-import { type RunStatus, statusOf } from "../status.js";
+import { openRun, type Run, recentRuns } from "../store/run.js";
 import { countsOf, drawGraph, type Graph, trailOf } from "./graph.js";
 import { clip } from "./text.js";
 

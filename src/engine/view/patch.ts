@@ -1,7 +1,7 @@
 /** What a run, or one attempt, changed in the files. */
 import { BelayError } from "../../base/errors.js";
 import type { Change } from "../../core/records.js";
-import type { Run } from "../run.js";
+import type { Run } from "../store/run.js";
 import { clip } from "./text.js";
 
 const PATCH_CHARACTERS = 400_000;

@@ -4,9 +4,9 @@ import type { Entry } from "../../core/records.js";
 import { passagesOf, type Span } from "../../gates/text.js";
 import { ExpressionError, evaluate } from "../../plan/expression.js";
 import type { Expression, Step } from "../../plan/plan.js";
-import { itemAt } from "../items.js";
-import type { Run } from "../run.js";
-import { inputsOf } from "../task-inputs.js";
+import { inputsOf } from "../evaluate/task-inputs.js";
+import { itemAt } from "../store/items.js";
+import type { Run } from "../store/run.js";
 import { knownItems } from "./items.js";
 import { clip } from "./text.js";
 

@@ -7,9 +7,9 @@ import type { Entry } from "../../core/records.js";
 import type { Node, State } from "../../core/state.js";
 import { traitsOf } from "../../plan/diagram.js";
 import type { Plan, Step } from "../../plan/plan.js";
-import { entriesOf, historyOf } from "../history.js";
-import type { Run } from "../run.js";
-import { findStep } from "../show.js";
+import { findStep } from "../look/show.js";
+import { entriesOf, historyOf } from "../store/history.js";
+import type { Run } from "../store/run.js";
 import { type AttemptView, attemptsOf } from "./attempts.js";
 import {
   type Counts,

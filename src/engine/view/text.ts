@@ -2,7 +2,7 @@
 import type { Json } from "../../base/json.js";
 import { grouped } from "../../base/words.js";
 import type { Artifact } from "../../core/records.js";
-import type { Run } from "../run.js";
+import type { Run } from "../store/run.js";
 
 const SHOWN_CHARACTERS = 50_000;
 const LINE_CHARACTERS = 240;

@@ -4,7 +4,7 @@ import { DISCARDED } from "../../core/amend.js";
 import { isOpen } from "../../core/leases.js";
 import type { Entry } from "../../core/records.js";
 import type { Task } from "../../core/state.js";
-import { Run } from "../../engine/run.js";
+import { Run } from "../../engine/store/run.js";
 import type { Assembly, Field } from "../../formats/assembly/assembly.js";
 import { verdictOf } from "../../formats/assembly/plan.js";
 import { ExpressionError, evaluate } from "../../plan/expression.js";

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { BelayError, refusal } from "../../base/errors.js";
 import { count } from "../../base/words.js";
-import { folderOf } from "../../engine/assemblies.js";
+import { folderOf } from "../../engine/load/assemblies.js";
 import { Workers } from "../../engine/workers.js";
 import { ASSEMBLY_FILES, type Reading, readAssembly } from "../../formats/assembly/read.js";
 import type { Folder } from "../../formats/assembly/reading.js";

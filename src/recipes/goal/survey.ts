@@ -2,10 +2,10 @@
 import { glob } from "tinyglobby";
 import { BelayError } from "../../base/errors.js";
 import { abridged, count } from "../../base/words.js";
-import { chooseChecks } from "../../engine/checks.js";
 import { filesOf } from "../../engine/goal/draft.js";
-import { openLibrary } from "../../engine/library.js";
-import { readText } from "../../engine/plans.js";
+import { openLibrary } from "../../engine/load/library.js";
+import { readText } from "../../engine/load/plans.js";
+import { chooseChecks } from "../../engine/load/project-checks.js";
 import type { Site } from "../../engine/site.js";
 import { NONE, type Survey, TEMPLATES } from "../../formats/goal/parts.js";
 import { moduleSchema } from "../../plan/definitions.js";

@@ -5,10 +5,10 @@
 import { refusal } from "../../base/errors.js";
 import { LONGEST_TIMER_MS } from "../../base/limits.js";
 import { lines } from "../../base/words.js";
-import { openRun, type Run } from "../../engine/run.js";
+import { statusOf } from "../../engine/look/status.js";
 import type { Site } from "../../engine/site.js";
-import { statusOf } from "../../engine/status.js";
-import { resume } from "../../engine/steer.js";
+import { resume } from "../../engine/steer/steer.js";
+import { openRun, type Run } from "../../engine/store/run.js";
 import type { Hashed, MissionTask } from "../../formats/mission/record.js";
 import type { GoalOptions } from "../goal/goal.js";
 import { checksFor, survey } from "../goal/survey.js";

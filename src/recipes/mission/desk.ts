@@ -4,8 +4,8 @@ import { relative } from "node:path";
 import { BelayError } from "../../base/errors.js";
 import { createQueue } from "../../base/queue.js";
 import type { Task } from "../../core/state.js";
-import { isRunId, Run } from "../../engine/run.js";
 import type { Site } from "../../engine/site.js";
+import { isRunId, Run } from "../../engine/store/run.js";
 import type { ToolContext } from "../tool.js";
 import { pointedAt, recordFile, writeFiles } from "./files.js";
 import { Mission, OWNER } from "./mission.js";
@@ -77,7 +77,7 @@ class Desk {
   async drive(id: string, step: string, patienceMs: number | undefined, impatient = false): Promise<void> {
     const only = ({ name }: Task): boolean => name === step || name.startsWith(`${step}.`);
     const work = (async () => {
-      const { drive } = await import("../../engine/driver.js");
+      const { drive } = await import("../../engine/drive/driver.js");
       const mission = await this.#queued(() => this.#take(id));
       await drive(mission.run, { only, impatient, force: this.#closing.signal });
       this.#giveBack(mission);

@@ -4,7 +4,7 @@ import { isObject, type Json } from "../../base/json.js";
 import type { Artifact } from "../../core/records.js";
 import { slotOf } from "../../core/scopes.js";
 import type { Outcome } from "../../core/state.js";
-import { entriesOf } from "../../engine/history.js";
+import { entriesOf } from "../../engine/store/history.js";
 import { type Attempt, type MissionTask, PROOF } from "../../formats/mission/record.js";
 import { stepOfTask } from "../../formats/mission/steps.js";
 import { type Made, WORK } from "../../formats/mission/unattended.js";

@@ -5,9 +5,9 @@
 
 import type { JsonObject } from "../../base/json.js";
 import type { Artifact } from "../../core/records.js";
-import { loadEdited, readText } from "../../engine/plans.js";
-import { sourceOf } from "../../engine/source.js";
-import { amendedTo } from "../../engine/steer.js";
+import { loadEdited, readText } from "../../engine/load/plans.js";
+import { amendedTo } from "../../engine/steer/steer.js";
+import { sourceOf } from "../../engine/store/source.js";
 import { isChange } from "../../formats/goal/assemble.js";
 import { chosen, type Part, type Survey } from "../../formats/goal/parts.js";
 import { type MissionTask, PROOF } from "../../formats/mission/record.js";

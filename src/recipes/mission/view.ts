@@ -1,7 +1,7 @@
 /** A mission for other parts of Belay: the viewer, reminders and stop hooks. */
 import { BelayError } from "../../base/errors.js";
+import { type RunUsage, usageOf } from "../../engine/look/status.js";
 import type { Site } from "../../engine/site.js";
-import { type RunUsage, usageOf } from "../../engine/status.js";
 import type { BlindReview, MissionRecord, MissionTask, Review } from "../../formats/mission/record.js";
 import { stepOfTask } from "../../formats/mission/steps.js";
 import { withMission } from "./desk.js";

@@ -6,8 +6,8 @@ import { grouped, isoTime, lines } from "../../base/words.js";
 import { HOST_LANE } from "../../core/leases.js";
 import type { Lease } from "../../core/records.js";
 import type { Task } from "../../core/state.js";
-import { lease } from "../../engine/protocol.js";
-import { report } from "../../engine/reports.js";
+import { report } from "../../engine/drive/reports.js";
+import { lease } from "../../engine/steer/protocol.js";
 import {
   type Attempt,
   CAPTAIN,

@@ -5,10 +5,10 @@ import type { Event, Started } from "../../core/events.js";
 import { nameOf } from "../../core/paths.js";
 import type { Entry, Ref, Usage } from "../../core/records.js";
 import type { Effect, State } from "../../core/state.js";
-import { ORCHESTRATION } from "../../engine/formats.js";
-import { openRun, Run } from "../../engine/run.js";
+import { ORCHESTRATION } from "../../engine/load/formats.js";
 import type { Site } from "../../engine/site.js";
-import { sourceOf } from "../../engine/source.js";
+import { openRun, Run } from "../../engine/store/run.js";
+import { sourceOf } from "../../engine/store/source.js";
 import type { Limits, Orchestration } from "../../formats/orchestrate/orchestration.js";
 
 export interface Attempt {

@@ -1,6 +1,6 @@
 /** manifest.json, summary.json and summary.md. */
 import { isoTime } from "../../base/words.js";
-import { usageOf } from "../../engine/status.js";
+import { usageOf } from "../../engine/look/status.js";
 import type { Limits } from "../../formats/orchestrate/orchestration.js";
 import { oneLine, promptOf } from "../../formats/orchestrate/packet.js";
 import type { Ledger } from "./ledger.js";

@@ -1,8 +1,8 @@
 /** An attempt as lines of JSON. The last has its answer, its gates' verdicts and its commit, so a hash covers those too. */
 import { asText } from "../../base/json.js";
 import type { Usage } from "../../core/records.js";
-import type { Passage } from "../../engine/jobs.js";
-import type { Run } from "../../engine/run.js";
+import type { Passage } from "../../engine/drive/jobs.js";
+import type { Run } from "../../engine/store/run.js";
 import type { Attempt } from "./ledger.js";
 
 export function transcriptName(agent: string, at: number): string {

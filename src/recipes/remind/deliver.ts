@@ -3,10 +3,10 @@ import { messageOf } from "../../base/errors.js";
 import { formatDuration } from "../../base/words.js";
 import { HOST_LANE, isOpen } from "../../core/leases.js";
 import type { Lease } from "../../core/records.js";
-import { act } from "../../engine/act.js";
-import { lease } from "../../engine/protocol.js";
-import { report } from "../../engine/reports.js";
+import { report } from "../../engine/drive/reports.js";
 import type { Site } from "../../engine/site.js";
+import { act } from "../../engine/steer/act.js";
+import { lease } from "../../engine/steer/protocol.js";
 import { deliveryOf, drop, dropSettled, type Reminder, seenBy } from "./reminders.js";
 import { type Noted, withReminders } from "./run.js";
 

@@ -3,11 +3,11 @@ import { randomBytes } from "node:crypto";
 import { BelayError } from "../../base/errors.js";
 import { isoTime } from "../../base/words.js";
 import type { Task } from "../../core/state.js";
-import { act } from "../../engine/act.js";
-import { addNote } from "../../engine/notes.js";
-import type { Run } from "../../engine/run.js";
 import type { Site } from "../../engine/site.js";
-import { stageAmendment } from "../../engine/steer.js";
+import { act } from "../../engine/steer/act.js";
+import { stageAmendment } from "../../engine/steer/steer.js";
+import { addNote } from "../../engine/store/notes.js";
+import type { Run } from "../../engine/store/run.js";
 import { type Noted, type Reminders, stepOf, withReminders } from "./run.js";
 import { hasEnded, taskOf } from "./subjects.js";
 

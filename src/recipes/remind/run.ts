@@ -1,8 +1,8 @@
 /** The one open run that holds a folder's reminders: a step for each that is pending, and a note of what it says. */
 import { BelayError } from "../../base/errors.js";
-import { NoteReader } from "../../engine/notes.js";
-import { REMINDERS_RUN, Run } from "../../engine/run.js";
 import { folderSite, type Site } from "../../engine/site.js";
+import { NoteReader } from "../../engine/store/notes.js";
+import { REMINDERS_RUN, Run } from "../../engine/store/run.js";
 
 const KEEPER = "belay remind list";
 
@@ -41,7 +41,10 @@ export class Reminders {
   async begin(): Promise<void> {
     const { run } = this;
     if (run.exists) return;
-    const [{ loadPlan }, { startRun }] = [await import("../../engine/plans.js"), await import("../../engine/start.js")];
+    const [{ loadPlan }, { startRun }] = [
+      await import("../../engine/load/plans.js"),
+      await import("../../engine/steer/start.js"),
+    ];
     const loaded = await loadPlan(run.site, { name: REMINDERS_RUN, open: true, steps: {} });
     // Another process may begin it first.
     const failure = await startRun(run.site, loaded, { id: run.id, keeper: KEEPER, owner: KEEPER }).catch(

@@ -1,5 +1,5 @@
-import { openRun } from "../../engine/run.js";
 import type { Site } from "../../engine/site.js";
+import { openRun } from "../../engine/store/run.js";
 import type { Noted } from "./run.js";
 
 /** Every mission has a `t-01`, so which one is meant is settled when the reminder is set. */

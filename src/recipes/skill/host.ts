@@ -2,9 +2,9 @@
 import { messageOf } from "../../base/errors.js";
 import { type Json, own } from "../../base/json.js";
 import { count } from "../../base/words.js";
-import { Blocked } from "../../engine/jobs.js";
-import type { Overrides } from "../../engine/options.js";
+import { Blocked } from "../../engine/drive/jobs.js";
 import type { StepFunction } from "../../engine/site.js";
+import type { Overrides } from "../../engine/steer/options.js";
 import { unchanged } from "../../formats/sop/order.js";
 import { parseScript, unfenced } from "../../formats/sop/parse.js";
 import { type Declaration, isFinal, ScriptError } from "../../formats/sop/script.js";

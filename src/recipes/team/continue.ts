@@ -1,8 +1,8 @@
 /** Where a team's branch begins, when it is not at the user's files. */
 import { BelayError } from "../../base/errors.js";
 import type { Start } from "../../engine/files/branch.js";
-import { openRun } from "../../engine/run.js";
 import type { Site } from "../../engine/site.js";
+import { openRun } from "../../engine/store/run.js";
 import { branchOf } from "../../workspace/git/names.js";
 import type { Repository } from "../../workspace/git/repository.js";
 

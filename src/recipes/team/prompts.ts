@@ -1,6 +1,6 @@
 /** The prompts of a team's plan, as far as they are known before anything has run. */
 import type { JsonObject } from "../../base/json.js";
-import { briefOf } from "../../engine/briefs.js";
+import { briefOf } from "../../engine/drive/briefs.js";
 import { evaluate } from "../../plan/expression.js";
 import { renderPrompt } from "../../workers/prompt.js";
 import { leavesOf } from "./records.js";

@@ -4,10 +4,10 @@ import { sha256 } from "../../base/hash.js";
 import type { Json } from "../../base/json.js";
 import { nestedPlan } from "../../core/graph.js";
 import type { Entry } from "../../core/records.js";
-import { TEAM } from "../../engine/formats.js";
-import { entriesOf } from "../../engine/history.js";
-import type { Source } from "../../engine/plans.js";
-import type { Run } from "../../engine/run.js";
+import { TEAM } from "../../engine/load/formats.js";
+import type { Source } from "../../engine/load/plans.js";
+import { entriesOf } from "../../engine/store/history.js";
+import type { Run } from "../../engine/store/run.js";
 import type { Handoff } from "../../formats/team/handoffs.js";
 import type { Expression, Plan, Step } from "../../plan/plan.js";
 

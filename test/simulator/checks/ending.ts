@@ -1,5 +1,5 @@
 /** A run that has ended leaves nothing behind, and a new process finds in the log all that happened. */
-import { statusOf } from "../../../src/engine/status.js";
+import { statusOf } from "../../../src/engine/look/status.js";
 import { broken } from "../violation.js";
 import type { World } from "../world.js";
 import { checkSame } from "./replay.js";

@@ -1,11 +1,11 @@
 /** `belay do`. */
 import { createInterface } from "node:readline/promises";
-import { decide } from "../../../engine/decisions.js";
-import { loadPlan } from "../../../engine/plans.js";
-import type { Run } from "../../../engine/run.js";
+import { loadPlan } from "../../../engine/load/plans.js";
+import { statusOf } from "../../../engine/look/status.js";
 import type { Site } from "../../../engine/site.js";
-import { startRun } from "../../../engine/start.js";
-import { statusOf } from "../../../engine/status.js";
+import { decide } from "../../../engine/steer/decisions.js";
+import { startRun } from "../../../engine/steer/start.js";
+import type { Run } from "../../../engine/store/run.js";
 import { type GoalOptions, planGoal } from "../../../recipes/goal/goal.js";
 import { say } from "../../output.js";
 import { type DriveFlags, overridesOf, sayNotice, watch, work } from "../../running.js";

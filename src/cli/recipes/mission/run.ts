@@ -1,7 +1,7 @@
 /** `belay mission run`. */
 import { relative } from "node:path";
+import { statusOf, usageOf } from "../../../engine/look/status.js";
 import type { Site } from "../../../engine/site.js";
-import { statusOf, usageOf } from "../../../engine/status.js";
 import { leaveWorking, releaseParent } from "../../../mcp/attend.js";
 import { captain, type Orders, prepare } from "../../../recipes/mission/captain.js";
 import { closeMissions } from "../../../recipes/mission/desk.js";

@@ -1,10 +1,10 @@
 /** `belay orchestrate`. Its stdout is always one JSON object. */
 import { resolve } from "node:path";
 import { BelayError, describeFault } from "../../../base/errors.js";
-import type { Run } from "../../../engine/run.js";
+import { statusOf } from "../../../engine/look/status.js";
 import type { Site } from "../../../engine/site.js";
-import { statusOf } from "../../../engine/status.js";
-import { cancel } from "../../../engine/steer.js";
+import { cancel } from "../../../engine/steer/steer.js";
+import type { Run } from "../../../engine/store/run.js";
 import { followFiles, writeFiles } from "../../../recipes/orchestrate/files.js";
 import {
   findRun,

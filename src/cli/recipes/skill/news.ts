@@ -1,5 +1,5 @@
 /** What is worth telling of a skill's run: its own calls, and not the steps that carry them out. */
-import type { RunEvent } from "../../../engine/events.js";
+import type { RunEvent } from "../../../engine/look/events.js";
 
 /** Where a call lies that a model or code has planned. */
 const PLANNED = /^attempt\.(?:turns\[\d+\]\.)?work(?:#\d+)?\./;

@@ -1,10 +1,10 @@
 /** `belay skill run`, `replay` and `build`. */
 import { BelayError } from "../../../base/errors.js";
 import { asText } from "../../../base/json.js";
-import type { Loaded } from "../../../engine/plans.js";
+import type { Loaded } from "../../../engine/load/plans.js";
+import { statusOf } from "../../../engine/look/status.js";
 import type { Site } from "../../../engine/site.js";
-import { startRun } from "../../../engine/start.js";
-import { statusOf } from "../../../engine/status.js";
+import { startRun } from "../../../engine/steer/start.js";
 import type { Execution, Itinerary } from "../../../formats/skill/itinerary.js";
 import { itineraryOf, loadBuild, loadReplay, loadSkill } from "../../../recipes/skill/skills.js";
 import { EXIT, indent, oneLine, printJson, say, table } from "../../output.js";

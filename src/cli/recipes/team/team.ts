@@ -1,8 +1,8 @@
 /** `belay team` and `belay delegate`. */
-import { checkOverrides } from "../../../engine/options.js";
-import { openRun, type Run } from "../../../engine/run.js";
+import { statusOf } from "../../../engine/look/status.js";
 import type { Site } from "../../../engine/site.js";
-import { statusOf } from "../../../engine/status.js";
+import { checkOverrides } from "../../../engine/steer/options.js";
+import { openRun, type Run } from "../../../engine/store/run.js";
 import { promptsOf } from "../../../recipes/team/prompts.js";
 import { reportOf } from "../../../recipes/team/records.js";
 import { planTeam, type Recipe, startTeam, type TeamOptions } from "../../../recipes/team/team.js";

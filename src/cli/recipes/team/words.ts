@@ -1,6 +1,6 @@
 /** A team's plan, records, trace and summary in words. */
 import { count, lines, shellWord } from "../../../base/words.js";
-import type { RunStatus } from "../../../engine/status.js";
+import type { RunStatus } from "../../../engine/look/status.js";
 import { isGated, writes } from "../../../formats/team/choice.js";
 import type { Finding, Handoff } from "../../../formats/team/handoffs.js";
 import { byRound, type RoleRecord, type TeamReport, type Visit } from "../../../recipes/team/records.js";
