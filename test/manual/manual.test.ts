@@ -12,7 +12,7 @@ const PRINTED = ["text", "console", "markdown", "mermaid"];
 const NOT_RUN = /^# Not run by the tests: it needs (Docker|a paid service|GitHub)/m;
 const REACHES_OUT = /:\/\/|localhost|\b(npm|npx|git|docker|curl|sudo) |belay (ui|worker|mcp)|--detach/;
 
-const blocks = PAGES.flatMap(({ blocks }) => blocks);
+const blocks = PAGES.filter(({ page }) => !page.startsWith("bench/")).flatMap(({ blocks }) => blocks);
 const fits = (scene: Scene, block: Block) => block.page.endsWith(scene.page) && block.text.includes(scene.has);
 
 test("every scene belongs to one block", () => {

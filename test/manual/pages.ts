@@ -6,6 +6,7 @@ import { ROOT } from "../support/cli.js";
 const markdown = new MarkdownIt();
 const paths = [
   "README.md",
+  "bench/README.md",
   ...readdirSync(join(ROOT, "docs"))
     .filter((name) => name.endsWith(".md"))
     .map((name) => `docs/${name}`),

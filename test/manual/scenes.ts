@@ -319,6 +319,7 @@ export const SCENES: Scene[] = [
       prints: /A (lock|fruit)\./,
     },
   ),
+  ...on("viewer.md", { has: "--html", before: "belay run plan.yaml", after: "grep -q facts report.html" }),
   ...on("wiki.md", {
     has: "belay wiki write",
     files: { "note.md": "Ten were too few.\n" },

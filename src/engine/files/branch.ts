@@ -52,11 +52,11 @@ export async function beginBranch(
 }
 
 /** In a fleet, a commit that was made without the remote would be named in the journal and found by nobody else. */
-export async function repositoryOf({ id, site, post }: Run): Promise<Repository> {
-  if (!post?.lacksClone) return site.repository();
+export async function repositoryOf(run: Run): Promise<Repository> {
+  if (!run.post?.lacksClone) return run.site.repository();
   throw new BelayError(
     "BAD_SETUP",
-    `Run ${id} works on files. Do this in a clone of its repository, with ${REMOTE_VARIABLE} set.`,
+    `Run ${run.id} works on files. Do this in a clone of its repository, with ${REMOTE_VARIABLE} set.`,
   );
 }
 

@@ -10,18 +10,22 @@ export interface Choice {
 
 const CLASSES = ["TRIVIAL", "STANDARD", "COMPLEX", "HIGH_RISK", "HEAVY"];
 
-/** Matches words in an objective, and parts of a path, in any case. */
+/** The edges of a word, which in a path may be an underscore. A plan's patterns cannot look ahead. */
+const [START, END] = ["(?:^|[^a-z])", "(?:[^a-z]|$)"];
+
+/** Matches words in an objective, and parts of a path, in any case. "Author" and "secretary" are not among them. */
 const RISKY = [
-  "(?<![a-z])o?auth(?!or(?!i[sz]))[a-z]*|log_?-?in(?![a-z])|sign_?-?(in|up)(?![a-z])|passw(or)?d|credential|permission",
-  "(?<![a-z])(jwt|sso|saml|rbac|acl|csrf|2fa|mfa|pii|gdpr|hipaa|ssn)(?![a-z])|access.control|(session|access).(token|cookie)",
-  "payment|payout|billing|refund|invoic[a-z]*|stripe(?![a-z])|paypal|credit.card",
-  String.raw`migrat[a-z]*|(alter|drop).(table|column)|(database|db).schema|\.sql(?![a-z])`,
-  "tenan(t|cy)|encrypt|decrypt|secret(?!ar)|api.key|(personal|sensitive).data",
+  `${START}o?auth((ori[sz]|[a-np-z]|o[a-qs-z])[a-z]*|${END})|(log_?-?in|sign_?-?(in|up))${END}|passw(or)?d|credential|permission`,
+  `${START}(jwt|sso|saml|rbac|acl|csrf|2fa|mfa|pii|gdpr|hipaa|ssn)${END}|access.control|(session|access).(token|cookie)`,
+  `payment|payout|billing|refund|invoic[a-z]*|stripe${END}|paypal|credit.card`,
+  `migrat[a-z]*|(alter|drop).(table|column)|(database|db).schema|[.]sql${END}`,
+  `tenan(t|cy)|encrypt|decrypt|secret(([b-z]|a[a-qs-z])[a-z]*|${END})|api.key|(personal|sensitive).data`,
 ].join("|");
 
 /** Why the work is high in risk, if its objective or its scope says so. */
 export function riskOf(objective: string, allowed: string[]): string | undefined {
-  const find = (text: string): string | undefined => new RegExp(RISKY, "i").exec(text)?.[0];
+  const find = (text: string): string | undefined =>
+    new RegExp(RISKY, "i").exec(text)?.[0].replace(/^[\W_]|[\W_]$/g, "");
   const [said, scoped] = [find(objective), find(allowed.join(" "))];
   if (!said && !scoped) return undefined;
   return `The ${said ? "objective" : "allowed scope"} says "${said ?? scoped}", and risk outranks size.`;
